@@ -18,6 +18,7 @@
 // So that `pub` means public, on which the snapshot of the API relies.
 #![warn(unreachable_pub)]
 
+mod choice;
 mod cli;
 mod cluster;
 mod db;
@@ -34,13 +35,16 @@ mod results;
 mod run;
 mod score;
 mod source;
+pub mod spelling;
 mod store;
 mod stored;
 mod summary;
 mod text;
 
+pub use choice::Choice;
 #[doc(hidden)]
 pub use cli::main as command_line;
+pub use db::Dialect;
 pub use error::{Error, ErrorKind};
 #[cfg(feature = "experiments")]
 #[doc(hidden)]

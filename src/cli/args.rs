@@ -286,7 +286,7 @@ pub(super) enum CompareResult {
 #[derive(Args)]
 pub(super) struct SqlArgs {
     /// The database that will run the script [default: that of --url]
-    #[arg(long)]
+    #[arg(long, value_parser = super::values::choice::<Dialect>())]
     pub dialect: Option<Dialect>,
     /// Write the script to this file
     #[arg(long, short, value_name = "FILE", value_hint = ValueHint::FilePath)]

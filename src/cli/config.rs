@@ -10,9 +10,10 @@ use serde::Deserialize;
 use serde_yaml::{Mapping, Value};
 
 use super::args::{Cli, InputArgs};
-use crate::error::{Error, Result, did_you_mean};
+use crate::error::{Error, Result};
 use crate::job::{AttributeTable, SourceFile};
 use crate::source::read_text;
+use crate::spelling::did_you_mean;
 
 pub(super) const DEFAULT_PATH: &str = "textjoin.yaml";
 /// At the top level, these hold for every source that does not say otherwise.

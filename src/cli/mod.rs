@@ -13,6 +13,7 @@ mod sources;
 mod stored;
 mod survey;
 mod terminal;
+mod values;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

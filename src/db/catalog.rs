@@ -3,7 +3,8 @@
 use std::fmt::{self, Write};
 
 use super::{Connection, Dialect};
-use crate::error::{Error, Result, did_you_mean};
+use crate::error::{Error, Result};
+use crate::spelling::did_you_mean;
 
 /// A table or view as the user names it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -124,7 +125,7 @@ impl Connection {
 impl fmt::Display for TableName {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let parts: Vec<String> =
-            (self.schema.iter().chain([&self.name])).map(|part| crate::job::quote_name(part)).collect();
+            (self.schema.iter().chain([&self.name])).map(|part| crate::spelling::quote_name(part)).collect();
         f.write_str(&parts.join("."))
     }
 }

@@ -2,16 +2,16 @@
 
 use sea_query::{MysqlQueryBuilder, PostgresQueryBuilder, SelectStatement, SqliteQueryBuilder};
 
-/// A family of SQL.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Dialect {
-    #[value(alias = "postgresql")]
-    Postgres,
-    /// MySQL and MariaDB
-    #[value(alias = "mariadb")]
-    Mysql,
-    Sqlite,
-    Spark,
+use crate::choice::choices;
+
+choices! {
+    /// A family of SQL.
+    Dialect {
+        Postgres = "postgres" | "postgresql": "",
+        Mysql = "mysql" | "mariadb": "MySQL and MariaDB",
+        Sqlite = "sqlite": "",
+        Spark = "spark": "",
+    }
 }
 
 impl Dialect {

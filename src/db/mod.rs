@@ -19,7 +19,7 @@ mod workspace;
 
 pub(crate) use catalog::{Column, ColumnKind, Table, TableName};
 pub(crate) use connection::{Cell, Connection, number};
-pub(crate) use dialect::Dialect;
+pub use dialect::Dialect;
 pub(crate) use leftovers::{Leftovers, clean_folders, clean_server};
 pub(crate) use queries::{IdRange, Queries};
 pub(crate) use select::Selected;

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::Dialect;
-use crate::error::{Error, Result, did_you_mean};
+use crate::error::{Error, Result};
+use crate::spelling::did_you_mean;
 
 /// The options that take effect, each under its usual name and then its other spellings. sqlx skips
 /// any other in silence, which for a misspelt `sslmode` would mean no verification.

@@ -8,7 +8,8 @@ mod source;
 mod verdict;
 mod work_place;
 
-pub(crate) use names::{parse_table_name, quote_name, split_names};
+pub(crate) use crate::spelling::{quote_name, split_names};
+pub(crate) use names::parse_table_name;
 pub(crate) use options::{JoinOptions, MethodName, ScoreOptions, ScorerName, TokenName, UrlParser, seconds};
 pub(crate) use reading::{
     FileOptions, RowLimits, parse_delimiter, parse_encoding, parse_header_line, parse_input_format,

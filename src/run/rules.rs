@@ -4,11 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::{Goal, Overrides, Preference};
 use crate::cluster::Refusal;
-use crate::error::{Error, Result, did_you_mean};
+use crate::error::{Error, Result};
 use crate::job::{Job, Verdict};
 use crate::monitor::Monitor;
 use crate::score::{Brands, Record};
 use crate::source::{Row, Rows, read_text};
+use crate::spelling::did_you_mean;
 use crate::text::{agreement_key, fingerprint};
 
 #[derive(Clone)]

@@ -2,8 +2,9 @@
 
 use super::{Row, attributes, key};
 use crate::db::{Column, ColumnKind};
-use crate::error::{Error, Result, did_you_mean};
+use crate::error::{Error, Result};
 use crate::job::{RowLimits, Source, quote_name};
+use crate::spelling::did_you_mean;
 use crate::text::agreement_key;
 
 /// The columns that every row carries, whichever source it is from.
