@@ -44,7 +44,7 @@ mod text;
 pub use choice::Choice;
 #[doc(hidden)]
 pub use cli::main as command_line;
-pub use db::Dialect;
+pub use db::{Dialect, Leftovers, Url};
 pub use error::{Error, ErrorKind};
 #[cfg(feature = "experiments")]
 #[doc(hidden)]

@@ -11,10 +11,13 @@ use crate::monitor::Monitor;
 /// A scratch table's comment is this and its own name, so that a user's copy of one is not taken for ours.
 pub(super) const MARK: &str = "textjoin scratch table ";
 
+/// What a clean-up found in one database or among the temporary folders.
 #[derive(Debug, Default)]
-pub(crate) struct Leftovers {
-    /// Tables or folders of dead runs.
+#[non_exhaustive]
+pub struct Leftovers {
+    /// The names of the tables or folders that were left by runs that have ended.
     pub dead: Vec<String>,
+    /// The number of runs that are still going. Their tables and folders are not removed.
     pub live_runs: usize,
 }
 

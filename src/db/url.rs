@@ -34,9 +34,9 @@ const MYSQL_OPTIONS: &[&[&str]] = &[
 /// Those that are no secret.
 const SPARK_OPTIONS: [&str; 4] = ["catalog", "schema", "use_ssl", "user_id"];
 
-/// A checked URL. Neither `Display` nor `Debug` shows a password.
+/// A checked database URL. Neither `Display` nor `Debug` shows a password.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Url {
+pub struct Url {
     dialect: Dialect,
     secret: String,
     has_password: bool,
@@ -44,7 +44,10 @@ pub(crate) struct Url {
 }
 
 impl Url {
-    pub(crate) fn parse(text: &str) -> Result<Self> {
+    /// Checks a URL such as `postgres://app@db/shop` or `sqlite://shop.db`, without connecting.
+    ///
+    /// An unknown scheme or option is a usage error, whose message never shows a password.
+    pub fn parse(text: &str) -> Result<Self> {
         // A URL that does not parse is never echoed: nothing tells where its password is.
         let dialect = match text.split_once(':').map(|(scheme, _)| scheme) {
             Some("postgres" | "postgresql") => Dialect::Postgres,
@@ -103,7 +106,8 @@ impl Url {
         &self.secret
     }
 
-    pub(crate) fn dialect(&self) -> Dialect {
+    /// The kind of database that the URL names.
+    pub fn dialect(&self) -> Dialect {
         self.dialect
     }
 
@@ -112,13 +116,19 @@ impl Url {
         self.dialect == Dialect::Sqlite
     }
 
+    /// The SQLite file that the URL names, which need not exist. The URL of a server has none.
+    pub fn file(&self) -> Option<std::path::PathBuf> {
+        let options = self.is_file().then(|| self.options::<sqlx::sqlite::SqliteConnectOptions>())?;
+        Some(options.ok()?.get_filename().to_owned())
+    }
+
     /// Whether it names no file, and so stands for the embedded SQLite.
-    pub(crate) fn is_embedded(&self) -> bool {
+    pub fn is_embedded(&self) -> bool {
         self.dialect == Dialect::Sqlite && (self.secret.ends_with([':', '/']) || self.secret.contains(":memory:"))
     }
 
     /// Whether the URL as shown lacks a part of the whole URL.
-    pub(crate) fn has_password(&self) -> bool {
+    pub fn has_password(&self) -> bool {
         self.has_password
     }
 

@@ -10,12 +10,12 @@ use crate::job::Method;
 use crate::monitor::Monitor;
 use crate::text::{Corpus, Tokens};
 
-/// About so many characters of text go to one statement: few enough for its sort to stay in memory
-/// and for it to end soon, and enough to outweigh its fixed cost.
+/// One statement takes about this many characters of text. That is few enough for it to sort in memory and end soon,
+/// and enough to outweigh its fixed cost.
 const RANGE_CHARACTERS: usize = 200_000;
 
-/// Spark divides a statement by itself, but holds a whole result in the memory of its own driver. So a query there
-/// takes this many ranges at once.
+/// A distributed database divides a statement by itself, but holds a whole result in one machine's memory. So a query
+/// there takes this many ranges at once.
 const DISTRIBUTED_RANGES: usize = 25;
 
 pub(crate) struct Engine {
@@ -47,7 +47,7 @@ impl Engine {
         self.workspace.connection()
     }
 
-    /// Tells the engine which ids there are to divide.
+    /// Records the size of the corpus, from which the ranges of ids are computed.
     pub(crate) fn measure(&mut self, corpus: &Corpus) {
         self.texts = corpus.texts.len();
         self.members = corpus.members.len();
@@ -111,7 +111,7 @@ impl Engine {
     }
 
     /// Hands a query's SQL for each range to `take`, on all connections, with a state for each.
-    /// With a `stride` above 1, only the members whose ids are its multiples probe.
+    /// With a `stride` above 1, candidates are found only for the members whose ids are multiples of it.
     pub(crate) fn query<State: Send>(
         &mut self,
         step: &Step,

@@ -1,4 +1,5 @@
-//! `--in-database` on Spark: SQL does the whole join, and the driver sees only the rows that have a partner.
+//! `--in-database` on a distributed database. SQL does the whole join, and the driver sees only the rows that are
+//! in a candidate pair.
 
 use minijinja::{Value, context};
 use rustc_hash::FxHashMap;
@@ -7,7 +8,7 @@ use super::components::{Batches, Partners};
 use super::engine::Engine;
 use super::plan::{Over, Plan, Shape};
 use super::{Joined, MemberPair, check_pair_count, copy};
-use crate::db::{Cell, Column, Connection, Queries, SparkPairs, Workspace, number, unsupported};
+use crate::db::{Cell, Column, Connection, Queries, RemotePairs, Workspace, number, unsupported};
 use crate::error::{Error, Result};
 use crate::job::{Job, JoinSettings, Method};
 use crate::monitor::Monitor;
@@ -15,7 +16,7 @@ use crate::source::{Layout, Opened, Row, Rows, Wanted, in_order};
 use crate::summary::Summary;
 use crate::text::{Corpus, Member, Vectors, fingerprint};
 
-/// About so many pairs, or tokens, are read by one query, whose whole result Spark holds in the memory of its driver.
+/// One query reads about this many pairs or tokens, because the database holds a whole result in one machine's memory.
 const SLICE: u64 = 4_000_000;
 
 pub(crate) struct Remote<'a> {
@@ -41,7 +42,7 @@ impl Partnered {
         self.batches.pairs.len()
     }
 
-    /// About what share of all texts have a partner.
+    /// The approximate share of all texts that are in a candidate pair.
     pub(crate) fn share_of_texts(&self) -> f64 {
         (self.batches.members.len().max(1) as f64 / self.texts.max(1) as f64).min(1.0)
     }
@@ -94,7 +95,7 @@ impl<'a> Remote<'a> {
         self.engine.connection()
     }
 
-    /// Builds all relations up to the pairs, and counts.
+    /// Builds all relations up to the pairs, and counts the rows, texts and pairs.
     pub(crate) fn join(&mut self) -> Result<Summary> {
         for step in self.engine.plan.copy(self.sources.clone()) {
             self.engine.build(&step, None)?;
@@ -135,7 +136,7 @@ impl<'a> Remote<'a> {
     }
 
     /// Writes the pairs of rows, with ids of the sources' type.
-    pub(crate) fn draft(&mut self, table: &SparkPairs) -> Result<()> {
+    pub(crate) fn draft(&mut self, table: &RemotePairs) -> Result<()> {
         let result = self.spell("result")?;
         let key = |layout: &'_ Layout| if let [key] = layout.key[..] { Some(key) } else { None };
         let keys: Vec<Option<&Column>> =
@@ -143,23 +144,18 @@ impl<'a> Remote<'a> {
         table.draft(&mut self.engine.workspace, &result, &keys)
     }
 
-    /// Streams a relation whose first column is an id.
+    /// Streams some columns of a relation, in slices of about [`SLICE`] rows.
     fn fetch_slices(
         &mut self,
         [columns, relation]: [&str; 2],
-        mut each: impl FnMut(&[Option<&str>]) -> Result<()>,
+        each: impl FnMut(&[Option<&str>]) -> Result<()>,
     ) -> Result<()> {
         let (slices, table) = (self.count("COUNT(*)", relation)?.div_ceil(SLICE), self.engine.plan.table(relation));
-        let first = columns.split(',').next().unwrap_or_default();
-        (0..slices).try_for_each(|slice| {
-            self.connection().fetch(
-                &format!("SELECT {columns} FROM {table} WHERE PMOD(HASH({first}), {slices}) = {slice}"),
-                &mut each,
-            )
-        })
+        self.connection().fetch_slices(&table, columns, slices, each)
     }
 
-    /// Reads the pairs, and has Spark sort the rows into batches of about `size` texts, none of which a pair leaves.
+    /// Reads the pairs, and has the database sort the rows into batches of about `size` texts. Both rows of a pair are
+    /// always in the same batch.
     pub(crate) fn pull(&mut self, summary: &Summary, size: usize) -> Result<Partnered> {
         check_pair_count(self.settings, summary.candidates)?;
         let (mut partners, mut df) = (Partners::default(), FxHashMap::default());
@@ -189,7 +185,7 @@ impl<'a> Remote<'a> {
         Ok(Partnered { batches, texts: summary.distinct_texts, df })
     }
 
-    /// The rows and pairs of one batch, under the weights of all texts.
+    /// Reads the rows and pairs of one batch. Their token weights are those of all texts, not only of the batch.
     pub(crate) fn batch(&mut self, pulled: &Partnered, batch: usize, summary: Summary) -> Result<Joined> {
         let query = format!("SELECT * FROM {} WHERE batch = {batch}", self.engine.plan.table("partnered"));
         let mut of_source: Vec<Vec<Row>> = self.layouts.iter().map(|_| Vec::new()).collect();
@@ -230,7 +226,7 @@ impl<'a> Remote<'a> {
     }
 }
 
-/// From the sorted (text, source, block, id) of the members.
+/// Builds a corpus from the sorted (text, source, block, id) of its members.
 fn corpus_of(sorted: Vec<(Box<str>, u32, i64, i64)>, rows: &[Row]) -> Corpus {
     let (mut texts, mut blocks, mut members) = (Vec::new(), FxHashMap::default(), Vec::new());
     for (text, source, block, _) in sorted {
@@ -243,7 +239,7 @@ fn corpus_of(sorted: Vec<(Box<str>, u32, i64, i64)>, rows: &[Row]) -> Corpus {
     Corpus::new(texts, members, rows)
 }
 
-/// `join`, whose pairs are all listed, and so are one batch.
+/// Runs `join`. It lists all pairs, so they are read as one batch.
 pub(super) fn join(job: &Job, settings: &JoinSettings, monitor: &Monitor) -> Result<Joined> {
     let mut remote = Remote::open(job, settings, Vec::new(), monitor)?;
     let summary = remote.join()?;

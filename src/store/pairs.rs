@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::record::Record;
 use super::settings::Settings;
 use super::target::{Placement, Target};
-use crate::db::{Cell, IdType, Role, Selected, SparkPairs, StoredTables};
+use crate::db::{Cell, IdType, RemotePairs, Role, Selected, StoredTables};
 use crate::error::Result;
 use crate::job::Job;
 use crate::join::{Joined, Remote, check_pair_count};
@@ -46,7 +46,7 @@ pub(crate) fn join(job: &Job, into: &Placement, monitor: &Monitor) -> Result<Joi
 pub(crate) fn join_remotely(job: &Job, into: &Placement, monitor: &Monitor) -> Result<Summary> {
     let settings = job.join_settings()?;
     let mut remote = Remote::open(job, &settings, Vec::new(), monitor)?;
-    let table = monitor.step("check", || SparkPairs::open(remote.workspace(), &into.name))?;
+    let table = monitor.step("check", || RemotePairs::open(remote.workspace(), &into.name))?;
     let mut summary = remote.join()?;
     check_pair_count(&settings, summary.pairs)?;
     monitor.step("store", || remote.draft(&table))?;

@@ -4,7 +4,7 @@ mod pairs;
 #[cfg_attr(not(feature = "spark"), path = "absent.rs")]
 mod session;
 
-pub(crate) use pairs::SparkPairs;
+pub(crate) use pairs::RemotePairs;
 pub(super) use session::Session;
 
 use super::{Column, ColumnKind, Connection, Dialect, Table, TableName};
@@ -30,6 +30,25 @@ pub(super) fn catalog(connection: &mut Connection, schema: &str, name: &str) -> 
         })?;
     }
     Ok(tables)
+}
+
+impl Connection {
+    /// Streams some columns of a table in `slices` queries, which divide the rows by their first column.
+    pub(crate) fn fetch_slices(
+        &mut self,
+        table: &str,
+        columns: &str,
+        slices: u64,
+        mut each: impl FnMut(&[Option<&str>]) -> Result<()>,
+    ) -> Result<()> {
+        let first = columns.split(',').next().unwrap_or_default();
+        (0..slices).try_for_each(|slice| {
+            self.fetch(
+                &format!("SELECT {columns} FROM {table} WHERE PMOD(HASH({first}), {slices}) = {slice}"),
+                &mut each,
+            )
+        })
+    }
 }
 
 fn spell(table: &TableName) -> String {

@@ -1,11 +1,11 @@
 //! `NAME_pairs` on Spark. There is no record beside it, since nothing but `join` reads or writes it.
 
 use super::spell;
-use crate::db::stored::not_ours;
+use crate::db::result_tables::not_ours;
 use crate::db::{Column, ColumnKind, Role, TableName, Workspace, number};
 use crate::error::Result;
 
-pub(crate) struct SparkPairs {
+pub(crate) struct RemotePairs {
     pub name: TableName,
     mark: String,
     exists: bool,
@@ -14,7 +14,7 @@ pub(crate) struct SparkPairs {
     draft: String,
 }
 
-impl SparkPairs {
+impl RemotePairs {
     /// A table of that name that textjoin did not create is an error, and so is a schema in which it may create none.
     pub(crate) fn open(workspace: &mut Workspace, result: &TableName) -> Result<Self> {
         let name = TableName { name: Role::Pairs.table_name(&result.name), ..result.clone() };
