@@ -1,10 +1,10 @@
 //! Clusters the example vendors: `cargo run --example cluster_vendors`.
 
-use textjoin::{Job, Source};
+use textjoin::{Source, Spec};
 
 fn main() -> Result<(), textjoin::Error> {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/vendors.csv");
-    let clusters = Job::new([Source::file(path)?.on(["name"])]).run()?;
+    let clusters = Spec::new([Source::file(path)?.on(["name"])]).run()?;
     for member in clusters.iter() {
         println!("{:>3}  {}", member.cluster_id, member.row.text);
     }

@@ -31,7 +31,8 @@ impl Error {
         self.kind
     }
 
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    /// An error of this class, for a client that reports its own faults as the library does.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
         Self { kind, message, is_forbidden: false }
     }
@@ -57,8 +58,8 @@ impl Error {
         self.is_forbidden
     }
 
-    /// Says where the error arose, unless the user stopped the job, when it does not matter.
-    pub(crate) fn within(self, place: impl std::fmt::Display) -> Self {
+    /// Puts the place where the error arose before its message. An interruption is left as it is.
+    pub fn within(self, place: impl std::fmt::Display) -> Self {
         match self.kind {
             ErrorKind::Interrupted => self,
             kind => Self::new(kind, format!("{place}: {}", self.message)),

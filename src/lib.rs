@@ -1,23 +1,27 @@
 //! Finds the rows that name the same thing, with plain SQL on Postgres, MySQL, SQLite and Spark.
 //!
-//! Describe the [`Source`]s, make a [`Job`] of them, and either [`join`](Job::join) for the pairs
-//! of similar rows or [`run`](Job::run) for clusters.
+//! Describe the [`Source`]s, make a [`Spec`] of them, and call a verb: [`run`](Spec::run) for clusters or matches,
+//! [`join`](Spec::join) for the pairs of similar rows, [`explain`](Spec::explain) or [`evaluate`](Spec::evaluate).
+//! [`Stored`] reads a result that a run has stored, and a [`Monitor`] reports progress and cancels. The `textjoin`
+//! command is a client of this API, and can do nothing that the API cannot.
 //!
 //! ```
-//! use textjoin::{Job, Source};
+//! use textjoin::{Source, Spec};
 //!
 //! let vendors = Source::file("examples/vendors.csv")?.on(["name"]);
-//! let pairs = Job::new([vendors]).phi(0.8).join()?;
-//! assert!(pairs.iter().count() > 0);
-//! for pair in pairs.iter() {
-//!     println!("{:.2}  {}  {}", pair.cosine, pair.left.text, pair.right.text);
+//! for row in Spec::new([vendors]).run()?.iter() {
+//!     println!("{}  {}", row.cluster_id, row.row.text);
 //! }
 //! # Ok::<(), textjoin::Error>(())
 //! ```
 
-// So that `pub` means public, on which the snapshot of the API relies.
+// The snapshot of the API relies on `pub` meaning public.
 #![warn(unreachable_pub)]
 
+// The command line names the library as any other client does.
+extern crate self as textjoin;
+
+mod api;
 mod choice;
 mod cli;
 mod cluster;
@@ -31,25 +35,41 @@ mod job;
 mod join;
 mod monitor;
 mod output;
-mod results;
-mod run;
+mod pipeline;
+mod rules;
 mod score;
 mod source;
+mod spec;
 pub mod spelling;
 mod store;
-mod stored;
 mod summary;
+mod survey;
 mod text;
 
+pub use api::{
+    ClusteredRow, Clusters, Comparison, Evaluation, Link, MatchedRow, Pair, Pairs, Row, Stored, Tuning,
+    clean_temporary_folders, own_process, read_text,
+};
 pub use choice::Choice;
 #[doc(hidden)]
 pub use cli::main as command_line;
+pub use cluster::Linkage;
 pub use db::{Dialect, Leftovers, Url};
 pub use error::{Error, ErrorKind};
 #[cfg(feature = "experiments")]
 #[doc(hidden)]
 pub use experiments::main as experiments;
-pub use job::{Job, Source};
-pub use results::{ClusteredRow, Clusters, Pair, Pairs, Row};
+pub use join::CompareOptions;
+pub use monitor::{Event, Monitor};
+pub use output::{Cell, Format, Style, Table};
+pub use pipeline::Explanation;
+pub use score::ScorerName;
+pub use spec::{
+    AttributeTable, Emit, FileFormat, Location, MethodName, RowLimits, Source, SourceFile, Spec, TokenName, Verdict,
+};
 pub use store::Match;
-pub use stored::Stored;
+pub use summary::Summary;
+pub use survey::Finding;
+
+/// Another name for [`Spec`].
+pub type Job = Spec;

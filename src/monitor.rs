@@ -1,22 +1,50 @@
 //! What a running job tells its caller, and how the caller stops it.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
-/// Progress, for whoever shows it.
-pub(crate) enum Event<'a> {
+/// What a running job reports.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The step of this name begins.
     Step(&'a str),
-    Advanced { done: u64, total: u64 },
+    /// The current step has finished another of its parts.
+    #[non_exhaustive]
+    Advanced {
+        /// The parts that are finished.
+        done: u64,
+        /// All of its parts.
+        total: u64,
+    },
+    /// This SQL is about to run.
     Statement(&'a str),
 }
 
-/// Shared by all threads of one job.
+/// Reports a job's progress, collects its warnings, and cancels it from any thread.
+///
+/// Clones share their state. A monitor that has stopped a job stays stopped, so give each job its own.
+///
+/// ```
+/// use textjoin::{ErrorKind, Event, Monitor, Source, Spec};
+///
+/// let monitor = Monitor::new(|event| {
+///     if let Event::Step(name) = event {
+///         eprintln!("{name}");
+///     }
+/// });
+/// let mut spec = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]);
+/// spec.monitor = Some(monitor.clone());
+/// monitor.cancel();
+/// assert_eq!(spec.run().unwrap_err().kind(), ErrorKind::Interrupted);
+/// # Ok::<(), textjoin::Error>(())
+/// ```
 #[derive(Clone)]
-pub(crate) struct Monitor {
+pub struct Monitor {
     stop: watch::Sender<Option<Error>>,
     observer: Arc<dyn Fn(Event) + Send + Sync>,
     log: Arc<Mutex<Log>>,
@@ -35,9 +63,42 @@ impl Default for Monitor {
     }
 }
 
+impl std::fmt::Debug for Monitor {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Monitor").finish_non_exhaustive()
+    }
+}
+
+// A panic cannot leave the log or the stop signal half changed.
+impl std::panic::UnwindSafe for Monitor {}
+impl std::panic::RefUnwindSafe for Monitor {}
+
 impl Monitor {
-    pub(crate) fn new(observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
+    /// A monitor that calls `observer` with each event, from whichever thread does the work.
+    pub fn new(observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Self { stop: watch::Sender::new(None), observer: Arc::new(observer), log: Arc::default() }
+    }
+
+    /// Stops the job, which drops its scratch tables and fails with [`ErrorKind::Interrupted`].
+    pub fn cancel(&self) {
+        self.stop(Error::new(ErrorKind::Interrupted, "interrupted"));
+    }
+
+    /// Stops the job with [`ErrorKind::Refused`] when this much time has passed.
+    pub fn stop_after(&self, timeout: Duration) {
+        let monitor = self.clone();
+        std::thread::spawn(move || {
+            std::thread::sleep(timeout);
+            monitor.stop(Error::refused(format!(
+                "the job took longer than its --timeout of {} s. Allow more, or see with --dry-run what it costs",
+                timeout.as_secs_f64()
+            )));
+        });
+    }
+
+    /// The warnings so far, which are also there after the job has failed.
+    pub fn warnings(&self) -> Vec<String> {
+        self.log().warnings
     }
 
     /// Ends the job with `reason`, unless it is ending already.

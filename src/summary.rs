@@ -2,47 +2,47 @@
 
 use std::collections::BTreeMap;
 
-use crate::cluster::Linkage;
 use crate::job::JoinSettings;
 use crate::monitor::{Log, Monitor};
-use crate::source::Rows;
-use crate::text::{Corpus, normalise};
+use crate::source::{Corpus, Rows};
+use crate::text::normalise;
 
 const COMMONEST: usize = 3;
 
+/// The counts, times and warnings of a job. It displays as the command prints it, and serializes as `--summary` writes it.
 #[derive(Debug, Clone, Default, serde::Serialize)]
-pub(crate) struct Summary {
-    pub database: String,
-    pub method: &'static str,
-    pub tokens: String,
-    pub phi: f64,
-    pub sample: Option<u32>,
-    pub top: Option<u32>,
-    pub added_nearest: Option<AddedNearest>,
-    pub rows: u64,
-    pub rows_without_text: u64,
-    pub rows_without_block: u64,
+pub struct Summary {
+    pub(crate) database: String,
+    pub(crate) method: &'static str,
+    pub(crate) tokens: String,
+    pub(crate) phi: f64,
+    pub(crate) sample: Option<u32>,
+    pub(crate) top: Option<u32>,
+    pub(crate) added_nearest: Option<AddedNearest>,
+    pub(crate) rows: u64,
+    pub(crate) rows_without_text: u64,
+    pub(crate) rows_without_block: u64,
     /// Left unmatched by `--skip-oversized`.
-    pub rows_oversized: u64,
-    pub distinct_texts: u64,
+    pub(crate) rows_oversized: u64,
+    pub(crate) distinct_texts: u64,
     /// Texts that more than one row has, with their rows.
-    pub commonest_texts: Vec<(String, u64)>,
+    pub(crate) commonest_texts: Vec<(String, u64)>,
     /// Pairs of texts.
-    pub candidates: u64,
+    pub(crate) candidates: u64,
     /// Pairs of rows.
-    pub pairs: u64,
-    pub estimated_recall: Option<f64>,
-    pub clustering: Option<ClusteringSummary>,
+    pub(crate) pairs: u64,
+    pub(crate) estimated_recall: Option<f64>,
+    pub(crate) clustering: Option<ClusteringSummary>,
     /// Where only the rows that have a partner were read, and are in the result.
-    pub pulled: Option<Pulled>,
-    pub incremental: Option<IncrementalSummary>,
-    /// Of `run --into`.
-    pub stored: Option<StoredSummary>,
-    /// Of `join --into`.
-    pub stored_pairs: Option<StoredPairs>,
+    pub(crate) pulled: Option<Pulled>,
+    pub(crate) incremental: Option<IncrementalSummary>,
+    /// Set by `run --into`.
+    pub(crate) stored: Option<StoredSummary>,
+    /// Set by `join --into`.
+    pub(crate) stored_pairs: Option<StoredPairs>,
     /// For each step, in order.
-    pub seconds: Vec<(String, f64)>,
-    pub warnings: Vec<String>,
+    pub(crate) seconds: Vec<(String, f64)>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// The search for the nearest texts that `run` chose.
@@ -55,27 +55,27 @@ pub(crate) struct AddedNearest {
 #[derive(Debug, Clone, serde::Serialize)]
 pub(crate) struct LargeCluster {
     pub rows: u64,
-    /// Of its first row.
+    /// The text of its first row.
     pub text: String,
 }
 
 #[derive(Debug, Clone, serde::Serialize)]
 pub(crate) struct ClusteringSummary {
-    pub scorer: String,
+    pub scorer: &'static str,
     pub threshold: f64,
-    pub linkage: Linkage,
+    pub linkage: &'static str,
     /// Pairs of rows whose score reaches the threshold.
     pub links: u64,
     /// For `--emit matches`.
     pub matched_rows: Option<u64>,
-    /// Singletons too.
+    /// All clusters, with those of one row.
     pub clusters: u64,
     pub clusters_with_duplicates: u64,
     pub rows_with_duplicates: u64,
     pub largest: Vec<LargeCluster>,
     /// For each rule, the links between distinct records that it refused.
     pub refused: BTreeMap<String, u64>,
-    /// Those that applied.
+    /// The overrides whose rows are both there.
     pub overrides: u64,
     pub overrides_without_row: u64,
     /// For each column that a rule names, the rows in which it is empty.
@@ -127,6 +127,13 @@ impl Summary {
     /// Takes the times and warnings so far.
     pub(crate) fn close(&mut self, monitor: &Monitor) {
         Log { seconds: self.seconds, warnings: self.warnings } = monitor.log();
+    }
+
+    /// A copy with the times and warnings so far.
+    pub(crate) fn closed(&self, monitor: &Monitor) -> Self {
+        let mut summary = self.clone();
+        summary.close(monitor);
+        summary
     }
 
     pub(crate) fn of(rows: &Rows, corpus: &Corpus, settings: &JoinSettings, database: &str) -> Self {

@@ -1,152 +1,16 @@
-//! The commands and their flags. The comments here are the help.
+//! The arguments of each command. The comments on them are the help.
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, ValueEnum, ValueHint};
 
-use super::stored::{ExplainArgs, LookupArgs, StoreArgs};
-use crate::db::Dialect;
-use crate::job::{JoinOptions, RowLimits, ScoreOptions, seconds};
-use crate::output::Format;
+use textjoin::{Dialect, Emit, Url};
 
-/// Finds the rows that name the same thing, with plain SQL on Postgres, MySQL, SQLite and Spark.
-#[derive(Parser)]
-#[command(
-    name = "textjoin",
-    version,
-    max_term_width = 100,
-    after_help = "\
-Examples:
-  textjoin run vendors --url postgres://app@db/shop --on name
-  textjoin join ours.csv theirs.csv --on name --phi 0.7
-  textjoin init vendors.csv && textjoin run
+use super::flags::{InputArgs, JoinFlags, OutputArgs, ScoreFlags, SourceArgs, StoreFlags, Verbosity};
+use super::values::{UrlParser, choice, seconds};
 
-Data goes to standard output, all else to standard error.
-Exit status: 0 done, 1 failed, 2 wrong usage, 3 a limit refused the job, 130 interrupted."
-)]
-pub(super) struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-#[derive(Subcommand)]
-pub(super) enum Command {
-    /// Join, score and cluster the rows
-    #[command(after_help = "\
-Examples:
-  textjoin run --phi 0.8 --sample 128
-  textjoin run vendors --url postgres://app@db/shop --on name
-  textjoin run offers.jsonl --on title --attributes specs --unique-within shop
-  textjoin run amazon.csv google.csv --on title --on name --attributes manufacturer,price --unique amazon
-  textjoin run ours=customers theirs=customers --url postgres://db/crm --url mysql://old/crm --on name")]
-    Run(RunArgs),
-    /// List the pairs of rows whose cosine reaches phi
-    #[command(after_help = "\
-Examples:
-  textjoin join vendors --url sqlite://shop.db --on name --phi 0.9
-  textjoin join ours.csv theirs.csv --on name --block country --output pairs.csv")]
-    Join(JoinArgs),
-    /// Run the exact and the sampled joins side by side
-    #[command(after_help = "\
-Examples:
-  textjoin compare vendors --url postgres://app@db/shop --on name
-  textjoin compare vendors.csv --on name --sample 8,32 --method sampled --emit diff")]
-    Compare(CompareArgs),
-    /// Print the join as an SQL script, without connecting
-    #[command(after_help = "\
-Example:
-  textjoin sql vendors --on name --dialect postgres | psql shop")]
-    Sql(SqlArgs),
-    /// Look at a database or a file and write textjoin.yaml
-    #[command(after_help = "\
-Examples:
-  textjoin init --url postgres://app@db/shop
-  textjoin init vendors.csv")]
-    Init(InitArgs),
-    /// Score a result against labels, and list its worst mistakes
-    #[command(after_help = "\
-Examples:
-  textjoin eval ours.csv theirs.csv --on name --one-to-one --truth truth.csv
-  textjoin eval --result clusters.csv --truth truth.csv --emit mistakes")]
-    Eval(EvalArgs),
-    /// Search for the settings that fit labels best, and write them as a config
-    #[command(after_help = "\
-Example:
-  textjoin tune vendors.csv --on name --truth truth.csv && textjoin run")]
-    Tune(TuneArgs),
-    /// Show why two rows did or did not end up together
-    #[command(after_help = "\
-Examples:
-  textjoin explain vendors.csv --on name --left 3 --right 17
-  textjoin explain --into vendor_clusters --url postgres://app@db/shop --left ours:3 --right theirs:17")]
-    Explain(ExplainArgs),
-    /// Find the rows of a stored result that a text matches
-    #[command(after_help = "\
-Examples:
-  textjoin lookup vendor_clusters 'Tarn Foods Inc' --url postgres://app@db/shop
-  textjoin lookup vendor_clusters < names.txt")]
-    Lookup(LookupArgs),
-    /// Remove what killed runs left behind, and the records of dropped results
-    #[command(after_help = "\
-Example:
-  textjoin clean --url postgres://app@db/shop --dry-run")]
-    Clean(super::clean::CleanArgs),
-    /// Print a completion script for a shell
-    #[command(after_help = "\
-Example:
-  source <(textjoin completions bash)")]
-    Completions { shell: clap_complete::Shell },
-}
-
-impl Command {
-    /// The arguments that name the job, for a command that has one.
-    pub(super) fn input(&self) -> Option<&InputArgs> {
-        match self {
-            Self::Run(args) => Some(&args.input),
-            Self::Join(JoinArgs { common: args, .. }) | Self::Compare(CompareArgs { common: args, .. }) => {
-                Some(&args.input)
-            }
-            Self::Sql(args) => Some(&args.input),
-            Self::Eval(EvalArgs { labelled, .. }) | Self::Tune(TuneArgs { labelled, .. }) => Some(&labelled.input),
-            Self::Explain(args) => Some(&args.input),
-            Self::Init(_) | Self::Lookup(_) | Self::Clean(_) | Self::Completions { .. } => None,
-        }
-    }
-
-    pub(super) fn timeout(&self) -> Option<f64> {
-        match self {
-            Self::Run(args) => args.join.timeout,
-            Self::Explain(args) => args.join.timeout,
-            Self::Join(JoinArgs { common: args, .. }) | Self::Compare(CompareArgs { common: args, .. }) => {
-                args.join.timeout
-            }
-            Self::Eval(EvalArgs { labelled, .. }) | Self::Tune(TuneArgs { labelled, .. }) => labelled.join.timeout,
-            _ => None,
-        }
-    }
-
-    pub(super) fn verbosity(&self) -> Verbosity {
-        match self {
-            Self::Init(args) => args.verbosity,
-            Self::Tune(args) => args.verbosity,
-            Self::Explain(args) => args.verbosity,
-            Self::Clean(args) => args.verbosity,
-            _ => self.output().map(|output| output.verbosity).unwrap_or_default(),
-        }
-    }
-
-    pub(super) fn output(&self) -> Option<&OutputArgs> {
-        match self {
-            Self::Run(args) => Some(&args.output),
-            Self::Eval(args) => Some(&args.output),
-            Self::Lookup(args) => Some(&args.output),
-            Self::Join(JoinArgs { common: args, .. }) | Self::Compare(CompareArgs { common: args, .. }) => {
-                Some(&args.output)
-            }
-            _ => None,
-        }
-    }
-}
+pub(super) const DEFAULT_CONFIG: &str = "textjoin.yaml";
 
 #[derive(Args)]
 pub(super) struct RunArgs {
@@ -156,39 +20,25 @@ pub(super) struct RunArgs {
     #[command(flatten)]
     pub input: InputArgs,
     #[command(flatten)]
-    pub join: JoinOptions,
+    pub join: JoinFlags,
     #[command(flatten)]
-    pub score: ScoreOptions,
+    pub score: ScoreFlags,
     #[command(flatten)]
     pub output: OutputArgs,
     /// What to write [default: clusters; with --into, nothing unless --output or --format is given]
-    #[arg(long)]
-    pub emit: Option<RunResult>,
+    #[arg(long, value_parser = choice::<Emit>())]
+    pub emit: Option<Emit>,
     /// Write a page on which to review the clusters and mark mistakes
     #[arg(long, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
     pub report: Option<PathBuf>,
     #[command(flatten)]
-    pub store: StoreArgs,
+    pub store: StoreFlags,
     /// Join only the new, changed and deleted rows, under the stored weights
     #[arg(long, conflicts_with = "full")]
     pub incremental: bool,
     /// Join all rows and learn the weights anew, though the config says `incremental`
     #[arg(long)]
     pub full: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum RunResult {
-    /// Every row with its cluster
-    Clusters,
-    /// The pairs whose score reaches the threshold
-    Pairs,
-    /// For each row of the first of two sources, its best match or a blank
-    Matches,
-    /// The canonical row of each cluster: the sources without their duplicates
-    Canonical,
-    /// The rows that found no partner
-    Unmatched,
 }
 
 #[derive(Args)]
@@ -199,9 +49,9 @@ pub(super) struct LabelledArgs {
     #[command(flatten)]
     pub input: InputArgs,
     #[command(flatten)]
-    pub join: JoinOptions,
+    pub join: JoinFlags,
     #[command(flatten)]
-    pub score: ScoreOptions,
+    pub score: ScoreFlags,
 }
 
 #[derive(Args)]
@@ -241,7 +91,7 @@ pub(super) struct JoinArgs {
     #[command(flatten)]
     pub common: PairArgs,
     #[command(flatten)]
-    pub store: StoreArgs,
+    pub store: StoreFlags,
 }
 
 #[derive(Args)]
@@ -252,7 +102,7 @@ pub(super) struct PairArgs {
     #[command(flatten)]
     pub input: InputArgs,
     #[command(flatten)]
-    pub join: JoinOptions,
+    pub join: JoinFlags,
     #[command(flatten)]
     pub output: OutputArgs,
 }
@@ -286,7 +136,7 @@ pub(super) enum CompareResult {
 #[derive(Args)]
 pub(super) struct SqlArgs {
     /// The database that will run the script [default: that of --url]
-    #[arg(long, value_parser = super::values::choice::<Dialect>())]
+    #[arg(long, value_parser = choice::<Dialect>())]
     pub dialect: Option<Dialect>,
     /// Write the script to this file
     #[arg(long, short, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -294,7 +144,7 @@ pub(super) struct SqlArgs {
     #[command(flatten)]
     pub input: InputArgs,
     #[command(flatten)]
-    pub join: JoinOptions,
+    pub join: JoinFlags,
 }
 
 #[derive(Args)]
@@ -310,7 +160,7 @@ pub(super) struct InitArgs {
 #[derive(Args)]
 pub(super) struct ConfigTarget {
     /// Where to write the config
-    #[arg(long, short, value_name = "FILE", default_value = super::config::DEFAULT_PATH, value_hint = ValueHint::FilePath)]
+    #[arg(long, short, value_name = "FILE", default_value = DEFAULT_CONFIG, value_hint = ValueHint::FilePath)]
     pub output: PathBuf,
     /// Replace a config that is there
     #[arg(long)]
@@ -318,89 +168,91 @@ pub(super) struct ConfigTarget {
 }
 
 #[derive(Args)]
-pub(super) struct InputArgs {
-    /// Read the job from this file [default: textjoin.yaml, when no SOURCE is named]
+pub(super) struct LookupArgs {
+    /// What `run --into` has stored
+    #[arg(value_name = "NAME")]
+    pub stored: String,
+    /// The texts to look up [default: the lines of standard input]
+    #[arg(value_name = "TEXT")]
+    pub texts: Vec<String>,
+    /// The database that has the result [default: that of the config, else $DATABASE_URL]
+    #[arg(long)]
+    pub url: Option<String>,
+    /// The same, for a result that was stored with --work-url
+    #[arg(long, value_name = "URL", value_parser = UrlParser)]
+    pub work_url: Option<Url>,
+    /// Take the database from this file [default: textjoin.yaml, when no URL is given]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub config: Option<PathBuf>,
+    /// The most matches of a text
+    #[arg(long, value_name = "K", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    pub top: u32,
+    /// The least score of a match; 0 shows the nearest rows, however far [default: the stored job's]
+    #[arg(long, allow_negative_numbers = true)]
+    pub threshold: Option<f64>,
     #[command(flatten)]
-    pub sources: SourceArgs,
+    pub output: OutputArgs,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Sources (each flag once for all, or once per source in order)")]
-pub(super) struct SourceArgs {
-    /// A file with a known extension, - for standard input, or a table or view; NAME=SOURCE renames it
-    #[arg(value_name = "SOURCE", value_hint = ValueHint::FilePath, help_heading = "Arguments")]
-    pub names: Vec<String>,
-    /// postgres://, mysql://, sqlite://, or sc:// for Spark [default: $DATABASE_URL]
-    #[arg(long)]
-    pub url: Vec<String>,
-    /// The columns that make the text [default: the only text column beside the key]
-    #[arg(long, value_name = "A,B")]
-    pub on: Vec<String>,
-    /// The key [default: the primary key, else the column id, else the row number]
-    #[arg(long, value_name = "A,B")]
-    pub id: Vec<String>,
-    /// Columns for the scorer: plain values or JSON objects
-    #[arg(long, value_name = "A,B")]
-    pub attributes: Vec<String>,
-    /// Carry these columns into the output
-    #[arg(long, value_name = "A,B")]
-    pub keep: Vec<String>,
-    /// Only these rows of a table
-    #[arg(long, value_name = "SQL")]
-    pub r#where: Vec<String>,
-    /// Pair only rows that agree on these columns
-    #[arg(long, value_name = "A,B")]
-    pub block: Vec<String>,
-    /// Read these values as empty, as in N/A,unknown
-    #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
-    pub null_values: Vec<String>,
-    /// The character between a file's cells, or tab [default: the one in its header]
-    #[arg(long, value_name = "CHAR")]
-    pub delimiter: Vec<String>,
-    /// A file's encoding, such as windows-1252 [default: utf-8]
+pub(super) struct ExplainArgs {
+    /// One row; without a name, of the first source
+    #[arg(long, value_name = "[NAME:]ID", allow_hyphen_values = true)]
+    pub left: String,
+    /// The other; without a name, of the last source
+    #[arg(long, value_name = "[NAME:]ID", allow_hyphen_values = true)]
+    pub right: String,
+    /// Explain what `run --into NAME` has stored, in place of running the job
     #[arg(long, value_name = "NAME")]
-    pub encoding: Vec<String>,
-    /// The line of a file's header; what is above it is skipped
-    #[arg(long, value_name = "N")]
-    pub header_line: Vec<String>,
-    /// The sheet of a workbook [default: the only one with data]
-    #[arg(long, value_name = "NAME")]
-    pub sheet: Vec<String>,
-    /// For - or a file with no known extension: csv, tsv, jsonl, json, parquet or xlsx [default for -: csv]
-    #[arg(long, value_name = "FORMAT")]
-    pub input_format: Vec<String>,
-    #[command(flatten)]
-    pub limits: RowLimits,
-}
+    pub into: Option<String>,
+    /// Write words, or one line of JSON [default: table]
+    #[arg(long, conflicts_with = "json")]
+    pub format: Option<ExplainFormat>,
 
-#[derive(Args, Default)]
-#[command(next_help_heading = "Output")]
-pub(super) struct OutputArgs {
-    /// [default: by the file's extension; a table at a terminal; else csv]
+    /// Write indented JSON
     #[arg(long)]
-    pub format: Option<Format>,
-    /// Write to this file
-    #[arg(long, short, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub output: Option<PathBuf>,
-    /// In CSV and TSV, put no ' before a cell that a spreadsheet would run as a formula
-    #[arg(long)]
-    pub raw: bool,
-    /// Write the counts and warnings to this file as JSON
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub summary: Option<PathBuf>,
+    pub json: bool,
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub join: JoinFlags,
+    #[command(flatten)]
+    pub score: ScoreFlags,
     #[command(flatten)]
     pub verbosity: Verbosity,
 }
 
-#[derive(Args, Default, Clone, Copy)]
-#[command(next_help_heading = "Output")]
-pub(super) struct Verbosity {
-    /// Show nothing but errors on standard error
-    #[arg(long, conflicts_with = "verbose")]
-    pub quiet: bool,
-    /// Show every SQL statement
-    #[arg(long, short)]
-    pub verbose: bool,
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum ExplainFormat {
+    Table,
+    Jsonl,
+}
+
+/// The first thing on `explain`'s command line that describes a job, and so has no bearing on a stored result.
+pub(super) fn typed_part_of_job(matches: &ArgMatches) -> Option<String> {
+    let flags = ExplainArgs::augment_args(clap::Command::new(""));
+    let others =
+        ["left", "right", "json", "format", "into", "url", "work_url", "config", "timeout", "quiet", "verbose"];
+    let of_job = flags.get_arguments().filter(|flag| !others.contains(&flag.get_id().as_str()));
+    let mut typed =
+        of_job.filter(|flag| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine));
+    Some(typed.next()?.get_long().map_or_else(|| "a source".to_owned(), |long| format!("--{long}")))
+}
+
+#[derive(Args)]
+pub(super) struct CleanArgs {
+    /// The database to clean [default: those of the config, else $DATABASE_URL]
+    #[arg(long)]
+    pub url: Vec<String>,
+    /// Clean this database too
+    #[arg(long, value_name = "URL", value_parser = UrlParser)]
+    pub work_url: Option<Url>,
+    /// Take the databases from this file [default: textjoin.yaml, when no URL is given]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub config: Option<PathBuf>,
+    /// Only list what would be removed
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub verbosity: Verbosity,
 }

@@ -9,13 +9,14 @@ use clap::{Arg, ArgMatches, CommandFactory, ValueHint};
 use serde::Deserialize;
 use serde_yaml::{Mapping, Value};
 
-use super::args::{Cli, InputArgs};
-use crate::error::{Error, Result};
-use crate::job::{AttributeTable, SourceFile};
-use crate::source::read_text;
-use crate::spelling::did_you_mean;
+use textjoin::spelling::did_you_mean;
+use textjoin::{AttributeTable, Error, Monitor, SourceFile};
 
-pub(super) const DEFAULT_PATH: &str = "textjoin.yaml";
+use super::args::{DEFAULT_CONFIG, typed_part_of_job};
+use super::command::Cli;
+use super::flags::InputArgs;
+use super::{Result, usage};
+
 /// At the top level, these hold for every source that does not say otherwise.
 const SOURCE_KEYS: [&str; 14] = [
     "url",
@@ -84,15 +85,15 @@ impl Config {
 
     /// The `named` one, else the default one if it is wanted and there.
     pub(super) fn choose(named: Option<&Path>, wants_default: bool) -> Result<Self> {
-        let default = Some(Path::new(DEFAULT_PATH)).filter(|path| wants_default && path.exists());
+        let default = Some(Path::new(DEFAULT_CONFIG)).filter(|path| wants_default && path.exists());
         named.or(default).map_or_else(|| Ok(Self::default()), Self::read)
     }
 
     fn read(path: &Path) -> Result<Self> {
-        let wrong = |error: serde_yaml::Error| Error::usage(format!("{}: {error}", path.display()));
-        let text = read_text(path)?;
-        let keys: Option<Mapping> = serde_yaml::from_str(&text)
-            .map_err(|error| Error::usage(format!("{}{}", wrong(error), unseen_cause(&text))))?;
+        let wrong = |error: serde_yaml::Error| usage(format!("{}: {error}", path.display()));
+        let text = textjoin::read_text(Some(path), &Monitor::default())?;
+        let keys: Option<Mapping> =
+            serde_yaml::from_str(&text).map_err(|error| usage(format!("{}{}", wrong(error), unseen_cause(&text))))?;
         let keys = keys
             .unwrap_or_default()
             .into_iter()
@@ -106,7 +107,7 @@ impl Config {
         let mut config = Self {
             path: Some(path.to_owned()),
             sources: sources
-                .map_err(|error| Error::usage(format!("{}: sources: {error}", path.display())))?
+                .map_err(|error| usage(format!("{}: sources: {error}", path.display())))?
                 .unwrap_or_default(),
             defaults: serde_yaml::from_value(defaults.into()).map_err(wrong)?,
             options,
@@ -140,7 +141,7 @@ impl Config {
             let Some(first) = takers.first() else {
                 let known = options(&cli).map(|(_, arg)| arg.get_id().as_str()).chain(SOURCE_KEYS).chain(OWN_KEYS);
                 let hint = did_you_mean(key, known);
-                return Err(Error::usage(format!(
+                return Err(usage(format!(
                     "{}: unknown key {key:?}.{hint} Keys are the long flags, with _ for -",
                     path.display()
                 )));
@@ -175,7 +176,9 @@ impl Config {
         match id {
             // The job's `top` and `threshold` are of its join and its clusters, and its output is for its result.
             _ if command == "lookup" => id != "work_url",
-            "into" if command == "explain" => super::stored::typed_part_of_job(matches).is_some(),
+            "into" if command == "explain" => typed_part_of_job(matches).is_some(),
+            // The job's format is for its result, and is none of an explanation.
+            "format" => command == "explain",
             "incremental" => matches.get_flag("full") || typed("into") == Some(""),
             "sample" => is_exact(typed("method")),
             "method" => typed("sample").is_some() && is_exact(self.options[id].as_str()),
@@ -198,7 +201,7 @@ impl Config {
             Value::Bool(set) if !arg.get_action().takes_values() => {
                 return Ok(set.then(|| flag.into()).into_iter().collect());
             }
-            _ if !arg.get_action().takes_values() => return Err(Error::usage("write true or false")),
+            _ if !arg.get_action().takes_values() => return Err(usage("write true or false")),
             Value::Sequence(values) => &values[..],
             value => std::slice::from_ref(value),
         };
@@ -246,7 +249,7 @@ fn check(command: &str, flags: &[OsString]) -> Result<()> {
     error.filter(|error| error.kind() != clap::error::ErrorKind::MissingRequiredArgument).map_or(Ok(()), |error| {
         let message = error.to_string();
         let paragraph = message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-        Err(Error::usage(paragraph.split_whitespace().collect::<Vec<_>>().join(" ")))
+        Err(usage(paragraph.split_whitespace().collect::<Vec<_>>().join(" ")))
     })
 }
 
@@ -255,17 +258,15 @@ fn scalar(value: &Value) -> Result<String> {
         Value::String(text) => Ok(text.clone()),
         Value::Number(number) => Ok(number.to_string()),
         Value::Bool(truth) => Ok(truth.to_string()),
-        _ => Err(Error::usage("write one value, or a plain list of values")),
+        _ => Err(usage("write one value, or a plain list of values")),
     }
 }
 
 pub(super) fn environment(variable: &str) -> Result<String> {
     // What is no variable's name may be a URL, written under the wrong key.
     if !variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-        return Err(Error::usage("this takes the name of an environment variable, such as DATABASE_URL"));
+        return Err(usage("this takes the name of an environment variable, such as DATABASE_URL"));
     }
     let value = std::env::var(variable).ok().filter(|value| !value.is_empty());
-    value.ok_or_else(|| {
-        Error::usage(format!("the environment variable {variable} is not set. Set it to the database's URL"))
-    })
+    value.ok_or_else(|| usage(format!("the environment variable {variable} is not set. Set it to the database's URL")))
 }

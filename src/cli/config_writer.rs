@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use clap::ValueEnum;
+use textjoin::{Choice, FileFormat, Finding, Location, RowLimits, Source, SourceFile};
 
 use super::args::ConfigTarget;
-use super::sources::URL_VARIABLE;
-use super::survey::Finding;
+use super::destination::Destination;
+use super::sources::{URL_VARIABLE, typed};
 use super::terminal::Terminal;
-use crate::error::{Error, Result};
-use crate::job::{FileFormat, Location, RowLimits, Source, SourceFile};
-use crate::output::Destination;
+use super::{Result, usage};
 
 const HEAD: &str = "\
 # The job that `textjoin run`, `join`, `compare` and `sql` do when no source is named.
@@ -22,7 +20,7 @@ impl ConfigTarget {
     /// Before the work, so that a config in the way costs no time.
     pub(super) fn check(&self) -> Result<()> {
         if self.output.exists() && !self.force {
-            return Err(Error::usage(format!(
+            return Err(usage(format!(
                 "{} exists. Use --force to replace it, or --output for another file",
                 self.output.display()
             )));
@@ -84,13 +82,13 @@ fn describe(finding: &Finding, config: &Path, variables: &mut Variables) -> Resu
         _ => path.to_owned(),
     };
     let mut lines = vec![match &source.location {
-        Location::File(_) => format!("- file: {}", quoted(&anchored(&finding.typed()))),
-        Location::Table { .. } => format!("- table: {}", quoted(&finding.typed())),
+        Location::File(_) => format!("- file: {}", quoted(&anchored(&typed(source)))),
+        _ => format!("- table: {}", quoted(&typed(source))),
     }];
     lines.push(format!("  name: {}", quoted(&source.name)));
     lines.extend(source.url().map(|url| match url.to_string() {
         shown if url.has_password() || variables.from_environment => format!("  url_env: {}", variables.for_url(shown)),
-        shown if url.is_file() => {
+        shown if url.file().is_some() => {
             let path = shown.trim_start_matches("sqlite:");
             format!("  url: {}", quoted(&format!("sqlite://{}", anchored(path.strip_prefix("//").unwrap_or(path)))))
         }
@@ -99,7 +97,7 @@ fn describe(finding: &Finding, config: &Path, variables: &mut Variables) -> Resu
 
     let on = if source.on.is_empty() { finding.columns.get(..1).unwrap_or_default() } else { &source.on };
     if on.is_empty() {
-        return Err(Error::usage(format!("{} has no text column. Name the columns to match with --on", source.name)));
+        return Err(usage(format!("{} has no text column. Name the columns to match with --on", source.name)));
     }
     let rest: Vec<String> = finding.columns.iter().filter(|column| !on.contains(column)).cloned().collect();
     let mut key = |key: &str, given: &[String], example: &[String], meaning: &str| {
@@ -126,14 +124,13 @@ fn describe(finding: &Finding, config: &Path, variables: &mut Variables) -> Resu
 }
 
 fn file_keys(file: &SourceFile) -> impl Iterator<Item = String> {
-    let options = &file.options;
-    let format = file.format.to_possible_value().filter(|_| FileFormat::of(&file.path).is_none());
+    let format = Some(file.format).filter(|_| FileFormat::of(&file.path).is_none());
     let keys = [
-        ("input_format", format.map(|format| format.get_name().to_owned())),
-        ("delimiter", options.delimiter.map(|delimiter| quoted(&char::from(delimiter).to_string()))),
-        ("encoding", options.encoding.map(|encoding| encoding.name().to_owned())),
-        ("header_line", options.header_line.map(|line| line.to_string())),
-        ("sheet", options.sheet.as_deref().map(quoted)),
+        ("input_format", format.map(|format| format.name().to_owned())),
+        ("delimiter", file.delimiter.map(|delimiter| quoted(&char::from(delimiter).to_string()))),
+        ("encoding", file.encoding.clone()),
+        ("header_line", file.header_line.map(|line| line.to_string())),
+        ("sheet", file.sheet.as_deref().map(quoted)),
     ];
     keys.into_iter().filter_map(|(key, value)| Some(format!("  {key}: {}", value?)))
 }
@@ -153,10 +150,8 @@ fn limit_keys(limits: RowLimits) -> String {
 }
 
 pub(super) fn refuse_stdin(sources: &[Source]) -> Result<()> {
-    if sources.iter().any(Source::is_stdin) {
-        return Err(Error::usage(
-            "a config cannot be written for standard input. Save the rows as a file, and name that",
-        ));
+    if sources.iter().any(|source| matches!(&source.location, Location::File(file) if file.is_stdin())) {
+        return Err(usage("a config cannot be written for standard input. Save the rows as a file, and name that"));
     }
     Ok(())
 }

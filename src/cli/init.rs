@@ -1,13 +1,14 @@
 //! `textjoin init`: writes a commented config from what a database or a file holds.
 
+use textjoin::Finding;
+
 use super::args::InitArgs;
 use super::config::Config;
 use super::config_writer::{list, quoted, refuse_stdin};
 use super::overwrite::Files;
-use super::sources::{self, Connects};
-use super::survey::{self, Finding};
+use super::sources::{self, Connects, typed};
 use super::terminal::Terminal;
-use crate::error::{Error, Result};
+use super::{Result, usage};
 
 const TAIL: &str = "
 # phi: 0.8               # the least cosine of a candidate pair; without it, `run` chooses
@@ -23,16 +24,15 @@ pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Resul
     let no_config = Config::default();
     let named = sources::resolve(&args.sources, &no_config, Connects::Yes)?;
     refuse_stdin(&named)?;
-    let mut chosen: Vec<Finding> =
-        named.into_iter().map(|source| survey::source(source, monitor)).collect::<Result<_>>()?;
+    let mut chosen: Vec<Finding> = named.into_iter().map(|source| source.survey(monitor)).collect::<Result<_>>()?;
     let mut others = Vec::new();
     if chosen.is_empty() {
         let url = sources::lone_url(&args.sources, &no_config)?;
-        let url = url
-            .ok_or_else(|| Error::usage("name a file, or a database with --url, as in `textjoin init vendors.csv`"))?;
-        others = survey::database(&url, monitor)?;
+        let url =
+            url.ok_or_else(|| usage("name a file, or a database with --url, as in `textjoin init vendors.csv`"))?;
+        others = url.survey(monitor)?;
         if others.is_empty() {
-            return Err(Error::usage(format!("{url} has no table with a text column that this user can read")));
+            return Err(usage(format!("{url} has no table with a text column that this user can read")));
         }
         chosen.push(others.remove(0));
     }
@@ -42,7 +42,9 @@ pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Resul
     let mut yaml = String::new();
     if !others.is_empty() {
         yaml.push_str("\n# Other tables with text. Several sources are matched with each other.\n");
-        yaml.extend(others.iter().map(|other| format!("#   {}: {}\n", quoted(&other.typed()), list(&other.columns))));
+        yaml.extend(
+            others.iter().map(|other| format!("#   {}: {}\n", quoted(&typed(&other.source)), list(&other.columns))),
+        );
     }
     yaml.push_str(TAIL);
     args.target.write(&chosen, args.sources.url.is_empty(), &yaml, terminal)?;

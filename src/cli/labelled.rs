@@ -1,62 +1,58 @@
 //! The commands that take labels: `eval` and `tune`.
 
-use clap::{ArgMatches, Args, ValueHint};
+use std::path::Path;
 
-use super::args::{EvalArgs, EvalResult, LabelledArgs, OutputArgs, TuneArgs};
-use super::commands::{Output, Session};
+use clap::{ArgMatches, Args, ValueHint};
+use textjoin::{Evaluation, Spec, Tuning};
+
+use super::args::{EvalArgs, EvalResult, LabelledArgs, TuneArgs};
 use super::config_writer::{list, quoted, refuse_stdin};
+use super::flags::{JoinFlags, OutputArgs, ScoreFlags};
+use super::session::{Output, Session};
 use super::sources::{self, Connects};
-use super::{report, survey};
-use crate::error::{Error, Result};
-use crate::eval::{self, Evaluation, Truth, Tuned};
-use crate::job::{Job, JoinOptions, ScoreOptions};
-use crate::output;
-use crate::run::{self, Goal};
-use crate::source::Sheet;
+use super::{Result, usage};
 
 impl Session<'_> {
     pub(super) fn eval(&self, args: &EvalArgs) -> Result<()> {
-        let monitor = &self.terminal.monitor;
-        let labels = self.labels(&args.labelled)?;
-        let output = Output::open(&args.output)?;
-        let (result, outcome);
-        let (evaluation, summary) = if let Some(path) = &args.result {
-            // The config's sources are not read here, and are no less worth keeping.
+        let (truth, output) = (truth(&args.labelled)?, Output::open(&args.output)?);
+        let evaluation = if let Some(result) = &args.result {
+            // The config's sources are not read here, but the output must not replace them either.
             self.files.check(&sources::resolve(&args.labelled.input.sources, self.config, Connects::No)?)?;
-            result = Sheet::of_result(path, monitor)?;
-            (Evaluation::of_file(&result, path, &labels, monitor)?, None)
+            Evaluation::of_file(result, truth, &self.terminal.monitor)?
         } else {
-            outcome = run::run(&self.labelled_job(&args.labelled)?, Goal::Clusters, monitor)?;
-            (Evaluation::of_run(&outcome, &labels, monitor)?, Some(&outcome.summary))
+            self.labelled_spec(&args.labelled)?.evaluate(truth)?
         };
-        self.finish(output, summary, |writer| match args.emit {
-            EvalResult::Measures => output::measures(&evaluation, writer),
-            EvalResult::Mistakes => output::mistakes(&evaluation, writer),
-        })?;
-        if args.emit == EvalResult::Measures && !evaluation.mistakes.is_empty() {
-            self.terminal.note(&report::mistakes(&evaluation));
+        let table = match args.emit {
+            EvalResult::Measures => evaluation.measures(),
+            EvalResult::Mistakes => evaluation.mistakes(),
+        };
+        self.finish(output, table, || evaluation.summary())?;
+        if let Some(mistakes) = evaluation.worst_mistakes().filter(|_| args.emit == EvalResult::Measures) {
+            self.terminal.note(&mistakes);
         }
         Ok(())
     }
 
     pub(super) fn tune(&self, args: &TuneArgs, matches: &ArgMatches) -> Result<()> {
-        let monitor = &self.terminal.monitor;
         args.target.check()?;
         let has_only_overrides = args.labelled.truth.is_none() && args.labelled.score.overrides.is_some();
-        let labels = if has_only_overrides { None } else { Some(self.labels(&args.labelled)?) };
-        let job = self.labelled_job(&args.labelled)?;
-        refuse_stdin(&job.sources)?;
-        let tuned = eval::tune(&job, labels.as_ref(), monitor)?;
-        self.finish(Output::open(&OutputArgs::default())?, None, |writer| output::tuning(&tuned, writer))?;
+        let truth = if has_only_overrides { None } else { Some(truth(&args.labelled)?) };
+        let spec = self.labelled_spec(&args.labelled)?;
+        refuse_stdin(&spec.sources)?;
+        let tuning = spec.tune(truth)?;
+        self.finish(Output::open(&OutputArgs::default())?, tuning.table(), || None)?;
 
-        let sources: Vec<_> =
-            job.sources.iter().map(|source| survey::source(source.clone(), monitor)).collect::<Result<_>>()?;
-        args.target.write(&sources, false, &keys(&job, matches, &tuned), self.terminal)?;
-        let (path, before, after) =
-            (args.target.output.display(), tuned.before.held_out.f1(), tuned.after.held_out.f1());
+        let sources = spec.sources.iter().map(|source| source.survey(&self.terminal.monitor));
+        args.target.write(
+            &sources.collect::<Result<Vec<_>>>()?,
+            false,
+            &keys(&spec, matches, &tuning),
+            self.terminal,
+        )?;
+        let (path, (before, after)) = (args.target.output.display(), tuning.held_out_f1());
         self.terminal.note(&format!(
             "Tried {} settings and wrote {path}. On the held-out rows F1 goes from {before:.3} to {after:.3}.",
-            tuned.tried
+            tuning.tried()
         ));
         if after < before {
             self.terminal.note(
@@ -66,32 +62,22 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn labels(&self, args: &LabelledArgs) -> Result<Sheet> {
-        let path = args.truth.as_ref().ok_or_else(|| Error::usage("name the labels with --truth FILE"))?;
-        let labels = Sheet::of_path(path, &self.terminal.monitor).map_err(|error| error.within("--truth"))?;
-        Truth::check(&labels).map(|()| labels)
-    }
-
-    fn labelled_job(&self, args: &LabelledArgs) -> Result<Job> {
-        let job = self.job(&args.input, &args.join, Connects::Yes)?;
-        if job.is_remote() {
-            return Err(crate::db::unsupported(&format!("`{}` with --in-database", self.command), "Drop the flag"));
-        }
-        Ok(Job { score: args.score.clone(), ..job })
+    fn labelled_spec(&self, args: &LabelledArgs) -> Result<Spec> {
+        let mut spec = self.spec(&args.input, &args.join, Connects::Yes)?;
+        args.score.set(&mut spec);
+        Ok(spec)
     }
 }
 
+fn truth(args: &LabelledArgs) -> Result<&Path> {
+    args.truth.as_deref().ok_or_else(|| usage("name the labels with --truth FILE"))
+}
+
 /// The options that flags or the config gave, and then the tuned ones in their place.
-fn keys(job: &Job, matches: &ArgMatches, tuned: &Tuned) -> String {
-    let best = tuned.after;
-    let mut found =
-        vec![("linkage", best.merging.linkage.name().to_owned()), ("threshold", best.merging.threshold.to_string())];
-    if let Some(paper) = best.parameters {
-        let figures = [("alpha", paper.alpha), ("beta", paper.beta), ("gamma", paper.gamma), ("mu", paper.mu)];
-        found.extend(figures.map(|(key, figure)| (key, figure.to_string())));
-    }
+fn keys(spec: &Spec, matches: &ArgMatches, tuning: &Tuning) -> String {
+    let found = tuning.settings();
     let mut yaml = String::from("\n");
-    let options = ScoreOptions::augment_args(JoinOptions::augment_args(clap::Command::new("")));
+    let options = ScoreFlags::augment_args(JoinFlags::augment_args(clap::Command::new("")));
     for flag in options.get_arguments().filter(|flag| found.iter().all(|(key, _)| flag.get_id() != key)) {
         let key = flag.get_id().as_str();
         if matches.value_source(key) != Some(clap::parser::ValueSource::CommandLine) {
@@ -102,7 +88,7 @@ fn keys(job: &Job, matches: &ArgMatches, tuned: &Tuned) -> String {
             _ => raw.to_string_lossy().into_owned(),
         };
         let values: Vec<String> = matches.get_raw(key).into_iter().flatten().map(spell).collect();
-        yaml += &match (job.join.work_url.as_ref().filter(|_| key == "work_url"), &values[..]) {
+        yaml += &match (spec.work_url.as_ref().filter(|_| key == "work_url"), &values[..]) {
             (Some(url), _) if url.has_password() => {
                 "work_url_env: WORK_URL  # set it to the work database's URL\n".to_owned()
             }
@@ -114,7 +100,7 @@ fn keys(job: &Job, matches: &ArgMatches, tuned: &Tuned) -> String {
             _ => format!("{key}: {}\n", list(&values)),
         };
     }
-    yaml += &format!("\n# Tuned. F1 on the rows that were held out: {:.3}\n", best.held_out.f1());
+    yaml += &format!("\n# Tuned. F1 on the rows that were held out: {:.3}\n", tuning.held_out_f1().1);
     yaml.extend(found.iter().map(|(key, value)| format!("{key}: {value}\n")));
     yaml
 }

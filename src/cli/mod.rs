@@ -2,16 +2,19 @@
 
 mod args;
 mod clean;
+mod command;
 mod commands;
 mod config;
 mod config_writer;
+mod destination;
+mod flags;
 mod init;
 mod labelled;
+mod no_job;
 mod overwrite;
-mod report;
+mod session;
 mod sources;
 mod stored;
-mod survey;
 mod terminal;
 mod values;
 
@@ -19,26 +22,35 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
+use textjoin::{Error, ErrorKind};
 
-use self::args::{Cli, Command};
-use self::commands::Session;
+use self::command::{Cli, Command};
 use self::config::Config;
+use self::destination::Destination;
 use self::overwrite::Files;
+use self::session::Session;
 use self::terminal::{Terminal, say};
-use crate::error::{Error, ErrorKind, Result};
-use crate::output::Destination;
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+fn usage(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Usage, message)
+}
+
+fn failed(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Failed, message)
+}
 
 /// The binary's whole `main`. It is not part of the library's API.
 pub fn main() -> ExitCode {
-    crate::db::skip_memory_statistics();
-    crate::source::hide_caught_panics();
+    textjoin::own_process();
     let Err(error) = dispatch() else { return ExitCode::SUCCESS };
     say(&format!("error: {error}"));
     ExitCode::from(match error.kind() {
-        ErrorKind::Failed => 1,
         ErrorKind::Usage => 2,
         ErrorKind::Refused => 3,
         ErrorKind::Interrupted => 130,
+        _ => 1,
     })
 }
 
@@ -54,16 +66,19 @@ fn dispatch() -> Result<()> {
     let (name, own_matches) = matches.subcommand().unwrap_or(("", &matches));
     if let Command::Explain(args) = &typed.command
         && args.into.as_ref().is_some_and(|name| !name.is_empty())
-        && let Some(flag) = stored::typed_part_of_job(own_matches)
+        && let Some(flag) = args::typed_part_of_job(own_matches)
     {
-        return Err(Error::usage(format!("a stored result has its own settings. Drop {flag} or --into")));
+        return Err(usage(format!("a stored result has its own settings. Drop {flag} or --into")));
     }
     words.splice(2..2, config.as_flags(name, own_matches)?);
     let resolved = Cli::command().try_get_matches_from(words).map_err(wrong_usage)?;
     let command = Cli::from_arg_matches(&resolved).map_err(wrong_usage)?.command;
 
     let terminal = Terminal::new(command.verbosity());
-    command.timeout().into_iter().for_each(|seconds| terminal.stop_after(seconds));
+    command
+        .timeout()
+        .into_iter()
+        .for_each(|seconds| terminal.monitor.stop_after(std::time::Duration::from_secs_f64(seconds)));
     let files = Files::of(&command, config.path.as_deref());
     files.check([])?;
     let session = Session { command: name, config: &config, terminal: &terminal, files: &files };
@@ -91,15 +106,19 @@ fn dispatch() -> Result<()> {
     result
 }
 
-/// The job that these arguments of `run` describe.
+/// The spec that these arguments of `run` describe.
 #[cfg(feature = "experiments")]
-pub(crate) fn job_of(arguments: &str) -> Result<crate::job::Job> {
+#[allow(dead_code, reason = "the binary compiles this module too, and has no experiments")]
+pub(crate) fn spec_of(arguments: &str) -> Result<textjoin::Spec> {
     let words = ["textjoin", "run"].into_iter().chain(arguments.split_whitespace());
     let Command::Run(args) = <Cli as clap::Parser>::try_parse_from(words).map_err(wrong_usage)?.command else {
-        return Err(Error::usage("these are no arguments of `run`"));
+        return Err(usage("these are no arguments of `run`"));
     };
-    let sources = sources::resolve(&args.input.sources, &Config::default(), sources::Connects::Yes)?;
-    Ok(crate::job::Job { join: args.join, score: args.score, ..crate::job::Job::new(sources) })
+    let mut spec =
+        textjoin::Spec::new(sources::resolve(&args.input.sources, &Config::default(), sources::Connects::Yes)?);
+    args.join.set(&mut spec);
+    args.score.set(&mut spec);
+    Ok(spec)
 }
 
 /// Exits for help and the version. Clap repeats what was typed, which may be a URL with a password.
@@ -109,5 +128,5 @@ fn wrong_usage(error: clap::Error) -> Error {
     let typed = std::env::args_os().filter_map(|word| word.into_string().ok());
     let secrets =
         typed.filter_map(|word| Some(word.split_once("://")?.1.to_owned())).filter(|rest| rest.contains(['@', '=']));
-    Error::usage(secrets.fold(message.trim_end().to_owned(), |message, secret| message.replace(&secret, "…")))
+    usage(secrets.fold(message.trim_end().to_owned(), |message, secret| message.replace(&secret, "…")))
 }

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use sqlx::sqlite::SqliteConnectOptions;
+use textjoin::{Location, Source, Url};
 
-use super::args::{Command, CompareArgs, EvalArgs, JoinArgs, TuneArgs};
-use crate::db::Url;
-use crate::error::{Error, Result};
-use crate::job::{Location, Source};
-use crate::output::final_path;
+use super::args::{CompareArgs, EvalArgs, JoinArgs, TuneArgs};
+use super::command::Command;
+use super::destination::final_path;
+use super::{Result, usage};
 
 /// Files, each with what a message calls it.
 type Named = Vec<(String, PathBuf)>;
@@ -40,7 +39,7 @@ impl Files {
         };
         add(&mut read, "--brands", score.and_then(|score| score.brands.as_deref()));
         add(&mut read, "--overrides", score.and_then(|score| score.overrides.as_deref()));
-        add(&mut read, "--work-url", join.and_then(|join| database_file(join.work_url.as_ref()?)).as_deref());
+        add(&mut read, "--work-url", join.and_then(|join| join.work_url.as_ref()?.file()).as_deref());
         // To replace the config that it has read is what `tune --force` is for.
         add(&mut read, "the config", config.filter(|_| !matches!(command, Command::Tune(_))));
         if let Some(output) = command.output() {
@@ -63,23 +62,21 @@ impl Files {
         let of_source = |source: &Source| match &source.location {
             Location::File(file) if file.is_stdin() => Some((file.to_string(), "/dev/stdin".into())),
             Location::File(file) => Some((format!("the source {}", source.name), file.path.clone())),
-            Location::Table { url, .. } => {
-                Some((format!("the database of {}", source.name), database_file(url.as_ref()?)?))
-            }
+            _ => Some((format!("the database of {}", source.name), source.url()?.file()?)),
         };
         self.check_against(&sources.into_iter().filter_map(of_source).collect())
     }
 
     /// For the place of a stored result.
     pub(super) fn check_database(&self, url: &Url) -> Result<()> {
-        self.check_against(&database_file(url).map(|path| ("the stored result".to_owned(), path)).into_iter().collect())
+        self.check_against(&url.file().map(|path| ("the stored result".to_owned(), path)).into_iter().collect())
     }
 
     fn check_against(&self, sources: &Named) -> Result<()> {
         for (place, (flag, path)) in self.written.iter().enumerate() {
             let mut others = sources.iter().chain(&self.read).chain(&self.written[..place]);
             if let Some((other, _)) = others.find(|(_, other)| is_same(path, other)) {
-                return Err(Error::usage(format!(
+                return Err(usage(format!(
                     "{flag} {} would replace {other}. Give {flag} another file",
                     path.display()
                 )));
@@ -87,11 +84,6 @@ impl Files {
         }
         Ok(())
     }
-}
-
-fn database_file(url: &Url) -> Option<PathBuf> {
-    let options = url.is_file().then(|| url.to_string().parse::<SqliteConnectOptions>())?;
-    Some(options.ok()?.get_filename().to_owned())
 }
 
 /// A device such as `/dev/null` may be named twice, since nothing replaces it.

@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use super::args::SourceArgs;
+use textjoin::spelling::split_names;
+use textjoin::{Choice, FileFormat, Location, Source, SourceFile, Url};
+
 use super::config::{Columns, Config, SourceConfig, environment};
-use crate::db::Url;
-use crate::error::{Error, Result};
-use crate::job::{
-    FileFormat, FileOptions, Source, SourceFile, parse_delimiter, parse_encoding, parse_header_line,
-    parse_input_format, split_names,
-};
+use super::flags::SourceArgs;
+use super::{Result, usage};
 
 pub(super) const URL_VARIABLE: &str = "DATABASE_URL";
 
@@ -30,7 +28,7 @@ pub(super) fn resolve(args: &SourceArgs, config: &Config, connects: Connects) ->
     };
     let count = described.len();
     if described.iter().filter(|source| source.file.as_deref() == Some(Path::new(SourceFile::STDIN))).count() > 1 {
-        return Err(Error::usage("standard input can be only one of the sources. Save the other as a file"));
+        return Err(usage("standard input can be only one of the sources. Save the other as a file"));
     }
     let tables = described.iter().filter(|source| source.table.is_some()).count();
     if tables == 0 && count > 0 && connects != Connects::AndStores && args.url.iter().any(|url| !url.is_empty()) {
@@ -39,7 +37,7 @@ pub(super) fn resolve(args: &SourceArgs, config: &Config, connects: Connects) ->
             .as_ref()
             .filter(|_| args.names.is_empty())
             .map_or_else(String::new, |path| format!(" of {}", path.display()));
-        return Err(Error::usage(format!(
+        return Err(usage(format!(
             "--url is for tables, and every source{origin} is a file. Name a table, drop --url, or use --work-url to run the SQL there"
         )));
     }
@@ -68,7 +66,7 @@ pub(super) fn resolve(args: &SourceArgs, config: &Config, connects: Connects) ->
                 let url = url(typed?, &own, config);
                 Source::table_at(table_url(url, name, connects)?, name)?
             }
-            _ => return Err(Error::usage("each of the config's sources needs either a file or a table")),
+            _ => return Err(usage("each of the config's sources needs either a file or a table")),
         };
         let defaults = &config.defaults;
         source.on = columns("on", &args.on, &own.on, &defaults.on)?;
@@ -77,7 +75,7 @@ pub(super) fn resolve(args: &SourceArgs, config: &Config, connects: Connects) ->
         source.keep = columns("keep", &args.keep, &own.keep, &defaults.keep)?;
         source.block = columns("block", &args.block, &own.block, &defaults.block)?;
         source.null_values = columns("null-values", &args.null_values, &own.null_values, &defaults.null_values)?;
-        source.limits = args.limits;
+        args.limits.set(&mut source.limits);
         let filter =
             pick("where", &args.r#where, place, count)?.or(own.r#where.as_deref()).or(defaults.r#where.as_deref());
         source.filter = filter.filter(|filter| !filter.trim().is_empty()).map(str::to_owned);
@@ -98,13 +96,41 @@ fn file(path: &Path, args: &SourceArgs, keys: [&SourceConfig; 2], place: usize, 
     let encoding = setting("encoding", &args.encoding, |keys| keys.encoding.clone())?;
     let header_line = setting("header-line", &args.header_line, |keys| Some(keys.header_line?.to_string()))?;
     let format = setting("input-format", &args.input_format, |keys| keys.input_format.clone())?;
-    let options = FileOptions {
-        delimiter: delimiter.as_deref().map(parse_delimiter).transpose()?,
-        encoding: encoding.as_deref().map(parse_encoding).transpose()?,
-        header_line: header_line.as_deref().map(parse_header_line).transpose()?,
-        sheet: setting("sheet", &args.sheet, |keys| keys.sheet.clone())?,
-    };
-    Source::file_with(path.to_owned(), format.as_deref().map(parse_input_format).transpose()?, options)
+    let mut source = Source::file_as(path, format.as_deref().map(parse_input_format).transpose()?)?;
+    if let Location::File(file) = &mut source.location {
+        file.delimiter = delimiter.as_deref().map(parse_delimiter).transpose()?;
+        file.encoding = encoding.as_deref().map(SourceFile::encoding_name).transpose()?.map(str::to_owned);
+        file.header_line = header_line.as_deref().map(parse_header_line).transpose()?;
+        file.sheet = setting("sheet", &args.sheet, |keys| keys.sheet.clone())?;
+    }
+    Ok(source)
+}
+
+fn parse_delimiter(text: &str) -> Result<u8> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        [byte] if !b"\"\r\n".contains(byte) => Ok(*byte),
+        _ => Err(usage(format!("--delimiter takes one ASCII character, such as ';', or tab; not {text:?}"))),
+    }
+}
+
+fn parse_header_line(text: &str) -> Result<u64> {
+    (text.parse().ok().filter(|line| *line > 0))
+        .ok_or_else(|| usage(format!("--header-line takes a line's number, counted from 1; not {text:?}")))
+}
+
+fn parse_input_format(name: &str) -> Result<FileFormat> {
+    FileFormat::named(&name.to_lowercase())
+        .ok_or_else(|| usage(format!("--input-format takes csv, tsv, jsonl, json, parquet or xlsx; not {name:?}")))
+}
+
+/// A source as it is typed on the command line.
+pub(super) fn typed(source: &Source) -> String {
+    match &source.location {
+        Location::File(file) => file.path.display().to_string(),
+        Location::Table { name, .. } => name.clone(),
+        _ => source.name.clone(),
+    }
 }
 
 /// The URL that a job with no sources points at, if any.
@@ -134,7 +160,7 @@ pub(super) fn url(typed: Option<&str>, own: &SourceConfig, config: &Config) -> R
 fn table_url(url: Result<Option<Url>>, table: &str, connects: Connects) -> Result<Option<Url>> {
     match url {
         _ if connects == Connects::No => Ok(url.ok().flatten()),
-        Ok(None) => Err(Error::usage(format!(
+        Ok(None) => Err(usage(format!(
             "{table} is taken for a table, and no database is named. Give --url or set {URL_VARIABLE}. \
              A file's name ends in one of {}, with or without .gz; any other needs --input-format",
             FileFormat::known_extensions()
@@ -149,7 +175,7 @@ fn pick<'a>(flag: &str, values: &'a [String], place: usize, count: usize) -> Res
         [] => Ok(None),
         [one] => Ok(Some(one)),
         _ if values.len() == count => Ok(Some(&values[place])),
-        _ => Err(Error::usage(format!(
+        _ => Err(usage(format!(
             "--{flag} is given {} times for {count} source(s). Give it once for all or once for each; commas separate columns",
             values.len()
         ))),
@@ -159,7 +185,7 @@ fn pick<'a>(flag: &str, values: &'a [String], place: usize, count: usize) -> Res
 /// `SOURCE` or `NAME=SOURCE`. With a format given, any file that exists is one.
 fn parse_source(text: &str, has_format: bool) -> Result<SourceConfig> {
     if text.contains("://") {
-        return Err(Error::usage("a URL is not a source. Name the table, and give the URL with --url"));
+        return Err(usage("a URL is not a source. Name the table, and give the URL with --url"));
     }
     let is_name = |name: &str| !name.is_empty() && !name.contains(['"', '/', '\\']) && !Path::new(text).is_file();
     let (name, source) = match text.split_once('=') {

@@ -4,11 +4,10 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use textjoin::spelling::printable;
+use textjoin::{Event, Monitor};
 
-use super::args::Verbosity;
-use crate::error::{Error, ErrorKind};
-use crate::monitor::{Event, Monitor};
-use crate::output::printable;
+use super::flags::Verbosity;
 
 pub(super) fn say(message: &str) {
     let lines: Vec<_> = message.lines().map(printable).collect();
@@ -36,13 +35,13 @@ impl Terminal {
                 shown.set_message(name.to_owned());
                 shown.enable_steady_tick(Duration::from_millis(100));
             }
-            Event::Advanced { done, total } => {
+            Event::Advanced { done, total, .. } => {
                 shown.set_length(total);
                 shown.set_position(done);
                 shown.set_style(counting.clone());
             }
             Event::Statement(sql) if verbose => say(&format!("{sql};")),
-            Event::Step(_) | Event::Statement(_) => {}
+            _ => {}
         });
         stop_on_signal(monitor.clone());
         Self { monitor, bar, is_quiet }
@@ -57,17 +56,7 @@ impl Terminal {
 
     /// Shows the warnings, where no summary will.
     pub(super) fn warn(&self) {
-        self.monitor.log().warnings.iter().for_each(|warning| self.note(&format!("warning: {warning}")));
-    }
-
-    pub(super) fn stop_after(&self, seconds: f64) {
-        let monitor = self.monitor.clone();
-        std::thread::spawn(move || {
-            std::thread::sleep(Duration::from_secs_f64(seconds));
-            monitor.stop(Error::refused(format!(
-                "the job took longer than its --timeout of {seconds} s. Allow more, or see with --dry-run what it costs"
-            )));
-        });
+        self.monitor.warnings().iter().for_each(|warning| self.note(&format!("warning: {warning}")));
     }
 
     /// Takes the bar away, before the result or an error is shown.
@@ -82,7 +71,7 @@ fn stop_on_signal(monitor: Monitor) {
     std::thread::spawn(move || -> io::Result<()> {
         runtime.block_on(async {
             signal().await?;
-            monitor.stop(Error::new(ErrorKind::Interrupted, "interrupted"));
+            monitor.cancel();
             signal().await?;
             std::process::exit(130)
         })

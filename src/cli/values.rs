@@ -1,8 +1,7 @@
 //! Parsers for the values of flags.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-
-use crate::Choice;
+use textjoin::{Choice, Url};
 
 /// Takes the names of a [`Choice`], and lists them in the help.
 pub(super) fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
@@ -11,4 +10,40 @@ pub(super) fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
         if value.help().is_empty() { described } else { described.help(value.help()) }
     };
     PossibleValuesParser::new(T::ALL.iter().map(describe)).try_map(|name| T::named(&name).ok_or("no such value"))
+}
+
+/// Parses a URL without repeating it in the error, as clap's own parsers would.
+#[derive(Clone)]
+pub(super) struct UrlParser;
+
+impl TypedValueParser for UrlParser {
+    type Value = Url;
+
+    fn parse_ref(
+        &self,
+        _: &clap::Command,
+        flag: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<Self::Value, clap::Error> {
+        Url::parse(&value.to_string_lossy()).map_err(|error| {
+            let flag = flag.and_then(clap::Arg::get_long).unwrap_or_default();
+            clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("--{flag}: {error}\n"))
+        })
+    }
+}
+
+/// A number of seconds, or of minutes or hours with `m` or `h`.
+pub(super) fn seconds(text: &str) -> Result<f64, &'static str> {
+    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
+    let parse = |(unit, factor): (&str, f64)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * factor);
+    let seconds = units.into_iter().find_map(parse);
+    seconds.filter(|seconds| (0.0..1e9).contains(seconds)).ok_or("write a time such as 90, 90s, 5m or 2h")
+}
+
+pub(super) fn share(text: &str) -> Result<f64, &'static str> {
+    let share = match text.strip_suffix('%') {
+        Some(percent) => percent.trim().parse::<f64>().map(|percent| percent / 100.0),
+        None => text.parse(),
+    };
+    share.ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("write a share from 0 to 1, or such as 25%")
 }

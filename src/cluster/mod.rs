@@ -9,29 +9,18 @@ mod union_find;
 use std::collections::BTreeMap;
 
 use self::merger::Merger;
+use crate::choice::choices;
 
-/// Which of the scores between two clusters must reach the threshold for them to merge.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Linkage {
-    /// The best one: the paper's way, which follows chains
-    Single,
-    /// Their mean
-    Average,
-    /// Every one
-    Complete,
-}
-
-impl Linkage {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Single => "single",
-            Self::Average => "average",
-            Self::Complete => "complete",
-        }
+choices! {
+    /// Which of the scores between two clusters must reach the threshold for them to merge.
+    Linkage {
+        Single = "single": "The best one: the paper's way, which follows chains",
+        Average = "average": "Their mean",
+        Complete = "complete": "Every one",
     }
 }
 
+/// When two clusters merge.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Merging {
     pub linkage: Linkage,

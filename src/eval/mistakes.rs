@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::Truth;
-use crate::run::Outcome;
+use crate::pipeline::Outcome;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MistakeKind {
@@ -31,6 +31,7 @@ impl MistakeKind {
 }
 
 /// Two rows that stand for two groups, which are wrongly together or wrongly apart.
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Mistake {
     pub kind: MistakeKind,
     pub rows: [u32; 2],
@@ -48,25 +49,25 @@ pub(crate) struct Losses {
 }
 
 /// The scores that a run gave.
-pub(super) struct Scored {
-    node_of_row: Vec<u32>,
+pub(super) struct PairScores {
+    record_of_row: Vec<u32>,
     scores: FxHashMap<(u32, u32), f64>,
     threshold: f64,
 }
 
-impl Scored {
+impl PairScores {
     pub(super) fn new(outcome: &Outcome) -> Self {
-        let mut node_of_row = vec![0; outcome.rows.rows.len()];
-        for (node, rows) in (0..).zip(outcome.rows_of_node.iter()) {
-            rows.iter().for_each(|row| node_of_row[*row as usize] = node);
+        let mut record_of_row = vec![0; outcome.rows.rows.len()];
+        for (record, rows) in (0..).zip(outcome.rows_of_record.iter()) {
+            rows.iter().for_each(|row| record_of_row[*row as usize] = record);
         }
         let scores = outcome.links.iter().chain(&outcome.unlinked).map(|pair| (pair.ends(), pair.score)).collect();
         let threshold = outcome.summary.clustering.as_ref().map_or(0.0, |clustering| clustering.threshold);
-        Self { node_of_row, scores, threshold }
+        Self { record_of_row, scores, threshold }
     }
 
     fn of(&self, rows: [u32; 2]) -> Option<f64> {
-        let [a, b] = rows.map(|row| self.node_of_row[row as usize]);
+        let [a, b] = rows.map(|row| self.record_of_row[row as usize]);
         self.scores.get(&(a.min(b), a.max(b))).copied()
     }
 
@@ -97,7 +98,7 @@ fn families<Inner: Ord>(
     rows.chunk_by(|a, b| outer(*a) == outer(*b)).filter(|family| family.len() > 1).map(group).collect()
 }
 
-pub(super) fn list(truth: &Truth, clusters: &[u32], scored: Option<&Scored>) -> (Vec<Mistake>, Losses) {
+pub(super) fn list(truth: &Truth, clusters: &[u32], scored: Option<&PairScores>) -> (Vec<Mistake>, Losses) {
     let entity = |row: usize| truth.entity[row].unwrap_or_default();
     let is_missed = |a: u32, b: u32| truth.judge(a, b) == Some(true) && clusters[a as usize] != clusters[b as usize];
     let mut mistakes = Vec::new();
@@ -142,7 +143,7 @@ pub(super) fn list(truth: &Truth, clusters: &[u32], scored: Option<&Scored>) -> 
     if let Some(pairs) = &truth.across {
         pairs.iter().for_each(|(a, b)| count(*a, *b, 1));
     } else {
-        for family in families(truth, entity, |row| (clusters[row], scored.node_of_row[row])) {
+        for family in families(truth, entity, |row| (clusters[row], scored.record_of_row[row])) {
             for (place, (a, size)) in family.iter().enumerate() {
                 family[..place].iter().for_each(|(b, other_size)| count(*a, *b, size * other_size));
             }

@@ -9,47 +9,38 @@ use std::path::Path;
 
 pub(crate) use measures::Quality;
 pub(crate) use mistakes::{Losses, Mistake, MistakeKind};
-pub(crate) use truth::Truth;
+pub(crate) use truth::{Truth, named};
 pub(crate) use tune::{Tuned, tune};
 
-use self::mistakes::Scored;
+use self::mistakes::PairScores;
+use self::truth::NamedRow;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::run::Outcome;
-use crate::source::{Rows, Sheet};
+use crate::pipeline::Outcome;
+use crate::source::Sheet;
 
-/// A row of a result.
-pub(crate) struct NamedRow<'a> {
-    pub source: &'a str,
-    pub id: &'a str,
-    pub text: &'a str,
-}
-
-pub(crate) struct Evaluation<'a> {
-    pub rows: Vec<NamedRow<'a>>,
+/// A result measured against labels.
+#[derive(Debug)]
+pub(crate) struct Measured {
     pub pairwise: Quality,
     pub b_cubed: Quality,
-    /// Correct, found and true.
+    /// The numbers of correct, found and true pairs.
     pub pairs: [u64; 3],
     /// Unknown for a result that was read from a file.
     pub losses: Option<Losses>,
-    /// The costliest first.
-    pub mistakes: Vec<Mistake>,
+    /// The costliest come first. Each has the source, id and text of its two rows.
+    pub mistakes: Vec<(Mistake, [[String; 3]; 2])>,
 }
 
-pub(crate) fn named(rows: &Rows) -> Vec<NamedRow<'_>> {
-    rows.rows.iter().map(|row| NamedRow { source: rows.source_name(row), id: &row.id, text: &row.text }).collect()
-}
-
-impl<'a> Evaluation<'a> {
-    pub(crate) fn of_run(outcome: &'a Outcome, labels: &Sheet, monitor: &Monitor) -> Result<Self> {
+impl Measured {
+    pub(crate) fn of_run(outcome: &Outcome, labels: &Sheet, monitor: &Monitor) -> Result<Self> {
         let rows = named(&outcome.rows);
         let truth = Truth::new(labels, &rows, monitor)?;
-        Ok(Self::new(rows, &truth, &outcome.cluster_of_row, Some(&Scored::new(outcome))))
+        Ok(Self::new(rows, &truth, &outcome.cluster_of_row, Some(&PairScores::new(outcome))))
     }
 
     /// `result` is what `run` wrote to `path`.
-    pub(crate) fn of_file(result: &'a Sheet, path: &Path, labels: &Sheet, monitor: &Monitor) -> Result<Self> {
+    pub(crate) fn of_file(result: &Sheet, path: &Path, labels: &Sheet, monitor: &Monitor) -> Result<Self> {
         let [cluster, source, id, text] = result.places(["cluster_id", "source", "id", "text"]).ok_or_else(|| {
             Error::usage(format!(
                 "{} lacks cluster_id, source, id or text. --result takes what `run --emit clusters` writes",
@@ -65,10 +56,15 @@ impl<'a> Evaluation<'a> {
         Ok(Self::new(rows, &truth, &clusters, None))
     }
 
-    fn new(rows: Vec<NamedRow<'a>>, truth: &Truth, clusters: &[u32], scored: Option<&Scored>) -> Self {
+    fn new(rows: Vec<NamedRow>, truth: &Truth, clusters: &[u32], scored: Option<&PairScores>) -> Self {
         let pairs = truth.count_pairs(clusters, |_| true).map(|ends| ends / 2);
         let (mistakes, losses) = mistakes::list(truth, clusters, scored);
         let (pairwise, b_cubed) = (Quality::of_counts(pairs), truth.b_cubed(clusters));
-        Self { rows, pairwise, b_cubed, pairs, losses: scored.map(|_| losses), mistakes }
+        let spell = |row: u32| {
+            let NamedRow { source, id, text } = rows[row as usize];
+            [source, id, text].map(str::to_owned)
+        };
+        let mistakes = mistakes.into_iter().map(|mistake| (mistake, mistake.rows.map(spell))).collect();
+        Self { pairwise, b_cubed, pairs, losses: scored.map(|_| losses), mistakes }
     }
 }

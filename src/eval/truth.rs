@@ -1,13 +1,25 @@
 //! Reads labels: pairs as `left_id,right_id`, or entities as `id,entity`.
 
+use std::path::Path;
+
 use indicatif::HumanCount;
 use rustc_hash::FxHashMap;
 
-use super::NamedRow;
 use crate::error::{Error, Result};
 use crate::groups::numbered;
 use crate::monitor::Monitor;
-use crate::source::Sheet;
+use crate::source::{Rows, Sheet};
+
+/// A row of a result.
+pub(crate) struct NamedRow<'a> {
+    pub source: &'a str,
+    pub id: &'a str,
+    pub text: &'a str,
+}
+
+pub(crate) fn named(rows: &Rows) -> Vec<NamedRow<'_>> {
+    rows.rows.iter().map(|row| NamedRow { source: rows.source_name(row), id: &row.id, text: &row.text }).collect()
+}
 
 pub(crate) struct Truth {
     /// For each row. None for one that is not judged.
@@ -18,8 +30,13 @@ pub(crate) struct Truth {
 }
 
 impl Truth {
-    /// Refuses a file of neither form, before any work.
-    pub(crate) fn check(labels: &Sheet) -> Result<()> {
+    /// Reads a file of labels, and refuses one of neither form before any work.
+    pub(crate) fn read(path: &Path, monitor: &Monitor) -> Result<Sheet> {
+        let labels = Sheet::of_path(path, monitor).map_err(|error| error.within("--truth"))?;
+        Self::check(&labels).map(|()| labels)
+    }
+
+    fn check(labels: &Sheet) -> Result<()> {
         if labels.places(["left_id", "right_id"]).or(labels.places(["id", "entity"])).is_none() {
             return Err(Error::usage(
                 "--truth needs the columns left_id,right_id for pairs, or id,entity for one source",

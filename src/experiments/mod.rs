@@ -3,36 +3,27 @@
 mod fit;
 mod paper;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::Parser;
+use crate::error::{Error, Result};
 
-use crate::error::Result;
+const USAGE: &str = "\
+Measures the figures in the docs, and prints them as Markdown.
 
-/// Measures the figures in the docs, and prints them as Markdown.
-#[derive(Parser)]
-#[command(name = "experiments")]
-enum Experiment {
-    /// Repeats the evaluation of van Bezu et al. on their TV offers, for docs/paper.md
-    Paper {
-        /// The folder with offers.jsonl and truth.csv
-        data_folder: PathBuf,
-    },
-    /// Fits the weights of msm-plus anew, and prints the tables of docs/msm-plus.md
-    Fit {
-        /// The folders that hold the sets of benches/quality.tsv
-        #[arg(required = true)]
-        folders: Vec<PathBuf>,
-        /// Leave out the other linkages, and what each part is worth
-        #[arg(long)]
-        brief: bool,
-    },
-}
+  experiments paper FOLDER
+      Repeats the evaluation of van Bezu et al. on the TV offers in FOLDER, for docs/paper.md
+  experiments fit [--brief] FOLDER...
+      Fits the weights of msm-plus to the sets of benches/quality.tsv, and prints the tables of docs/msm-plus.md.
+      --brief leaves out the other linkages, and what each part adds";
 
 /// Runs the experiment that the command line names.
 pub fn main() -> Result<()> {
-    match Experiment::parse() {
-        Experiment::Paper { data_folder } => paper::run(&data_folder),
-        Experiment::Fit { folders, brief } => fit::run(&folders, brief),
+    let (flags, words): (Vec<String>, Vec<String>) = std::env::args().skip(1).partition(|word| word == "--brief");
+    match &words[..] {
+        [name, folder] if name == "paper" => paper::run(Path::new(folder)),
+        [name, folders @ ..] if name == "fit" && !folders.is_empty() => {
+            fit::run(&folders.iter().map(PathBuf::from).collect::<Vec<_>>(), !flags.is_empty())
+        }
+        _ => Err(Error::usage(USAGE)),
     }
 }

@@ -1,90 +1,84 @@
-//! What to do: the sources and the options, from flags, a config or the library's builder.
+//! A [`Spec`] that has been checked, with its defaults filled in. Everything after this works from a [`Job`].
 
-mod names;
-mod options;
-mod reading;
-mod settings;
-mod source;
-mod verdict;
+mod join;
+mod placement;
+mod rules;
+mod scoring;
 mod work_place;
 
-pub(crate) use crate::spelling::{quote_name, split_names};
-pub(crate) use names::parse_table_name;
-pub(crate) use options::{JoinOptions, MethodName, ScoreOptions, ScorerName, TokenName, UrlParser, seconds};
-pub(crate) use reading::{
-    FileOptions, RowLimits, parse_delimiter, parse_encoding, parse_header_line, parse_input_format,
-};
-pub(crate) use settings::{JoinSettings, Method, Phi, Probes, Sample, Top};
-pub use source::Source;
-pub(crate) use source::{AttributeTable, FileFormat, Location, SourceFile};
-pub(crate) use verdict::{RowName, Verdict};
+pub(crate) use join::{JoinSettings, Method, Phi, Probes, Sample, Top};
+pub(crate) use placement::{Placement, result_name};
+pub(crate) use rules::{Preference, RuleSettings};
+pub(crate) use scoring::{ScoreSettings, share};
+use work_place::WorkPlace;
 
-/// The sources to match, and how.
-///
-/// One source is matched with itself, several with each other. The methods mirror the command's
-/// flags, and their values are checked when the job runs.
+use crate::error::Result;
+use crate::spec::{Emit, Source, Spec};
+
 #[derive(Debug, Clone)]
-#[must_use]
-pub struct Job {
-    pub(crate) sources: Vec<Source>,
-    pub(crate) join: JoinOptions,
-    pub(crate) score: ScoreOptions,
-    pub(crate) remembered: Remembered,
-}
-
-/// What the files of a stored job held. It stands in for those that the options do not name.
-#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Remembered {
-    pub brands: Option<String>,
-    pub verdicts: Vec<Verdict>,
+pub(crate) struct Job {
+    pub sources: Vec<Source>,
+    pub join: JoinSettings,
+    pub place: WorkPlace,
+    pub scoring: ScoreSettings,
+    pub rules: RuleSettings,
+    pub emit: Emit,
+    pub into: Option<Placement>,
 }
 
 impl Job {
-    /// A job with the command's defaults.
-    pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
-        let (join, score, remembered) = Default::default();
-        Self { sources: sources.into_iter().collect(), join, score, remembered }
+    /// The job of a plain join, which takes no notice of the options for scoring and clustering.
+    pub(crate) fn for_join(spec: &Spec) -> Result<Self> {
+        Ok(Self {
+            sources: spec.sources.clone(),
+            into: Placement::check(spec)?,
+            join: JoinSettings::check(spec)?,
+            place: WorkPlace::check(spec)?,
+            scoring: ScoreSettings::check(&Spec::default())?,
+            rules: RuleSettings::default(),
+            emit: Emit::Pairs,
+        })
     }
 
-    /// The least cosine of a pair, above 0 and at most 1.
-    pub fn phi(mut self, phi: f64) -> Self {
-        self.join.phi = Some(phi);
-        self
+    /// The job of the join that a run would do, which depends on the scorer.
+    pub(crate) fn for_candidates(spec: &Spec) -> Result<Self> {
+        let mut job = Self::for_join(spec)?;
+        (job.scoring, job.emit) = (ScoreSettings::check(spec)?, spec.emit.unwrap_or(Emit::Clusters));
+        // On a cluster no nearest texts are added, or every row would have a partner and all would be one batch.
+        if spec.top.is_none() && !job.place.is_remote() && job.scoring.scorer.scorer().reads_records() {
+            let probes = if job.emit == Emit::Matches { Probes::FirstSource } else { Probes::EverySource };
+            job.join.adds_nearest = spec.phi.is_none().then_some(probes);
+            job.join.probes_below_phi = spec.phi.is_some();
+        }
+        Ok(job)
     }
 
-    /// Keeps each row's `k` nearest other texts, and turns the default φ off.
-    pub fn top(mut self, k: u32) -> Self {
-        self.join.top = Some(k);
-        self
+    /// The job of a whole run.
+    pub(crate) fn for_run(spec: &Spec) -> Result<Self> {
+        let job = Self::for_candidates(spec)?;
+        Placement::check_run(job.into.as_ref(), spec)?;
+        Ok(Self { rules: RuleSettings::check(spec)?, ..job })
     }
+}
 
-    /// Samples the join, with about this many samples for each token.
-    pub fn sample(mut self, samples_per_token: u32) -> Self {
-        self.join.sample = vec![samples_per_token];
-        self
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::choice::Choice;
+    use crate::db::Url;
+    use crate::score::ScorerName;
 
-    /// Takes words as the tokens, in place of 3-grams.
-    pub fn words(mut self) -> Self {
-        self.join.tokens = Some(TokenName::Words);
-        self
-    }
-
-    /// The least score that links two rows.
-    pub fn threshold(mut self, threshold: f64) -> Self {
-        self.score.threshold = Some(threshold);
-        self
-    }
-
-    /// Keeps rows that agree on this column out of each other's clusters.
-    pub fn unique_within(mut self, column: impl Into<String>) -> Self {
-        self.score.unique_within.push(column.into());
-        self
-    }
-
-    /// Says that no source has duplicates of its own.
-    pub fn one_to_one(mut self) -> Self {
-        self.score.one_to_one = true;
-        self
+    /// A changed default changes what users' programs do, so it must be meant.
+    #[test]
+    fn snapshot_of_every_default() {
+        let mut spec = Spec::new([Source::file("rows.csv").unwrap()]);
+        (spec.into, spec.url) = (Some("result".into()), Some(Url::parse("sqlite://results.db").unwrap()));
+        let job = Job::for_run(&spec).unwrap();
+        let mut defaults = format!("{job:#?}\nwork limit: {}\n", job.join.work_limit());
+        for scorer in ScorerName::ALL {
+            spec.scorer = Some(*scorer);
+            defaults += &format!("{:?}\n", Job::for_run(&spec).unwrap().scoring);
+        }
+        insta::assert_snapshot!(defaults);
     }
 }

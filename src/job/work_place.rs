@@ -1,16 +1,16 @@
 //! Where a job's SQL runs.
 
-use super::{Job, JoinOptions, Source};
 use crate::db::{Url, Workspace};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
+use crate::spec::{Source, Spec};
 
-/// Polite to a server that has other work.
+/// So few connections leave room for the other work of a server.
 const SERVER_JOBS: usize = 2;
 
 #[derive(Debug, Clone)]
 pub(crate) struct WorkPlace {
-    /// A server's or an SQLite file's, whose scratch tables are in the embedded SQLite, as they are with none.
+    /// The scratch tables are in the embedded SQLite when this names an SQLite file or nothing.
     url: Option<Url>,
     schema: Option<String>,
     /// Whether the user asked for this place, and so for no other.
@@ -20,7 +20,7 @@ pub(crate) struct WorkPlace {
 }
 
 impl WorkPlace {
-    /// Where the user may only read and has not chosen the place, the embedded SQLite stands in.
+    /// A role that may only read uses the embedded SQLite, unless the user has chosen the place.
     pub(crate) fn open(&self, monitor: &Monitor) -> Result<Workspace> {
         if let Some(url) = self.url.as_ref().filter(|url| !url.is_file()) {
             let jobs = self.jobs.unwrap_or(SERVER_JOBS);
@@ -41,34 +41,31 @@ impl WorkPlace {
         let attached = self.url.as_ref().filter(|_| self.in_database);
         Workspace::embedded(attached, self.jobs.unwrap_or_else(rayon::current_num_threads), monitor)
     }
-}
 
-impl Job {
     /// Whether the texts stay on a cluster, where there may be more of them than the driver could hold.
     pub(crate) fn is_remote(&self) -> bool {
-        let is_distributed = |source: &Source| source.url().is_some_and(|url| url.dialect().is_distributed());
-        self.join.in_database && self.sources.iter().any(is_distributed)
+        self.in_database && self.url.as_ref().is_some_and(|url| url.dialect().is_distributed())
     }
 
     /// `--work-url`, else the one database of the tables, else the embedded SQLite.
-    pub(crate) fn work_place(&self) -> Result<WorkPlace> {
-        let mut urls = self.sources.iter().filter_map(Source::url);
+    pub(super) fn check(spec: &Spec) -> Result<Self> {
+        let mut urls = spec.sources.iter().filter_map(Source::url);
         let shared = urls.next().filter(|first| urls.all(|url| url == *first));
-        let url = self.join.work_url.as_ref().or(shared);
-        if self.join.in_database && self.sources.iter().any(|source| url.is_none() || source.url() != url) {
+        let url = spec.work_url.as_ref().or(shared);
+        if spec.in_database && spec.sources.iter().any(|source| url.is_none() || source.url() != url) {
             return Err(Error::usage(
                 "--in-database needs every source to be a table in the database that runs the SQL. \
                  Drop it to join files or other servers, or to use --work-url",
             ));
         }
-        let JoinOptions { work_url, work_schema, in_database, jobs, .. } = &self.join;
+        let Spec { work_url, work_schema, in_database, jobs, .. } = spec;
         if work_schema.is_some() && url.is_none_or(Url::is_file) {
             return Err(Error::usage(
                 "--work-schema is for a server, and this job's SQL runs in the embedded SQLite. Drop it, or add --work-url",
             ));
         }
         let is_chosen = work_url.is_some() || work_schema.is_some() || *in_database;
-        Ok(WorkPlace {
+        Ok(Self {
             url: url.cloned(),
             schema: work_schema.clone(),
             is_chosen,

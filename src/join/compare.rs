@@ -4,17 +4,38 @@ use std::time::Instant;
 
 use super::engine::Engine;
 use super::search::{Found, MemberPair, Search};
-use super::{Loaded, alongside};
-use crate::error::Result;
-use crate::job::{Job, Method, MethodName, Sample};
+use super::sql_join::{SqlJoin, alongside};
+use crate::error::{Error, Result};
+use crate::job::{Job, Method, Sample};
 use crate::monitor::Monitor;
+use crate::source::Corpus;
 use crate::source::Rows;
+use crate::spec::{MethodName, Spec};
 use crate::summary::Summary;
-use crate::text::{Corpus, Vectors, round9};
+use crate::text::{Vectors, round9};
 
 const DEFAULT_SAMPLES: [u32; 3] = [32, 128, 512];
 
-pub(crate) struct Comparison {
+/// Which methods [`Spec::compare`] runs beside the exact join.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct CompareOptions {
+    /// The sample sizes. Default: 32, 128 and 512.
+    pub samples: Vec<u32>,
+    /// Whether to run the paper's Figure 1 too, which is slow beyond some thousand rows.
+    pub baseline: bool,
+    /// If the exact join would take more seconds than this, it is run on a sample of the rows. Default: 60.
+    pub budget: f64,
+}
+
+impl Default for CompareOptions {
+    fn default() -> Self {
+        Self { samples: Vec::new(), baseline: false, budget: 60.0 }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Compared {
     pub rows: Rows,
     pub corpus: Corpus,
     /// The exact join first.
@@ -24,6 +45,7 @@ pub(crate) struct Comparison {
     pub summary: Summary,
 }
 
+#[derive(Debug)]
 pub(crate) struct Trial {
     pub method: Method,
     /// As if it had run alone: with the relations that it shares.
@@ -37,19 +59,17 @@ pub(crate) struct Trial {
     pub invented: Vec<MemberPair>,
 }
 
-/// `budget` is in seconds, for the exact join.
-pub(crate) fn compare(job: &Job, with_baseline: bool, budget: f64, monitor: &Monitor) -> Result<Comparison> {
-    let methods = methods(job, with_baseline);
-    let mut exact_job = job.clone();
-    exact_job.join.method = None;
-    exact_job.join.sample.clear();
-    let settings = exact_job.join_settings()?;
-
+pub(crate) fn compare(spec: &Spec, options: &CompareOptions, monitor: &Monitor) -> Result<Compared> {
+    if options.samples.contains(&0) {
+        return Err(Error::usage("--sample must be at least 1"));
+    }
+    let job = Job::for_join(&Spec { method: None, sample: None, into: None, ..spec.clone() })?;
+    let (methods, settings, budget) = (methods(spec, options), &job.join, options.budget);
     let start = Instant::now();
-    let Loaded { rows, corpus, mut engine } = Loaded::new(job, &settings, &methods, Vec::new(), monitor)?;
+    let (SqlJoin { mut engine }, rows, corpus) = SqlJoin::load(&job, &methods, monitor)?;
     let loading = start.elapsed().as_secs_f64();
     let vectors = alongside(|| Vectors::new(&corpus.texts, settings.tokens), || engine.prepare(Method::Exact))?;
-    let search = Search { corpus: &corpus, vectors: &vectors, settings: &settings, apart: None };
+    let search = Search::new(&corpus, &vectors, settings, None);
 
     // Whether a pair is among the nearest shows only from both of its ends, so no probe can tell.
     let stride = if settings.top.is_some() { 1 } else { stride_within(budget, &search, &mut engine)? };
@@ -61,32 +81,31 @@ pub(crate) fn compare(job: &Job, with_baseline: bool, budget: f64, monitor: &Mon
         let start = Instant::now();
         let found = search.pairs(&mut engine, method, scale)?;
         let seconds = loading + building + start.elapsed().as_secs_f64() * f64::from(scale);
-        let mut trial = judge(&search, method, seconds, &found, exact.as_ref().unwrap_or(&found));
+        let mut trial = measure(&search, method, seconds, &found, exact.as_ref().unwrap_or(&found));
         trial.candidates *= u64::from(scale);
         trial.pairs *= u64::from(scale);
         trials.push(trial);
         exact.get_or_insert(found);
     }
-    let mut summary = Summary::of(&rows, &corpus, &settings, engine.connection().place());
+    let mut summary = Summary::of(&rows, &corpus, settings, engine.connection().place());
     (summary.candidates, summary.pairs) = (trials[0].candidates, trials[0].pairs);
-    Ok(Comparison { rows, corpus, trials, stride, summary })
+    Ok(Compared { rows, corpus, trials, stride, summary })
 }
 
 /// The exact join, and then the one that `--method` names or else both that sample.
-fn methods(job: &Job, with_baseline: bool) -> Vec<Method> {
-    let options = &job.join;
-    let mut sizes = if options.sample.is_empty() { DEFAULT_SAMPLES.to_vec() } else { options.sample.clone() };
+fn methods(spec: &Spec, options: &CompareOptions) -> Vec<Method> {
+    let mut sizes = if options.samples.is_empty() { DEFAULT_SAMPLES.to_vec() } else { options.samples.clone() };
     sizes.sort_unstable();
     sizes.dedup();
     let sizes = sizes.into_iter().map(Sample);
     let mut methods = vec![Method::Exact];
-    if options.method != Some(MethodName::Estimate) {
-        methods.extend(sizes.clone().map(|sample| Method::Sampled { sample, seed: options.seed.unwrap_or(0) }));
+    if spec.method != Some(MethodName::Estimate) {
+        methods.extend(sizes.clone().map(|sample| Method::Sampled { sample, seed: spec.seed.unwrap_or(0) }));
     }
-    if options.method != Some(MethodName::Sampled) {
-        methods.extend(sizes.map(|sample| Method::Estimate { sample, seed: options.seed }));
+    if spec.method != Some(MethodName::Sampled) {
+        methods.extend(sizes.map(|sample| Method::Estimate { sample, seed: spec.seed }));
     }
-    if with_baseline || options.method == Some(MethodName::Baseline) {
+    if options.baseline || spec.method == Some(MethodName::Baseline) {
         methods.push(Method::Baseline);
     }
     methods
@@ -110,7 +129,7 @@ fn stride_within(budget: f64, search: &Search, engine: &mut Engine) -> Result<u3
     Ok(((projected / budget).ceil() as u32).clamp(1, pilot))
 }
 
-fn judge(search: &Search, method: Method, seconds: f64, found: &Found, exact: &Found) -> Trial {
+fn measure(search: &Search, method: Method, seconds: f64, found: &Found, exact: &Found) -> Trial {
     let mut probe = search.vectors.probe();
     let invented: Vec<MemberPair> = (found.pairs.iter())
         .filter_map(|pair| {
@@ -136,7 +155,7 @@ fn judge(search: &Search, method: Method, seconds: f64, found: &Found, exact: &F
     }
 }
 
-impl Comparison {
+impl Compared {
     /// The exact join, unless a sample is clearly quicker and misses little.
     pub(crate) fn recommended(&self) -> &Trial {
         let exact = &self.trials[0];

@@ -5,9 +5,10 @@ use minijinja::{Value, context};
 use super::engine::Engine;
 use crate::db::{Dialect, Selected, TableName, number};
 use crate::error::Result;
-use crate::job::Source;
+use crate::source::{Corpus, Member};
 use crate::source::{Layout, OpenTable, Rows, Wanted};
-use crate::text::{Corpus, Member, Tokens};
+use crate::spec::Source;
+use crate::text::Tokens;
 
 /// The variables of `queries/rows.sql`.
 pub(super) fn describe<'a>(

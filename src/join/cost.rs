@@ -150,16 +150,15 @@ impl<'a> Cost<'a> {
 
     /// The pairs of rows with different texts, by comparing some members with all.
     pub(super) fn pairs(&self) -> u64 {
-        let Search { corpus, vectors, settings, .. } = self.search;
+        let Search { corpus, vectors, settings, pairing } = self.search;
         let members = corpus.members.len();
         let stride = members.div_ceil((PROBE_COSINES / members.max(1)).max(20)).max(1);
         let size = |member: usize| corpus.rows_of_member.get(member as u32).len() as u64;
         let count = |probe: &mut crate::text::Probe, member: usize| {
             let own = corpus.members[member];
-            let partners = corpus.members.iter().enumerate().filter(|(_, other)| {
-                other.block == own.block
+            let partners = corpus.members.iter().enumerate().filter(|(place, other)| {
+                pairing.allows(member as u32, *place as u32)
                     && other.text != own.text
-                    && (settings.within_sources || other.source != own.source)
                     && probe.cosine(own.text, other.text) >= settings.phi.least_cosine().max(f64::MIN_POSITIVE)
             });
             size(member) * partners.map(|(other, _)| size(other)).sum::<u64>()
@@ -170,16 +169,15 @@ impl<'a> Cost<'a> {
 
     /// The pairs of members, roughly: enough to tell when they are far too many.
     fn member_pairs(&self) -> u64 {
-        let Search { corpus, vectors, settings, .. } = self.search;
+        let Search { corpus, vectors, settings, pairing } = self.search;
         let mut rng = fastrand::Rng::with_seed(0);
-        let drawn = rng.choose_multiple(corpus.members.iter(), PAIRED_MEMBERS);
+        let drawn = rng.choose_multiple(0..corpus.members.len() as u32, PAIRED_MEMBERS);
         let mut probe = vectors.probe();
         let mut hits = 0.0;
         for (place, own) in drawn.iter().enumerate() {
-            let is_partner = |other: &&&crate::text::Member| {
-                other.block == own.block
-                    && (settings.within_sources || other.source != own.source)
-                    && probe.cosine(own.text, other.text) >= settings.phi.least_cosine()
+            let is_partner = |other: &&u32| {
+                pairing.allows(*own, **other)
+                    && probe.cosine(corpus.text_of(*own), corpus.text_of(**other)) >= settings.phi.least_cosine()
             };
             hits += drawn[..place].iter().filter(is_partner).count() as f64;
         }
@@ -191,7 +189,7 @@ impl<'a> Cost<'a> {
     /// The error for a join past `--max-work` or far past `--max-pairs`, with what would fit.
     pub(super) fn refusal(&self, rows: &Rows) -> Option<Error> {
         let settings = self.search.settings;
-        let (work, limit, phi) = (self.work(), settings.max_work, settings.phi.get());
+        let (work, limit, phi) = (self.work(), settings.work_limit(), settings.phi.get());
         if work <= limit {
             let finds_all = settings.top.is_none() && settings.method.sample().is_none();
             let pairs = if finds_all && work > settings.max_pairs { self.member_pairs() } else { 0 };

@@ -8,7 +8,8 @@ use crate::db::{Cell, Connection, IdRange, Queries, Workspace};
 use crate::error::Result;
 use crate::job::Method;
 use crate::monitor::Monitor;
-use crate::text::{Corpus, Tokens};
+use crate::source::Corpus;
+use crate::text::Tokens;
 
 /// One statement takes about this many characters of text. That is few enough for it to sort in memory and end soon,
 /// and enough to outweigh its fixed cost.

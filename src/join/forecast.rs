@@ -4,23 +4,19 @@ use super::cost::Cost;
 use super::nearest;
 use super::search::Search;
 use crate::error::Result;
-use crate::job::{Job, JoinSettings};
+use crate::job::Job;
 use crate::monitor::Monitor;
-use crate::source::{Opened, Rows, Wanted};
-use crate::text::{Corpus, Vectors};
+use crate::source::Corpus;
+use crate::source::Rows;
+use crate::text::Vectors;
 
-/// Names and figures. All but the first two are estimates.
-pub(crate) type Forecast = Vec<(&'static str, u64)>;
-
-pub(crate) fn forecast(job: &Job, settings: &JoinSettings, monitor: &Monitor) -> Result<Forecast> {
-    job.work_place()?;
-    let wanted = Wanted::new(&job.sources, Vec::new());
-    let mut rows = monitor
-        .step("read", || Rows::read(&job.sources, Opened::all(&job.sources, &wanted, monitor)?, wanted.clone()))?;
+/// Returns names with their figures. All but the first two are estimates.
+pub(crate) fn forecast(job: &Job, monitor: &Monitor) -> Result<Vec<(&'static str, u64)>> {
+    let (settings, mut rows) = (&job.join, Rows::of_job(job, monitor)?);
     monitor.step("estimate", || {
         let corpus = Corpus::number(&mut rows.rows);
         let vectors = Vectors::new(&corpus.texts, settings.tokens);
-        let search = Search { corpus: &corpus, vectors: &vectors, settings, apart: None };
+        let search = Search::new(&corpus, &vectors, settings, None);
         let cost = Cost::new(&search);
         if let Some(refusal) = cost.refusal(&rows) {
             monitor.warn(format!("this job would be refused: {refusal}"));

@@ -10,7 +10,8 @@ use super::search::{Found, MemberPair, Search};
 use crate::db::{Cell, number};
 use crate::error::Result;
 use crate::job::{Method, Phi, Probes, Sample, Top};
-use crate::text::{Corpus, round9};
+use crate::source::Corpus;
+use crate::text::round9;
 
 /// About so many rows may be joined, and so many pairs kept, when `run` chooses its candidates.
 const JOINED_ROWS: usize = 24_000_000;
@@ -44,9 +45,7 @@ impl Ranking {
             self.member = member;
         }
         let (text, other) = (search.corpus.text_of(member), search.corpus.text_of(partner));
-        let excludes =
-            |apart: &crate::groups::Groups| apart.get(member).iter().any(|key| apart.get(partner).contains(key));
-        if text != other && !search.apart.is_some_and(excludes) {
+        if text != other && !search.pairing.excludes(member, partner) {
             self.found.candidates += 1;
             let cosine = cosine(text, other);
             if cosine > 0.0 && cosine >= top.phi.least_cosine() {
@@ -117,19 +116,17 @@ impl Search<'_> {
         Ok(states.into_iter().map(|(ranking, ..)| ranking).collect())
     }
 
-    /// The true nearest texts of some members, by comparing each with all: a yardstick for a search.
-    pub(super) fn probe_nearest(&self, top: Top) -> Vec<MemberPair> {
+    /// The true nearest texts of some members, by comparing each with all. It shows what a search has missed.
+    pub(crate) fn probe_nearest(&self, top: Top) -> Vec<MemberPair> {
         let members = &self.corpus.members;
         let may_probe = |member: &u32| top.probes == Probes::EverySource || members[*member as usize].source == 0;
         let probing: Vec<u32> = (0..members.len() as u32).filter(may_probe).collect();
         let wanted = (PROBE_COSINES / members.len().max(1)).clamp(20, 300);
         let probes = probing.par_iter().step_by(probing.len().div_ceil(wanted).max(1));
         let rank = |probe: &mut crate::text::Probe, member: &u32| {
-            let (mut ranking, own) = (Ranking::default(), members[*member as usize]);
-            for (partner, other) in (0..).zip(members) {
-                if other.block == own.block && (other.source != own.source || self.settings.within_sources) {
-                    ranking.offer(self, top, *member, partner, |a, b| probe.cosine(a, b));
-                }
+            let mut ranking = Ranking::default();
+            for partner in (0..members.len() as u32).filter(|partner| self.pairing.allows(*member, *partner)) {
+                ranking.offer(self, top, *member, partner, |a, b| probe.cosine(a, b));
             }
             ranking.close(top);
             ranking.found

@@ -7,6 +7,7 @@ use minijinja::{Value, context};
 use crate::db::{Dialect, Queries, ScratchNames};
 use crate::error::Result;
 use crate::job::{JoinSettings, Method, Phi, Probes, Sample, Top};
+use crate::spec::Source;
 
 /// The scale of `rest` in the prefix; two of them multiply within 32 bits.
 const REST_SCALE: u32 = 30_000;
@@ -273,6 +274,11 @@ fn drawn_heads(Sample(size): Sample, seed: u64) -> String {
 }
 
 impl Shape {
+    pub(super) fn of(sources: &[Source]) -> Self {
+        let blocked = sources.iter().any(|source| !source.block.is_empty());
+        Self { sources: sources.len() as u32, blocked, ..Self::default() }
+    }
+
     /// Whether members differ from texts.
     fn is_placed(&self) -> bool {
         self.sources > 1 || self.blocked

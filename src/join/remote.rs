@@ -12,9 +12,10 @@ use crate::db::{Cell, Column, Connection, Queries, RemotePairs, Workspace, numbe
 use crate::error::{Error, Result};
 use crate::job::{Job, JoinSettings, Method};
 use crate::monitor::Monitor;
+use crate::source::{Corpus, Member};
 use crate::source::{Layout, Opened, Row, Rows, Wanted, in_order};
 use crate::summary::Summary;
-use crate::text::{Corpus, Member, Vectors, fingerprint};
+use crate::text::{Vectors, fingerprint};
 
 /// One query reads about this many pairs or tokens, because the database holds a whole result in one machine's memory.
 const SLICE: u64 = 4_000_000;
@@ -49,14 +50,8 @@ impl Partnered {
 }
 
 impl<'a> Remote<'a> {
-    /// `rules` are the columns to read along with the job's own.
-    pub(crate) fn open(
-        job: &'a Job,
-        settings: &'a JoinSettings,
-        rules: Vec<String>,
-        monitor: &Monitor,
-    ) -> Result<Self> {
-        let place = job.work_place()?;
+    pub(crate) fn open(job: &'a Job, monitor: &Monitor) -> Result<Self> {
+        let settings = &job.join;
         if job.join.max_work.is_some() {
             return Err(unsupported("--max-work with --in-database", "Bound the job with --timeout"));
         }
@@ -71,18 +66,23 @@ impl<'a> Remote<'a> {
                 "on Spark with --in-database the exact --top is the slow baseline. For a large table add --sample 128",
             );
         }
-        let wanted = Wanted::new(&job.sources, rules);
+        let wanted = Wanted::of(job);
         let opened = monitor.step("read", || Opened::all(&job.sources, &wanted, monitor))?;
         let tables: Vec<_> = opened.into_iter().filter_map(Opened::into_table).collect();
         if tables.iter().any(|table| table.layout.key.is_empty()) {
             return Err(unsupported("--in-database on a table with no key", "Name one with --id"));
         }
-        let workspace = place.open(monitor)?;
+        let workspace = job.place.open(monitor)?;
         let sources =
             copy::describe(workspace.dialect(), tables.iter().map(|table| (table.source, &table.name, &table.layout)));
         let layouts = tables.into_iter().map(crate::source::OpenTable::into_layout).collect();
-        let plan =
-            Plan::new(workspace.dialect(), workspace.names().clone(), settings, &[settings.method], Shape::of(job))?;
+        let plan = Plan::new(
+            workspace.dialect(),
+            workspace.names().clone(),
+            settings,
+            &[settings.method],
+            Shape::of(&job.sources),
+        )?;
         let engine = Engine::new(plan, workspace, monitor)?;
         Ok(Self { job, settings, layouts, wanted, sources, engine, monitor: monitor.clone() })
     }
@@ -240,10 +240,10 @@ fn corpus_of(sorted: Vec<(Box<str>, u32, i64, i64)>, rows: &[Row]) -> Corpus {
 }
 
 /// Runs `join`. It lists all pairs, so they are read as one batch.
-pub(super) fn join(job: &Job, settings: &JoinSettings, monitor: &Monitor) -> Result<Joined> {
-    let mut remote = Remote::open(job, settings, Vec::new(), monitor)?;
+pub(super) fn join(job: &Job, monitor: &Monitor) -> Result<Joined> {
+    let mut remote = Remote::open(job, monitor)?;
     let summary = remote.join()?;
-    check_pair_count(settings, summary.pairs)?;
+    check_pair_count(&job.join, summary.pairs)?;
     let pulled = remote.pull(&summary, usize::MAX)?;
     remote.batch(&pulled, 0, summary)
 }

@@ -6,28 +6,28 @@ use super::copy;
 use super::plan::{Plan, Shape};
 use crate::db::{Dialect, Queries, ScratchNames};
 use crate::error::{Error, Result};
-use crate::job::{Job, Location, Source};
-use crate::output::kept_pair_columns;
+use crate::job::JoinSettings;
 use crate::source::{Layout, Wanted};
+use crate::spec::{Location, Source, Spec, parse_table_name};
 
-pub(crate) fn script(job: &Job, dialect: Dialect) -> Result<String> {
-    let mut settings = job.join_settings()?;
+pub(crate) fn script(spec: &Spec, dialect: Dialect) -> Result<String> {
+    let mut settings = JoinSettings::check(spec)?;
     settings.in_database = true;
-    let wanted = Wanted::new(&job.sources, Vec::new());
-    let tables: Vec<_> = job.sources.iter().map(|source| assume_columns(source, &wanted)).collect::<Result<_>>()?;
+    let wanted = Wanted::kept_by(&spec.sources);
+    let tables: Vec<_> = spec.sources.iter().map(|source| assume_columns(source, &wanted)).collect::<Result<_>>()?;
     let sources = copy::describe(
         dialect,
-        job.sources.iter().zip(&tables).map(|(source, (name, layout))| (source, *name, layout)),
+        spec.sources.iter().zip(&tables).map(|(source, (name, layout))| (source, name, layout)),
     );
 
-    let schema = job.join.work_schema.as_deref().filter(|_| !dialect.has_temporary_tables());
+    let schema = spec.work_schema.as_deref().filter(|_| !dialect.has_temporary_tables());
     let method = settings.method;
-    let plan = Plan::new(dialect, ScratchNames::new(dialect, schema), &settings, &[method], Shape::of(job))?;
+    let plan = Plan::new(dialect, ScratchNames::new(dialect, schema), &settings, &[method], Shape::of(&spec.sources))?;
     let mut steps = plan.copy(sources.clone());
     steps.extend(plan.relations(method)?);
     steps.push(plan.pairs(method));
 
-    let kept: Vec<Value> = (kept_pair_columns(&wanted.kept).into_iter().enumerate())
+    let kept: Vec<Value> = (wanted.kept_pair_names().into_iter().enumerate())
         .map(|(index, name)| {
             let cells: Vec<_> = tables.iter().map(|(_, layout)| layout.values[index / 2]).collect();
             context! { cells, name => dialect.quote(&name), row => ["l", "r"][index % 2] }
@@ -64,7 +64,7 @@ pub(crate) fn script(job: &Job, dialect: Dialect) -> Result<String> {
 }
 
 /// With no connection, the columns are taken to be as the job names them.
-fn assume_columns<'a>(source: &'a Source, wanted: &Wanted) -> Result<(&'a crate::db::TableName, Layout)> {
+fn assume_columns(source: &Source, wanted: &Wanted) -> Result<(crate::db::TableName, Layout)> {
     let Location::Table { name, .. } = &source.location else {
         return Err(Error::usage(format!(
             "a script reads tables, and {} is a file. Load it into a table and name that",
@@ -74,5 +74,5 @@ fn assume_columns<'a>(source: &'a Source, wanted: &Wanted) -> Result<(&'a crate:
     if source.on.is_empty() {
         return Err(Error::usage("`sql` does not connect, so it needs the text's columns. Name them with --on"));
     }
-    Ok((name, Layout::new(source, &source.named_columns(&[], "id"), wanted)?))
+    Ok((parse_table_name(name)?, Layout::new(source, &source.named_columns(&[], "id"), wanted)?))
 }

@@ -10,7 +10,9 @@ use crate::db::number;
 use crate::error::{Error, Result};
 use crate::groups::Groups;
 use crate::job::{JoinSettings, Method};
-use crate::text::{Corpus, Vectors, round9};
+use crate::rules::Pairing;
+use crate::source::Corpus;
+use crate::text::{Vectors, round9};
 
 /// Two members with `left <= right`. A member pairs with itself when its own rows may pair.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -60,11 +62,20 @@ pub(crate) struct Search<'a> {
     pub corpus: &'a Corpus,
     pub vectors: &'a Vectors,
     pub settings: &'a JoinSettings,
-    /// Members that share one of their keys here may not pair, and so take no place among the nearest.
-    pub apart: Option<&'a Groups>,
+    pub pairing: Pairing<'a>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    /// `exclusive` has, for each member, the exclusive keys that all of its rows have.
+    pub(crate) fn new(
+        corpus: &'a Corpus,
+        vectors: &'a Vectors,
+        settings: &'a JoinSettings,
+        exclusive: Option<&'a Groups>,
+    ) -> Self {
+        Self { corpus, vectors, settings, pairing: Pairing::new(corpus, settings, exclusive) }
+    }
+
     /// The pairs of `method`, whose relations are built. With a stride, a share of 1 / `stride` of them.
     pub(crate) fn pairs(&self, engine: &mut Engine, method: Method, stride: u32) -> Result<Found> {
         let step = engine.plan.search(method);
@@ -169,7 +180,14 @@ impl Search<'_> {
     }
 }
 
-pub(crate) fn too_many_pairs(settings: &JoinSettings, count: impl std::fmt::Display) -> Error {
+pub(crate) fn check_pair_count(settings: &JoinSettings, pairs: u64) -> Result<()> {
+    if pairs > settings.max_pairs {
+        return Err(too_many_pairs(settings, pairs));
+    }
+    Ok(())
+}
+
+pub(super) fn too_many_pairs(settings: &JoinSettings, count: impl std::fmt::Display) -> Error {
     Error::refused(format!(
         "the limit is {} pairs, and the join has {count}. Raise --phi, add --block, or lift the limit with --max-pairs. \
          Where many rows have one text, `run` clusters them without building their pairs",

@@ -1,16 +1,27 @@
 //! An explanation in words and columns.
 
-use super::escape::{printable, printable_json};
-use crate::run::Explanation;
+use crate::pipeline::Explanation;
+use crate::spelling::{printable, printable_json};
 
 /// The JSON has them all.
 const SHOWN_TOKENS: usize = 20;
 
-pub(crate) fn explanation(explanation: &Explanation, as_json: bool) -> String {
-    if as_json {
-        let json = format!("{:#}", serde_json::json!(explanation));
-        return json.lines().flat_map(|line| [printable_json(line), "\n".into()]).collect();
+impl Explanation {
+    /// The explanation as JSON that is safe to print at a terminal, indented or on one line.
+    pub fn to_json(&self, is_indented: bool) -> String {
+        let json = serde_json::json!(self);
+        let json = if is_indented { format!("{json:#}") } else { json.to_string() };
+        json.lines().flat_map(|line| [printable_json(line), "\n".into()]).collect()
     }
+}
+
+impl std::fmt::Display for Explanation {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&in_words(self))
+    }
+}
+
+fn in_words(explanation: &Explanation) -> String {
     let Explanation { left, right, because, cosine, shared_tokens, scorer, score, threshold, .. } = explanation;
     let mut lines = Vec::new();
     for (side, row) in [("left", left), ("right", right)] {

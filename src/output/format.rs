@@ -1,24 +1,28 @@
-//! Spells rows as CSV, JSON Lines or an aligned table.
+//! A table of results, and its spelling as CSV, JSON Lines or an aligned table.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
-use comfy_table::{ContentArrangement, Table, presets};
+use comfy_table::{ContentArrangement, presets};
 
-use super::escape::{escape_formula, printable, printable_json};
+use crate::choice::choices;
 use crate::monitor::Monitor;
+use crate::spelling::{escape_formula, printable, printable_json};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Format {
-    Table,
-    Csv,
-    Tsv,
-    Jsonl,
+choices! {
+    /// How a [`Table`] is written.
+    Format {
+        Table = "table": "",
+        Csv = "csv": "",
+        Tsv = "tsv": "",
+        Jsonl = "jsonl": "",
+    }
 }
 
 impl Format {
-    pub(crate) fn of_file(path: &Path) -> Option<Self> {
+    /// The format that a file's extension tells, if it tells one.
+    pub fn of_file(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "csv" => Some(Self::Csv),
             "tsv" => Some(Self::Tsv),
@@ -28,12 +32,17 @@ impl Format {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Cell<'a> {
+/// A value in a [`Table`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Cell<'a> {
+    /// A text or an id.
     Text(&'a str),
+    /// A whole number.
     Count(u64),
-    /// Printed to six decimals.
+    /// A score or another figure, which is written to six decimals.
     Figure(f64),
+    /// No value.
     Blank,
 }
 
@@ -52,13 +61,22 @@ impl Cell<'_> {
     }
 }
 
-/// How a result is spelled.
+/// How a [`Table`] is spelled.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Style {
+#[non_exhaustive]
+pub struct Style {
+    /// The format.
     pub format: Format,
-    /// Formulas are not escaped.
+    /// In CSV and TSV, puts no `'` before a cell that a spreadsheet would run as a formula.
     pub is_raw: bool,
+    /// Escapes what a terminal would take for a command.
     pub is_for_terminal: bool,
+}
+
+impl From<Format> for Style {
+    fn from(format: Format) -> Self {
+        Self { format, is_raw: false, is_for_terminal: false }
+    }
 }
 
 impl Style {
@@ -75,35 +93,51 @@ impl Style {
     }
 }
 
-pub(crate) struct Writer<'a> {
+/// A result under the columns that the command writes. It iterates over its rows, which are made as they are needed.
+pub struct Table<'a> {
+    columns: Vec<String>,
+    rows: Box<dyn Iterator<Item = Vec<Cell<'a>>> + 'a>,
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn new(columns: Vec<String>, rows: impl Iterator<Item = Vec<Cell<'a>>> + 'a) -> Self {
+        Self { columns, rows: Box::new(rows) }
+    }
+
+    /// The names of the columns.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// Writes the header and all rows. If the monitor stops the job, the error holds an [`Error`](crate::Error).
+    pub fn write(self, out: &mut dyn Write, style: impl Into<Style>, monitor: &Monitor) -> io::Result<()> {
+        let writer = Writer { out, style: style.into(), header: self.columns };
+        let rows = self.rows.map(|row| monitor.check().map(|()| row).map_err(io::Error::other));
+        let write = || match writer.style.format {
+            Format::Csv => writer.delimited(b',', rows),
+            Format::Tsv => writer.delimited(b'\t', rows),
+            Format::Jsonl => writer.json_lines(rows),
+            Format::Table => writer.aligned(rows),
+        };
+        monitor.step("write", || Ok(write())).map_err(io::Error::other)?
+    }
+}
+
+impl<'a> Iterator for Table<'a> {
+    type Item = Vec<Cell<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.rows.next()
+    }
+}
+
+struct Writer<'a> {
     out: &'a mut dyn Write,
     style: Style,
-    monitor: &'a Monitor,
     header: Vec<String>,
 }
 
-impl<'a> Writer<'a> {
-    pub(crate) fn new(out: &'a mut dyn Write, style: Style, monitor: &'a Monitor) -> Self {
-        Self { out, style, monitor, header: Vec::new() }
-    }
-
-    /// Writes a whole result.
-    pub(super) fn write<'c>(
-        mut self,
-        header: Vec<String>,
-        rows: impl Iterator<Item = Vec<Cell<'c>>>,
-    ) -> io::Result<()> {
-        self.header = header;
-        let monitor = self.monitor;
-        let rows = rows.map(|row| monitor.check().map(|()| row).map_err(io::Error::other));
-        match self.style.format {
-            Format::Csv => self.delimited(b',', rows),
-            Format::Tsv => self.delimited(b'\t', rows),
-            Format::Jsonl => self.json_lines(rows),
-            Format::Table => self.aligned(rows),
-        }
-    }
-
+impl Writer<'_> {
     fn delimited<'c>(self, delimiter: u8, rows: impl Iterator<Item = io::Result<Vec<Cell<'c>>>>) -> io::Result<()> {
         let unwrapped = |error: csv::Error| match error.into_kind() {
             csv::ErrorKind::Io(error) => error,
@@ -141,7 +175,7 @@ impl<'a> Writer<'a> {
     }
 
     fn aligned<'c>(self, rows: impl Iterator<Item = io::Result<Vec<Cell<'c>>>>) -> io::Result<()> {
-        let mut table = Table::new();
+        let mut table = comfy_table::Table::new();
         table.load_preset(presets::UTF8_BORDERS_ONLY).set_content_arrangement(ContentArrangement::Dynamic);
         table.set_header(self.header.iter().map(|name| printable(name)));
         for row in rows {
@@ -162,7 +196,7 @@ mod tests {
             let mut out = Vec::new();
             let style = Style { format, is_raw: true, is_for_terminal: true };
             let rows = std::iter::once(vec![Cell::Text(text)]);
-            Writer::new(&mut out, style, &Monitor::default()).write(vec![text.to_owned()], rows).unwrap();
+            Table::new(vec![text.to_owned()], rows).write(&mut out, style, &Monitor::default()).unwrap();
             let shown = String::from_utf8(out).unwrap();
             assert!(!shown.contains(['\x1b', '\u{9b}', '\x7f', '\r', '\u{202e}']), "{shown:?}");
             if format == Format::Jsonl {

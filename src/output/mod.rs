@@ -1,20 +1,14 @@
-//! Results as rows under fixed columns, and the formats that they are written in.
+//! Results as tables under fixed columns, in words, and as pages.
 
-mod destination;
-mod escape;
+mod advice;
 mod explanation;
 mod format;
 mod plot;
 mod review;
-mod tables;
+mod summary;
+pub(crate) mod tables;
 
-pub(crate) use destination::{Destination, final_path};
-pub(crate) use escape::{printable, unescape_formula};
-pub(crate) use explanation::explanation;
-pub(crate) use format::{Cell, Format, Style, Writer};
+pub(crate) use advice::{recommendation, worst_mistakes};
+pub use format::{Cell, Format, Style, Table};
 pub(crate) use plot::recall_against_time;
 pub(crate) use review::review_page;
-pub(crate) use tables::{
-    canonical, clusters, comparison, differences, forecast, found, kept_pair_columns, matches, measures, mistakes,
-    pairs, scored_pairs, tuning, unmatched,
-};

@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::join::Comparison;
+use crate::join::Compared;
 
 const METHODS: [(&str, RGBColor); 4] = [
     ("exact", RGBColor(0, 0, 0)),
@@ -12,13 +12,13 @@ const METHODS: [(&str, RGBColor); 4] = [
     ("baseline", RGBColor(120, 120, 120)),
 ];
 
-pub(crate) fn recall_against_time(comparison: &Comparison) -> Result<String> {
+pub(crate) fn recall_against_time(comparison: &Compared) -> Result<String> {
     let mut svg = String::new();
     draw(comparison, &mut svg).map_err(|error| Error::failed(format!("cannot draw the plot: {error}")))?;
     Ok(svg)
 }
 
-fn draw(comparison: &Comparison, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
+fn draw(comparison: &Compared, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
     let summary = &comparison.summary;
     let page = SVGBackend::with_string(svg, (720, 440)).into_drawing_area();
     page.fill(&WHITE)?;

@@ -1,44 +1,42 @@
 //! The columns of each result. Scripts rely on them, so new ones only ever go last.
 
-use std::io;
-
-use super::{Cell, Writer};
-use crate::eval::{Evaluation, Tuned};
-use crate::join::{Comparison, Joined, MemberPair, Trial, row_pairs};
-use crate::run::Outcome;
+use super::{Cell, Table};
+use crate::eval::{Measured, Tuned};
+use crate::join::{Compared, Joined, MemberPair, Trial, row_pairs};
+use crate::pipeline::Outcome;
 use crate::source::{Row, Rows};
 
 const PAIR_COLUMNS: [&str; 7] =
     ["left_source", "left_id", "right_source", "right_id", "cosine", "left_text", "right_text"];
 const ROW_COLUMNS: [&str; 4] = ["cluster_id", "source", "id", "text"];
 
-pub(crate) fn pairs(joined: &Joined, writer: Writer) -> io::Result<()> {
+pub(crate) fn pairs(joined: &Joined) -> Table<'_> {
     let rows = joined.row_pairs().map(|(left, right, pair)| pair_cells(&joined.rows, left, right, pair.cosine, &[]));
-    writer.write(pair_header(&joined.rows, &[]), rows)
+    Table::new(pair_header(&joined.rows, &[]), rows)
 }
 
-pub(crate) fn scored_pairs(outcome: &Outcome, writer: Writer) -> io::Result<()> {
+pub(crate) fn scored_pairs(outcome: &Outcome) -> Table<'_> {
     let rows = (outcome.row_pairs())
         .map(|(left, right, pair)| pair_cells(&outcome.rows, left, right, pair.cosine, &[Cell::Figure(pair.score)]));
-    writer.write(pair_header(&outcome.rows, &["score"]), rows)
+    Table::new(pair_header(&outcome.rows, &["score"]), rows)
 }
 
-pub(crate) fn clusters(outcome: &Outcome, writer: Writer) -> io::Result<()> {
-    some_rows(outcome, writer, |_| true)
+pub(crate) fn clusters(outcome: &Outcome) -> Table<'_> {
+    some_rows(outcome, |_| true)
 }
 
-pub(crate) fn canonical(outcome: &Outcome, writer: Writer) -> io::Result<()> {
-    some_rows(outcome, writer, |row| outcome.canonical_of_row[row] as usize == row)
+pub(crate) fn canonical(outcome: &Outcome) -> Table<'_> {
+    some_rows(outcome, |row| outcome.canonical_of_row[row] as usize == row)
 }
 
-pub(crate) fn unmatched(outcome: &Outcome, writer: Writer) -> io::Result<()> {
+pub(crate) fn unmatched(outcome: &Outcome) -> Table<'_> {
     let mut sizes = vec![0_u32; outcome.canonical_of_row.len()];
     outcome.canonical_of_row.iter().for_each(|canonical| sizes[*canonical as usize] += 1);
-    some_rows(outcome, writer, |row| sizes[row] == 1)
+    some_rows(outcome, |row| sizes[row] == 1)
 }
 
 /// By cluster, so that duplicates stand together.
-fn some_rows(outcome: &Outcome, writer: Writer, is_wanted: impl Fn(usize) -> bool) -> io::Result<()> {
+fn some_rows(outcome: &Outcome, is_wanted: impl Fn(usize) -> bool) -> Table<'_> {
     let rows = &outcome.rows;
     let wanted = (0..rows.rows.len()).filter(|row| is_wanted(*row));
     let mut order: Vec<(u32, &Row)> = wanted.map(|row| (outcome.cluster_of_row[row], &rows.rows[row])).collect();
@@ -53,12 +51,12 @@ fn some_rows(outcome: &Outcome, writer: Writer, is_wanted: impl Fn(usize) -> boo
         cells.extend(rows.kept(row).iter().map(|value| kept_cell(value)));
         cells
     });
-    let kept = rows.wanted.kept.iter().map(|name| kept_name(name, &ROW_COLUMNS));
-    writer.write(ROW_COLUMNS.map(str::to_owned).into_iter().chain(kept).collect(), cells)
+    let kept = rows.wanted.kept_names(&ROW_COLUMNS);
+    Table::new(ROW_COLUMNS.map(str::to_owned).into_iter().chain(kept).collect(), cells)
 }
 
 /// The kept columns are the row's own, and then its match's.
-pub(crate) fn matches(outcome: &Outcome, writer: Writer) -> io::Result<()> {
+pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
     const COLUMNS: [&str; 6] = ["id", "text", "match_id", "match_text", "score", "runner_up_score"];
     let rows = &outcome.rows;
     let lines = rows.rows.iter().zip(&outcome.matches).map(|(row, found)| {
@@ -71,17 +69,12 @@ pub(crate) fn matches(outcome: &Outcome, writer: Writer) -> io::Result<()> {
         }
         cells
     });
-    let kept = rows
-        .wanted
-        .kept
-        .iter()
-        .map(|name| kept_name(name, &COLUMNS))
-        .flat_map(|name| [name.clone(), format!("match_{name}")]);
-    writer.write(COLUMNS.map(str::to_owned).into_iter().chain(kept).collect(), lines)
+    let kept = rows.wanted.kept_names(&COLUMNS).into_iter().flat_map(|name| [name.clone(), format!("match_{name}")]);
+    Table::new(COLUMNS.map(str::to_owned).into_iter().chain(kept).collect(), lines)
 }
 
 /// A text that matches nothing has one line, with blanks.
-pub(crate) fn found(texts: &[&str], found: &[Vec<crate::store::Match>], writer: Writer) -> io::Result<()> {
+pub(crate) fn found<'a>(texts: &'a [&str], found: &'a [Vec<crate::store::Match>]) -> Table<'a> {
     let lines = texts.iter().zip(found).flat_map(|(text, matches)| {
         let blank = matches.is_empty().then(|| [&[Cell::Text(text)][..], &[Cell::Blank; 6]].concat());
         let lines = matches.iter().map(|row| {
@@ -91,11 +84,11 @@ pub(crate) fn found(texts: &[&str], found: &[Vec<crate::store::Match>], writer: 
         lines.chain(blank)
     });
     let header = ["text", "match_source", "match_id", "match_text", "score", "cosine", "cluster_id"];
-    writer.write(header.map(str::to_owned).into(), lines)
+    Table::new(header.map(str::to_owned).into(), lines)
 }
 
-pub(crate) fn measures(evaluation: &Evaluation, writer: Writer) -> io::Result<()> {
-    let Evaluation { pairwise, b_cubed, pairs: [correct, found, all], losses, .. } = *evaluation;
+pub(crate) fn measures(evaluation: &Measured) -> Table<'_> {
+    let Measured { pairwise, b_cubed, pairs: [correct, found, all], losses, .. } = *evaluation;
     let lost = |pairs: Option<u64>| pairs.map_or(Cell::Blank, Cell::Count);
     let measures = [
         ("precision", Cell::Figure(pairwise.precision)),
@@ -111,61 +104,60 @@ pub(crate) fn measures(evaluation: &Evaluation, writer: Writer) -> io::Result<()
         ("lost_by_score", lost(losses.map(|losses| losses.by_score))),
         ("lost_in_clustering", lost(losses.map(|losses| losses.in_clustering))),
     ];
-    writer.write(
+    Table::new(
         ["measure", "value"].map(str::to_owned).into(),
         measures.into_iter().map(|(name, value)| vec![Cell::Text(name), value]),
     )
 }
 
-pub(crate) fn mistakes(evaluation: &Evaluation, writer: Writer) -> io::Result<()> {
-    let lines = evaluation.mistakes.iter().map(|mistake| {
-        let [left, right] = mistake.rows.map(|row| &evaluation.rows[row as usize]);
+pub(crate) fn mistakes(evaluation: &Measured) -> Table<'_> {
+    let lines = evaluation.mistakes.iter().map(|(mistake, [left, right])| {
         let mut cells = vec![Cell::Text(mistake.kind.name()), Cell::Count(mistake.pairs), figure_cell(mistake.score)];
-        cells.extend([left.source, left.id, right.source, right.id, left.text, right.text].map(Cell::Text));
+        cells.extend([&left[0], &left[1], &right[0], &right[1], &left[2], &right[2]].map(|cell| Cell::Text(cell)));
         cells
     });
     let header =
         ["kind", "pairs", "score", "left_source", "left_id", "right_source", "right_id", "left_text", "right_text"];
-    writer.write(header.map(str::to_owned).into(), lines)
+    Table::new(header.map(str::to_owned).into(), lines)
 }
 
-pub(crate) fn tuning(tuned: &Tuned, writer: Writer) -> io::Result<()> {
+pub(crate) fn tuning(tuned: &Tuned) -> Table<'_> {
     let lines = [("before", tuned.before), ("tuned", tuned.after)].into_iter().flat_map(|(settings, trial)| {
         [("fitted", trial.fitted), ("held out", trial.held_out)].map(|(rows, quality)| {
             let figures = [quality.precision, quality.recall, quality.f1()].map(Cell::Figure);
             [&[Cell::Text(settings), Cell::Text(rows)][..], &figures].concat()
         })
     });
-    writer.write(["settings", "rows", "precision", "recall", "f1"].map(str::to_owned).into(), lines)
+    Table::new(["settings", "rows", "precision", "recall", "f1"].map(str::to_owned).into(), lines)
 }
 
 fn figure_cell(figure: Option<f64>) -> Cell<'static> {
     figure.map_or(Cell::Blank, Cell::Figure)
 }
 
-pub(crate) fn forecast(forecast: &crate::join::Forecast, writer: Writer) -> io::Result<()> {
-    let lines = forecast.iter().map(|(name, figure)| vec![Cell::Text(name), Cell::Count(*figure)]);
-    writer.write(["measure", "value"].map(str::to_owned).into(), lines)
+pub(crate) fn forecast(forecast: Vec<(&'static str, u64)>) -> Table<'static> {
+    let lines = forecast.into_iter().map(|(name, figure)| vec![Cell::Text(name), Cell::Count(figure)]);
+    Table::new(["measure", "value"].map(str::to_owned).into(), lines)
 }
 
-pub(crate) fn comparison(comparison: &Comparison, writer: Writer) -> io::Result<()> {
+pub(crate) fn comparison(comparison: &Compared) -> Table<'_> {
     let against = if comparison.stride == 1 { "exact" } else { "probe" };
-    let rows = comparison.trials.iter().map(|trial| {
+    let rows = comparison.trials.iter().map(move |trial| {
         let figures = [Cell::Figure(trial.seconds), Cell::Count(trial.candidates), Cell::Count(trial.pairs)];
         let quality = [Cell::Figure(trial.precision), Cell::Figure(trial.recall), Cell::Text(against)];
         [&trial_cells(trial)[..], &figures, &quality].concat()
     });
     let header = ["method", "sample", "seconds", "candidates", "pairs", "precision", "recall", "against"];
-    writer.write(header.map(str::to_owned).into(), rows)
+    Table::new(header.map(str::to_owned).into(), rows)
 }
 
 /// The pairs that each method missed or invented, with their exact cosines.
-pub(crate) fn differences(comparison: &Comparison, writer: Writer) -> io::Result<()> {
+pub(crate) fn differences(comparison: &Compared) -> Table<'_> {
     let kinds = comparison
         .trials
         .iter()
         .flat_map(|trial| [(trial, "missed", &trial.missed), (trial, "false", &trial.invented)]);
-    let rows = kinds.flat_map(|(trial, kind, pairs)| {
+    let rows = kinds.flat_map(move |(trial, kind, pairs)| {
         row_pairs::list(&comparison.corpus.rows_of_member, pairs, MemberPair::ends).map(move |(left, right, pair)| {
             [&trial_cells(trial)[..], &[Cell::Text(kind)], &pair_cells(&comparison.rows, left, right, pair.cosine, &[])]
                 .concat()
@@ -173,7 +165,7 @@ pub(crate) fn differences(comparison: &Comparison, writer: Writer) -> io::Result
     });
     let mut header = Vec::from(["method", "sample", "kind"].map(str::to_owned));
     header.extend(pair_header(&comparison.rows, &[]));
-    writer.write(header, rows)
+    Table::new(header, rows)
 }
 
 fn trial_cells(trial: &Trial) -> [Cell<'static>; 2] {
@@ -182,7 +174,7 @@ fn trial_cells(trial: &Trial) -> [Cell<'static>; 2] {
 
 fn pair_header(rows: &Rows, more: &[&str]) -> Vec<String> {
     let fixed = PAIR_COLUMNS.iter().chain(more).map(|name| (*name).to_owned());
-    fixed.chain(kept_pair_columns(&rows.wanted.kept)).collect()
+    fixed.chain(rows.wanted.kept_pair_names()).collect()
 }
 
 fn pair_cells<'a>(rows: &'a Rows, left: u32, right: u32, cosine: f64, more: &[Cell<'a>]) -> Vec<Cell<'a>> {
@@ -194,17 +186,6 @@ fn pair_cells<'a>(rows: &'a Rows, left: u32, right: u32, cosine: f64, more: &[Ce
         rows.kept(left).iter().zip(rows.kept(right)).flat_map(|(left, right)| [kept_cell(left), kept_cell(right)]),
     );
     cells
-}
-
-/// `left_` and `right_` for each kept column in turn.
-pub(crate) fn kept_pair_columns(kept: &[String]) -> Vec<String> {
-    let names = kept.iter().map(|name| kept_name(name, &["source", "id", "text"]));
-    names.flat_map(|name| [format!("left_{name}"), format!("right_{name}")]).collect()
-}
-
-/// A kept column must not hide a fixed one.
-fn kept_name(name: &str, fixed: &[&str]) -> String {
-    if fixed.contains(&name) { format!("kept_{name}") } else { name.to_owned() }
 }
 
 fn kept_cell(value: &str) -> Cell<'_> {

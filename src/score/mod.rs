@@ -1,29 +1,41 @@
-//! How alike two records are.
+//! Scores pairs of records. A [`Scorer`] fits a [`Model`] to the records, and the model scores a pair and says why.
 
 mod brands;
+mod cosine;
 mod paper;
 pub(crate) mod plus;
+mod scorer;
 mod vocabulary;
 
 pub(crate) use brands::Brands;
-pub(crate) use paper::{CachedScores, PaperMethod, PaperParameters, PaperScorer};
+#[cfg(feature = "experiments")]
+pub(crate) use paper::CachedScores;
+pub(crate) use paper::PaperMethod;
+pub(crate) use scorer::{
+    Candidate, Fitted, Input, Model, PaperParameters, Part, Record, SavedModel, ScoredPair, Scorer, StoredModel,
+    TermStatistics,
+};
 
-/// A key and its value. A key may repeat within a record.
-pub(crate) type Attribute = (Box<str>, Box<str>);
+macro_rules! scorers {
+    ($($variant:ident = $name:literal => $scorer:expr, $help:literal;)+) => {
+        crate::choice::choices! {
+            /// How a candidate pair is scored.
+            ScorerName { $($variant = $name: $help,)+ }
+        }
 
-/// A row as its source has it, before any normalisation.
-#[derive(Clone, Copy)]
-pub(crate) struct Record<'a> {
-    pub text: &'a str,
-    pub attributes: &'a [Attribute],
+        impl ScorerName {
+            pub(crate) fn scorer(self) -> &'static dyn Scorer {
+                match self { $(Self::$variant => &$scorer,)+ }
+            }
+        }
+    };
 }
 
-/// One of the measures that a score is made of.
-#[derive(Debug, Clone, serde::Serialize)]
-pub(crate) struct Part {
-    pub part: &'static str,
-    pub signal: &'static str,
-    pub value: f64,
-    /// What it adds, for a scorer that adds up log-odds.
-    pub log_odds: Option<f64>,
+scorers! {
+    MsmPlus = "msm-plus" => plus::MsmPlus, "MSM's three parts, with what it sets by hand learned from the rows";
+    Msm = "msm" => PaperMethod::Msm, "The Multi-component Similarity Method of van Bezu et al., as published";
+    Hsm = "hsm" => PaperMethod::Hsm, "That paper's Hybrid Similarity Method";
+    Tmwm = "tmwm" => PaperMethod::Tmwm, "That paper's Title Model Words Method";
+    Tfidf = "tfidf" => PaperMethod::Tfidf, "That paper's tf-idf baseline";
+    Cosine = "cosine" => cosine::Cosine, "The join's own figure";
 }

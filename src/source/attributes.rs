@@ -4,8 +4,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::limits::Excess;
-use crate::job::RowLimits;
-use crate::score::Attribute;
+use crate::spec::RowLimits;
+use crate::text::Attribute;
 
 /// Adds the pairs of a JSON object, sorted by key, or else the value under its column's name.
 pub(super) fn add(

@@ -3,13 +3,13 @@
 use super::Sheet;
 use super::header::{TOP_ROWS, skip_to};
 use crate::error::Result;
-use crate::job::FileOptions;
+use crate::spec::SourceFile;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
 impl Sheet {
     /// `usual` is the delimiter that the format's name promises.
-    pub(super) fn add_delimited(&mut self, mut text: String, usual: u8, options: &FileOptions) -> Result<()> {
+    pub(super) fn add_delimited(&mut self, mut text: String, usual: u8, options: &SourceFile) -> Result<()> {
         if !text.contains('\n') {
             text = text.replace('\r', "\n");
         }
@@ -87,7 +87,7 @@ impl Sheet {
     }
 
     /// Under a title, a table with another delimiter reads as one column.
-    fn refuse_hidden_table(&self, options: &FileOptions) -> Result<()> {
+    fn refuse_hidden_table(&self, options: &SourceFile) -> Result<()> {
         if self.header.len() != 1 || options.delimiter.is_some() || options.header_line.is_some() {
             return Ok(());
         }

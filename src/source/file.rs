@@ -9,13 +9,13 @@ use flate2::read::MultiGzDecoder;
 
 use super::Sheet;
 use crate::error::{Error, Result};
-use crate::job::{FileFormat, SourceFile};
 use crate::monitor::Monitor;
-use crate::output::unescape_formula;
+use crate::spec::{FileFormat, SourceFile};
+use crate::spelling::unescape_formula;
 
 impl Sheet {
     pub(crate) fn read(source: &SourceFile, monitor: &Monitor) -> Result<Self> {
-        let options = &source.options;
+        let encoding = source.encoding.as_deref().map(SourceFile::encoding_of).transpose()?;
         let bytes = if source.is_stdin() {
             stdin(monitor)?
         } else if source.gzipped {
@@ -24,17 +24,16 @@ impl Sheet {
             read_all(open(&source.path)?, source)?
         };
         monitor.check()?;
-        let text = |bytes| {
-            decode(bytes, options.encoding, source, ", or name a source's encoding, as in --encoding windows-1252")
-        };
+        let text =
+            |bytes| decode(bytes, encoding, source, ", or name a source's encoding, as in --encoding windows-1252");
         let mut sheet = Self::new(source);
         match source.format {
-            FileFormat::Csv => sheet.add_delimited(text(bytes)?, b',', options),
-            FileFormat::Tsv => sheet.add_delimited(text(bytes)?, b'\t', options),
+            FileFormat::Csv => sheet.add_delimited(text(bytes)?, b',', source),
+            FileFormat::Tsv => sheet.add_delimited(text(bytes)?, b'\t', source),
             FileFormat::JsonLines => sheet.add_json_lines(&text(bytes)?),
             FileFormat::Json => sheet.add_json(&text(bytes)?),
             FileFormat::Parquet => sheet.add_parquet(bytes),
-            FileFormat::Xlsx => sheet.add_workbook(bytes, options),
+            FileFormat::Xlsx => sheet.add_workbook(bytes, source),
         }?;
         Ok(sheet)
     }

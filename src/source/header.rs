@@ -2,7 +2,7 @@
 
 use super::Sheet;
 use crate::error::{Error, Result};
-use crate::job::{FileOptions, Source};
+use crate::spec::{Source, SourceFile};
 
 /// How far down a header is looked for.
 pub(super) const TOP_ROWS: usize = 20;
@@ -45,7 +45,7 @@ impl Sheet {
         self.fault(line, fault)
     }
 
-    pub(super) fn refuse_missing_header(&self, options: &FileOptions) -> Result<()> {
+    pub(super) fn refuse_missing_header(&self, options: &SourceFile) -> Result<()> {
         match options.header_line.filter(|line| *line > 1 && self.header.is_empty()) {
             Some(line) => Err(self.fault(line, "nothing stands here or below. Check --header-line")),
             None => Ok(()),
@@ -54,7 +54,7 @@ impl Sheet {
 
     /// A spreadsheet pads a title to the table's width, so that it looks like a header with nameless
     /// columns. The first column is exempt: data frames write their index there.
-    pub(super) fn refuse_title(&self, options: &FileOptions) -> Result<()> {
+    pub(super) fn refuse_title(&self, options: &SourceFile) -> Result<()> {
         let top = 0..self.len().min(TOP_ROWS);
         let filled = |row: usize| (0..self.header.len()).filter(move |column| self.cell(row, *column).is_some());
         let is_nameless = |column: usize| column > 0 && self.header[column].is_empty();

@@ -3,8 +3,9 @@
 use super::{Row, attributes, key};
 use crate::db::{Column, ColumnKind};
 use crate::error::{Error, Result};
-use crate::job::{RowLimits, Source, quote_name};
-use crate::spelling::did_you_mean;
+use crate::job::Job;
+use crate::spec::{RowLimits, Source};
+use crate::spelling::{did_you_mean, quote_name};
 use crate::text::agreement_key;
 
 /// The columns that every row carries, whichever source it is from.
@@ -13,17 +14,35 @@ pub(crate) struct Wanted {
     pub kept: Vec<String>,
     /// Named by rules such as `--unique-within`. A source may lack one.
     pub rules: Vec<String>,
+    /// Whether the ids will be kept beyond this run.
+    pub is_stored: bool,
 }
 
 impl Wanted {
-    pub(crate) fn new(sources: &[Source], rules: Vec<String>) -> Self {
+    pub(crate) fn of(job: &Job) -> Self {
+        Self { rules: job.rules.columns(), is_stored: job.into.is_some(), ..Self::kept_by(&job.sources) }
+    }
+
+    pub(crate) fn kept_by(sources: &[Source]) -> Self {
         let mut kept: Vec<String> = Vec::new();
         for column in sources.iter().flat_map(|source| &source.keep) {
             if !kept.contains(column) {
                 kept.push(column.clone());
             }
         }
-        Self { kept, rules }
+        Self { kept, ..Self::default() }
+    }
+
+    /// The names of the kept columns in an output that also has the `fixed` ones, which they must not hide.
+    pub(crate) fn kept_names(&self, fixed: &[&str]) -> Vec<String> {
+        let name = |name: &String| if fixed.contains(&name.as_str()) { format!("kept_{name}") } else { name.clone() };
+        self.kept.iter().map(name).collect()
+    }
+
+    /// The names of the kept columns in an output of pairs: `left_` and `right_` for each in turn.
+    pub(crate) fn kept_pair_names(&self) -> Vec<String> {
+        let names = self.kept_names(&["source", "id", "text"]).into_iter();
+        names.flat_map(|name| [format!("left_{name}"), format!("right_{name}")]).collect()
     }
 
     pub(super) fn check_rule_columns<'a>(&self, layouts: impl Iterator<Item = &'a Layout> + Clone) -> Result<()> {

@@ -4,7 +4,7 @@ use indicatif::HumanCount;
 
 use super::Row;
 use crate::error::{Error, Result};
-use crate::job::RowLimits;
+use crate::spec::RowLimits;
 
 /// The limit that a row passes.
 #[derive(Debug)]

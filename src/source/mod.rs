@@ -1,6 +1,7 @@
 //! Reads each source once, with every column that the job needs.
 
 mod attributes;
+mod corpus;
 mod delimited;
 mod file;
 mod header;
@@ -16,6 +17,7 @@ mod workbook;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub(crate) use corpus::{Corpus, Member};
 pub(crate) use file::{read_stdin, read_text};
 pub(crate) use key::compare as compare_ids;
 pub(crate) use layout::{Layout, Wanted, default_key, text_columns};
@@ -24,12 +26,13 @@ pub(crate) use sheet::Sheet;
 pub(crate) use table::{OpenTable, key_column};
 
 use crate::error::{Error, Result};
-use crate::job::{Location, Source};
+use crate::job::Job;
 use crate::monitor::Monitor;
-use crate::score::Attribute;
+use crate::spec::{Location, Source, parse_table_name};
+use crate::text::Attribute;
 
 /// One input row.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Row {
     pub source: u32,
     /// The key as stored, or the JSON array of its columns.
@@ -59,7 +62,7 @@ impl Row {
 }
 
 /// The rows of all sources, by source and then by id.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Rows {
     pub rows: Vec<Row>,
     pub sources: Vec<String>,
@@ -81,25 +84,24 @@ impl<'a> Opened<'a> {
     }
 
     fn open(source: &'a Source, wanted: &Wanted, monitor: &Monitor) -> Result<Self> {
-        Ok(match &source.location {
-            Location::File(file) => {
-                let sheet = Sheet::read(file, monitor)?;
-                let layout = Layout::new(source, &sheet.columns_for(source, wanted), wanted)
-                    .map_err(|error| sheet.hint_at_header(source, error))?;
-                if source.is_stored && layout.key.is_empty() {
-                    monitor.warn(format!(
-                        "{} has no column id, so the stored ids are row numbers, which shift when the file changes. \
-                         Name a key with --id",
-                        source.name
-                    ));
-                }
-                Self::File(source, sheet, layout)
-            }
+        let sheet = match &source.location {
+            Location::File(file) => Sheet::read(file, monitor)?,
+            Location::Memory { columns, rows } => Sheet::of_memory(&source.name, columns, rows)?,
             Location::Table { url, name } => {
                 let url = url.as_ref().ok_or_else(|| Error::usage(format!("the table {name} needs --url")))?;
-                Self::Table(OpenTable::open(source, url, name, wanted, monitor)?)
+                return OpenTable::open(source, url, &parse_table_name(name)?, wanted, monitor).map(Self::Table);
             }
-        })
+        };
+        let layout = Layout::new(source, &sheet.columns_for(source, wanted), wanted)
+            .map_err(|error| sheet.hint_at_header(source, error))?;
+        if wanted.is_stored && layout.key.is_empty() {
+            monitor.warn(format!(
+                "{} has no column id, so the stored ids are row numbers, which shift when the file changes. \
+                 Name a key with --id",
+                source.name
+            ));
+        }
+        Ok(Self::File(source, sheet, layout))
     }
 
     pub(crate) fn layout(&self) -> &Layout {
@@ -128,6 +130,12 @@ impl<'a> Opened<'a> {
 }
 
 impl Rows {
+    /// Opens and reads all sources of a job.
+    pub(crate) fn of_job(job: &Job, monitor: &Monitor) -> Result<Self> {
+        let wanted = Wanted::of(job);
+        monitor.step("read", || Self::read(&job.sources, Opened::all(&job.sources, &wanted, monitor)?, wanted.clone()))
+    }
+
     pub(crate) fn read(sources: &[Source], opened: Vec<Opened>, wanted: Wanted) -> Result<Self> {
         let each = (0..).zip(opened).map(|(position, source)| source.read(position));
         Self::of(sources, each, wanted)

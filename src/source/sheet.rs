@@ -7,13 +7,14 @@ use rustc_hash::FxHashMap;
 use super::{Layout, Row, Wanted};
 use crate::db::{Column, ColumnKind};
 use crate::error::{Error, Result};
-use crate::job::{FileFormat, Source, SourceFile};
+use crate::spec::{FileFormat, Source, SourceFile};
 
 /// All cells share one string, since a million small ones would take several times the memory.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Sheet {
     pub(super) name: String,
-    format: FileFormat,
+    /// None for rows that were in memory.
+    format: Option<FileFormat>,
     pub(super) header: Vec<String>,
     text: String,
     cell_ends: Vec<usize>,
@@ -23,18 +24,23 @@ pub(crate) struct Sheet {
 
 impl Sheet {
     pub(super) fn new(file: &SourceFile) -> Self {
-        Self {
-            name: file.to_string(),
-            format: file.format,
-            header: Vec::new(),
-            text: String::new(),
-            cell_ends: Vec::new(),
-            rows: Vec::new(),
+        Self { name: file.to_string(), format: Some(file.format), ..Self::default() }
+    }
+
+    pub(crate) fn of_memory(name: &str, columns: &[String], rows: &[Vec<String>]) -> Result<Self> {
+        let mut sheet = Self { name: name.to_owned(), header: columns.to_vec(), ..Self::default() };
+        for (number, cells) in (1..).zip(rows) {
+            if cells.len() != columns.len() {
+                let (cells, columns) = (cells.len(), columns.len());
+                return Err(sheet.fault(number, format!("{cells} cells for {columns} columns. Give one for each")));
+            }
+            sheet.push_row(number, cells);
         }
+        Ok(sheet)
     }
 
     pub(super) fn is_delimited(&self) -> bool {
-        matches!(self.format, FileFormat::Csv | FileFormat::Tsv)
+        matches!(self.format, Some(FileFormat::Csv | FileFormat::Tsv))
     }
 
     pub(super) fn push_row(&mut self, line: u64, cells: impl IntoIterator<Item = impl AsRef<str>>) {
@@ -75,7 +81,8 @@ impl Sheet {
     }
 
     fn place_of_line(&self, line: u64) -> String {
-        let unit = if matches!(self.format, FileFormat::Parquet | FileFormat::Xlsx) { "row" } else { "line" };
+        let unit =
+            if matches!(self.format, None | Some(FileFormat::Parquet | FileFormat::Xlsx)) { "row" } else { "line" };
         format!("{}, {unit} {line}", self.name)
     }
 

@@ -6,9 +6,9 @@ use super::limits::Excess;
 use super::{Layout, Row, Wanted, in_order, layout};
 use crate::db::{Column, Connection, Selected, TableName, Url};
 use crate::error::{Error, Result};
-use crate::job::{AttributeTable, Location, Source, parse_table_name};
 use crate::monitor::Monitor;
-use crate::score::Attribute;
+use crate::spec::{AttributeTable, Location, Source, parse_table_name};
+use crate::text::Attribute;
 
 /// A table whose columns are known, and the connection that will read it.
 pub(crate) struct OpenTable<'a> {
@@ -101,7 +101,7 @@ impl<'a> OpenTable<'a> {
 pub(crate) fn key_column<'a>(source: &'a Source, monitor: &Monitor) -> Result<Option<(&'a Url, Column)>> {
     let Location::Table { url: Some(url), name } = &source.location else { return Ok(None) };
     let mut connection = Connection::open(url, monitor)?;
-    let table = connection.existing_table(name)?;
+    let table = connection.existing_table(&parse_table_name(name)?)?;
     connection.close();
     let layout = Layout::new(source, &table.columns, &Wanted::default())?;
     if layout.key.is_empty() {

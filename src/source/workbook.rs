@@ -6,7 +6,7 @@ use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use super::Sheet;
 use crate::error::{Error, Result};
-use crate::job::FileOptions;
+use crate::spec::SourceFile;
 
 type Workbook = Xlsx<Cursor<Vec<u8>>>;
 
@@ -14,7 +14,7 @@ type Workbook = Xlsx<Cursor<Vec<u8>>>;
 const MOST_COLUMNS: u32 = 16_384;
 
 impl Sheet {
-    pub(super) fn add_workbook(&mut self, bytes: Vec<u8>, options: &FileOptions) -> Result<()> {
+    pub(super) fn add_workbook(&mut self, bytes: Vec<u8>, options: &SourceFile) -> Result<()> {
         let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| self.unreadable(error))?;
         let Some(name) = self.choose_worksheet(&mut workbook, options.sheet.as_deref())? else { return Ok(()) };
         // Cell by cell, since a range would hold every empty cell up to the farthest stray one.

@@ -1,6 +1,6 @@
 //! What `clean` does for stored results.
 
-use super::record::Record;
+use super::manifest::Manifest;
 use crate::db::{Role, StoredTables, TableName, Url};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
@@ -16,8 +16,8 @@ pub(crate) fn forget_dropped(url: &Url, only_list: bool, monitor: &Monitor) -> R
     let mut forgotten = Vec::new();
     for name in names? {
         let mut tables = StoredTables::open(url, &name, monitor)?;
-        let is_dropped = |tables: &mut StoredTables| match Record::read(tables)? {
-            Some(record) => Ok::<_, Error>(tables.is_gone(record.main_role())),
+        let is_dropped = |tables: &mut StoredTables| match Manifest::read(tables)? {
+            Some(manifest) => Ok::<_, Error>(tables.is_gone(manifest.main_role())),
             None => Ok(false),
         };
         // A run may have been about to make the table anew.

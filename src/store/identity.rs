@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::rows::Before;
 use crate::error::{Error, Result};
-use crate::run::Outcome;
+use crate::pipeline::Outcome;
 use crate::summary::StoredSummary;
 
 /// What became of the stored clusters.

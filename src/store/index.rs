@@ -1,18 +1,19 @@
-//! What a stored result keeps in order to meet new texts: the tokens' weights, the texts under their rarer tokens,
-//! and the scorer's tallies.
+//! What a stored result keeps in order to join new texts: the tokens' weights, the texts under their rarer tokens,
+//! and the scorer's term statistics.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::shelf::{Shelf, Values};
+use super::section::{Section, Values};
 use crate::db::StoredTables;
 use crate::error::Result;
 use crate::job::{JoinSettings, Phi};
-use crate::score::plus::Tally;
+use crate::score::TermStatistics;
 use crate::text::{Entry, Vectors};
 
-/// Beside its prefix, a text stands under so many of its rarest shared tokens, and under all with so few texts.
+/// Besides its prefix, a text is posted under this many of its rarest shared tokens, and under every token that at most
+/// `RARE` texts have.
 const HEADS: usize = 6;
 const RARE: u32 = 256;
 /// A search for the nearest texts stops at the token with which it has gone through so many postings.
@@ -26,9 +27,10 @@ pub(super) struct Index {
     pub last_text_number: u32,
     /// The least `rest` of a token of the prefix.
     least_rest: f64,
-    weights: Shelf,
-    postings: Shelf,
-    tallies: Shelf,
+    weights: Section,
+    postings: Section,
+    #[serde(rename = "tallies")]
+    statistics: Section,
 }
 
 /// For each token its texts, in six bytes each: the number, and in 255ths the token's `rest` and its weight.
@@ -36,25 +38,25 @@ pub(super) struct Index {
 pub(super) struct Postings(FxHashMap<u64, Vec<u8>>);
 
 /// Rows for `textjoin_index`.
-pub(super) struct Additions(Vec<(Shelf, Values)>);
+pub(super) struct Additions(Vec<(Section, Values)>);
 
 /// A stored text that shares an indexed token with the one in question.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Met {
+pub(super) struct Hit {
     pub number: u32,
     /// The part of the cosine that the postings show.
     pub overlap: f32,
-    /// Every text whose cosine reaches φ has this.
+    /// This is set for every text whose cosine reaches φ.
     pub may_reach_phi: bool,
 }
 
 impl Index {
-    /// Of all texts, which are numbered in their order.
+    /// The index of all texts, which are numbered in their order.
     pub(super) fn new(
         vectors: &Vectors,
         texts: u32,
         settings: &JoinSettings,
-        tallies: FxHashMap<u64, Tally>,
+        statistics: FxHashMap<u64, TermStatistics>,
     ) -> (Self, Additions) {
         // With `--top` alone every token would be of the prefix.
         let least_rest = if settings.phi == Phi::NONE { Phi::DEFAULT } else { settings.phi }.bound_squared();
@@ -63,11 +65,14 @@ impl Index {
         let values: [Values; 3] = [
             vectors.vocabulary.iter().map(|(token, df)| (*token, df.to_le_bytes().into())).collect(),
             index.post(vectors, &numbered).0.into_iter().collect(),
-            tallies.into_iter().map(|(hash, tally)| (hash, tally.map(u32::to_le_bytes).concat())).collect(),
+            statistics
+                .into_iter()
+                .map(|(hash, counts_of_term)| (hash, counts_of_term.map(u32::to_le_bytes).concat()))
+                .collect(),
         ];
-        let shelves = [0, 1, 2].map(|number| Shelf::sized_for(number, &values[usize::from(number)]));
-        let [weights, postings, tallies] = shelves;
-        (Self { weights, postings, tallies, ..index }, Additions(shelves.into_iter().zip(values).collect()))
+        let sections = [0, 1, 2].map(|number| Section::sized_for(number, &values[usize::from(number)]));
+        let [weights, postings, statistics] = sections;
+        (Self { weights, postings, statistics, ..index }, Additions(sections.into_iter().zip(values).collect()))
     }
 
     /// The postings of some texts, each with its number.
@@ -117,16 +122,16 @@ impl Index {
         Ok(postings)
     }
 
-    pub(super) fn tallies(&self, tables: &mut StoredTables, hashes: Vec<u64>) -> Result<Vec<(u64, Tally)>> {
-        let mut tallies = Vec::new();
-        self.tallies.read(tables, hashes, |hash, bytes| {
+    pub(super) fn statistics(&self, tables: &mut StoredTables, hashes: Vec<u64>) -> Result<Vec<(u64, TermStatistics)>> {
+        let mut statistics = Vec::new();
+        self.statistics.read(tables, hashes, |hash, bytes| {
             let counts: Vec<u32> = bytes.as_chunks().0.iter().map(|count| u32::from_le_bytes(*count)).collect();
-            tallies.extend(counts.try_into().ok().map(|tally| (hash, tally)));
+            statistics.extend(counts.try_into().ok().map(|counts_of_term| (hash, counts_of_term)));
         })?;
-        Ok(tallies)
+        Ok(statistics)
     }
 
-    /// Room for [`Self::meet`] to note where each text stands in its result.
+    /// Room for [`Self::search`] to note where each text stands in its result.
     pub(super) fn slots(&self) -> Vec<u32> {
         vec![0; self.last_text_number as usize + 1]
     }
@@ -135,8 +140,8 @@ impl Index {
     ///
     /// If t is the rarest token of two texts, their squared cosine is at most the product of their rests at t. All
     /// texts rank the tokens alike, since the weights stay as stored.
-    pub(super) fn meet(&self, entries: &[Entry], postings: &Postings, slots: &mut [u32]) -> Vec<Met> {
-        let (mut met, mut spent) = (Vec::<Met>::new(), 0);
+    pub(super) fn search(&self, entries: &[Entry], postings: &Postings, slots: &mut [u32]) -> Vec<Hit> {
+        let (mut hits, mut spent) = (Vec::<Hit>::new(), 0);
         for entry in entries {
             if spent >= BUDGET && entry.rest < self.least_rest {
                 break;
@@ -145,17 +150,17 @@ impl Index {
             for &[a, b, c, d, rest, weight] in list {
                 let number = u32::from_le_bytes([a, b, c, d]);
                 let Some(slot) = slots.get_mut(number as usize) else { continue };
-                if met.get(*slot as usize).is_none_or(|other| other.number != number) {
-                    *slot = met.len() as u32;
-                    met.push(Met { number, ..Met::default() });
+                if hits.get(*slot as usize).is_none_or(|other| other.number != number) {
+                    *slot = hits.len() as u32;
+                    hits.push(Hit { number, ..Hit::default() });
                 }
-                let other = &mut met[*slot as usize];
+                let other = &mut hits[*slot as usize];
                 other.overlap += entry.weight as f32 * f32::from(weight) / 255.0;
                 other.may_reach_phi |= entry.rest * f64::from(rest) >= 255.0 * self.least_rest;
             }
             spent += list.len();
         }
-        met
+        hits
     }
 }
 
@@ -167,14 +172,14 @@ impl Postings {
 
 impl Additions {
     pub(super) fn write(self, tables: &mut StoredTables, generation: u32) -> Result<()> {
-        self.0.into_iter().try_for_each(|(shelf, values)| shelf.add(tables, generation, values))
+        self.0.into_iter().try_for_each(|(section, values)| section.add(tables, generation, values))
     }
 }
 
 /// Puts the `count` that overlap most first, in no order, and returns them.
-pub(super) fn likeliest(met: &mut [Met], count: usize) -> &[Met] {
-    if met.len() > count {
-        met.select_nth_unstable_by(count, |a, b| b.overlap.total_cmp(&a.overlap).then(a.number.cmp(&b.number)));
+pub(super) fn likeliest(hits: &mut [Hit], count: usize) -> &[Hit] {
+    if hits.len() > count {
+        hits.select_nth_unstable_by(count, |a, b| b.overlap.total_cmp(&a.overlap).then(a.number.cmp(&b.number)));
     }
-    &met[..count.min(met.len())]
+    &hits[..count.min(hits.len())]
 }

@@ -4,18 +4,19 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxHashSet;
 
-use super::record::Record;
+use super::manifest::Manifest;
 use super::settings::Settings;
-use super::target::{Placement, Target};
+use super::target::Target;
 use crate::db::{Cell, IdType, RemotePairs, Role, Selected, StoredTables};
 use crate::error::Result;
-use crate::job::Job;
+use crate::job::{Job, Placement};
 use crate::join::{Joined, Remote, check_pair_count};
 use crate::monitor::Monitor;
 use crate::source::Rows;
-use crate::summary::{StoredPairs, Summary};
+use crate::spec::Spec;
+use crate::summary::StoredPairs;
 
-pub(crate) fn join(job: &Job, into: &Placement, monitor: &Monitor) -> Result<Joined> {
+pub(crate) fn join(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -> Result<Joined> {
     let mut target = monitor.step("check", || Target::open(job, into, &[Role::Pairs], monitor))?;
     let mut joined = crate::join::join(job, monitor)?;
     let summary = monitor.step("store", || {
@@ -23,9 +24,9 @@ pub(crate) fn join(job: &Job, into: &Placement, monitor: &Monitor) -> Result<Joi
         into.limit_change(vanished, stored, "pairs")?;
         let name = format!("{}_pairs", target.tables.name());
         let generation = target.next_generation();
-        let (settings, last_cluster_id) = (Settings::of(job)?, target.last_cluster_id());
+        let (settings, last_cluster_id) = (Settings::of(spec, job), target.last_cluster_id());
         target.write(
-            &Record { generation, is_join: true, settings, last_cluster_id, ..Record::default() },
+            &Manifest { generation, is_join: true, settings, last_cluster_id, ..Manifest::default() },
             |tables, ids| {
                 [Role::Pairs, Role::Rows, Role::Index].into_iter().try_for_each(|role| tables.clear(role))?;
                 let cells = joined
@@ -43,19 +44,18 @@ pub(crate) fn join(job: &Job, into: &Placement, monitor: &Monitor) -> Result<Joi
 }
 
 /// On Spark with `--in-database`, where the pairs never reach the driver.
-pub(crate) fn join_remotely(job: &Job, into: &Placement, monitor: &Monitor) -> Result<Summary> {
-    let settings = job.join_settings()?;
-    let mut remote = Remote::open(job, &settings, Vec::new(), monitor)?;
+pub(crate) fn join_remotely(job: &Job, into: &Placement, monitor: &Monitor) -> Result<Joined> {
+    let mut remote = Remote::open(job, monitor)?;
     let table = monitor.step("check", || RemotePairs::open(remote.workspace(), &into.name))?;
     let mut summary = remote.join()?;
-    check_pair_count(&settings, summary.pairs)?;
+    check_pair_count(&job.join, summary.pairs)?;
     monitor.step("store", || remote.draft(&table))?;
     let (stored, vanished_pairs) = monitor.step("compare", || table.count_vanished(remote.workspace()))?;
     into.limit_change(vanished_pairs, stored, "pairs")?;
     monitor.step("store", || table.publish(remote.workspace()))?;
     let new_pairs = summary.pairs.saturating_sub(stored - vanished_pairs);
     summary.stored_pairs = Some(StoredPairs { name: table.name.to_string(), new_pairs, vanished_pairs });
-    Ok(summary)
+    Ok(Joined::without_pairs(summary))
 }
 
 /// The stored pairs, and those of them that the join no longer has.

@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::record::damaged;
+use super::damaged;
 use crate::db::{Cell, Role, StoredTables, number};
 use crate::error::Result;
-use crate::run::Outcome;
+use crate::job::Job;
+use crate::pipeline::Outcome;
 use crate::source::{Row, Rows, Wanted};
 use crate::text::fingerprint;
 
@@ -94,13 +95,14 @@ impl Before {
     }
 }
 
-/// The stored rows themselves: of some texts the first few, or else all. They are in the order of a job's rows.
+/// Reads the first few stored rows of each of some texts, or else all rows. They are in the order of a job's rows.
 pub(super) fn read(
     tables: &mut StoredTables,
-    sources: Vec<String>,
+    job: &Job,
     wanted: Wanted,
     of_texts: Option<(&[u32], u32)>,
 ) -> Result<(Rows, Vec<StoredRow>)> {
+    let sources: Vec<String> = job.sources.iter().map(|source| source.name.clone()).collect();
     let condition = of_texts.map_or_else(|| "1 = 1".to_owned(), |(_, first)| format!("place < {first}"));
     let (among, mut rows) = (of_texts.map(|(numbers, _)| ("text_number", numbers)), Vec::new());
     tables.fetch(Role::Rows, [&format!("{COLUMNS}, content"), &condition], among, |cells| {

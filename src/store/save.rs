@@ -5,17 +5,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity::{self, Succession};
 use super::index::Additions;
+use super::manifest::Manifest;
 use super::pairs::pair_cells;
-use super::record::Record;
 use super::rows::{self, Before};
 use super::target::Target;
 use crate::db::{Cell, IdType, Role, StoredTables, number};
 use crate::error::Result;
 use crate::groups::Groups;
-use crate::job::JoinSettings;
+use crate::job::Job;
 use crate::join::{check_pair_count, row_pairs};
 use crate::monitor::Monitor;
-use crate::run::{Outcome, ScoredPair};
+use crate::pipeline::Outcome;
+use crate::score::ScoredPair;
+use crate::spec::Emit;
 
 /// More rows than this that are equal in everything would have too many pairs to be of use.
 const MOST_EQUAL_ROWS: usize = 100;
@@ -27,31 +29,32 @@ pub(super) struct Draft {
     pub before: Before,
     /// For each row.
     pub text_numbers: Vec<u32>,
-    pub record: Record,
+    pub manifest: Manifest,
     pub additions: Additions,
     /// For an incremental run, whether each row was clustered anew. Such rows make up whole clusters, old and new.
     pub redone: Option<Vec<bool>>,
 }
 
 impl Draft {
-    pub(super) fn save(self, target: Target, settings: &JoinSettings, monitor: &Monitor) -> Result<Outcome> {
-        let Self { mut outcome, before, text_numbers, mut record, additions, redone } = self;
+    pub(super) fn save(self, target: Target, job: &Job, monitor: &Monitor) -> Result<Outcome> {
+        let Self { mut outcome, before, text_numbers, mut manifest, additions, redone } = self;
         let keeps_canonical =
-            target.record().is_some_and(|old| old.settings.score.prefer == record.settings.score.prefer);
+            target.manifest().is_some_and(|old| old.settings.score.prefer == manifest.settings.score.prefer);
         let Succession { retired, last_cluster_id, mut summary } =
             identity::inherit(&mut outcome, &before, target.last_cluster_id(), keeps_canonical)?;
         target.into.limit_change(summary.deleted_rows + summary.moved_rows, before.all().count() as u64, "rows")?;
         let listed = listed_rows(&outcome, monitor);
-        let counted = if target.into.emits_pairs { &outcome.rows_of_node } else { &listed };
-        check_pair_count(settings, row_pairs::count(counted, outcome.links.iter().map(ScoredPair::ends)))?;
+        // Too many pairs to write out afterwards must stop the run before it stores anything.
+        let counted = if job.emit == Emit::Pairs { &outcome.rows_of_record } else { &listed };
+        check_pair_count(&job.join, row_pairs::count(counted, outcome.links.iter().map(ScoredPair::ends)))?;
 
-        record.last_cluster_id = last_cluster_id;
-        record.remembered.verdicts.clone_from(&outcome.overrides.verdicts);
+        manifest.last_cluster_id = last_cluster_id;
+        manifest.remembered.set_verdicts(&outcome.overrides.verdicts);
         target.tables.name().clone_into(&mut summary.name);
-        let is_afresh = target.record().is_none();
+        let is_afresh = target.manifest().is_none();
         let is_redone = |row: u32| redone.as_ref().is_none_or(|redone| redone[row as usize]);
         monitor.step("store", || {
-            target.write(&record, |tables, ids| {
+            target.write(&manifest, |tables, ids| {
                 let texts = make_room(tables, &before, &text_numbers, redone.as_deref())?;
                 write_clusters(tables, ids, &outcome, is_redone)?;
                 write_pairs(tables, ids, &outcome, &listed, is_redone)?;
@@ -62,7 +65,7 @@ impl Draft {
                 rows::write(tables, &outcome, &text_numbers, |text| {
                     texts.as_ref().is_none_or(|texts| texts.contains(&text))
                 })?;
-                additions.write(tables, record.generation)?;
+                additions.write(tables, manifest.generation)?;
                 if redone.is_none() {
                     tables.analyze(&[Role::Clusters, Role::ScoredPairs, Role::Rows, Role::Index])?;
                 }
@@ -118,14 +121,14 @@ fn write_clusters(
     tables.load(Role::Clusters, cells)
 }
 
-/// The rows of each node that are listed in pairs.
+/// The rows of each record that are listed in pairs.
 fn listed_rows(outcome: &Outcome, monitor: &Monitor) -> Groups {
     let mut listed = Groups::default();
-    for rows in outcome.rows_of_node.iter() {
+    for rows in outcome.rows_of_record.iter() {
         listed.push(rows.iter().copied().take(if rows.len() > MOST_EQUAL_ROWS { 1 } else { rows.len() }));
     }
     let linked =
-        outcome.links.iter().flat_map(|pair| [pair.left, pair.right]).map(|node| outcome.rows_of_node.get(node));
+        outcome.links.iter().flat_map(|pair| [pair.left, pair.right]).map(|record| outcome.rows_of_record.get(record));
     if let Some(rows) = linked.max_by_key(|rows| rows.len()).filter(|rows| rows.len() > MOST_EQUAL_ROWS) {
         monitor.warn(format!(
             "where more than {MOST_EQUAL_ROWS} rows are equal, such as the {} of {:?}, the first stands for all \

@@ -1,13 +1,24 @@
-//! The settings that decide a result, as they are stored with it.
+//! The settings that decide a result, as format 1 stores them.
+//!
+//! These types repeat the options of a [`Spec`] on purpose: a change to an option must not change what is stored.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::damaged;
+use crate::choice::Choice;
 use crate::error::Result;
-use crate::job::{AttributeTable, Job, JoinOptions, Remembered, RowLimits, ScoreOptions, Source, TokenName};
-use crate::run::Scoring;
+use crate::job::Job;
+use crate::spec::{RowLimits, Source, Spec, TokenName, Verdict};
 
-/// Where a source is does not count: a nightly export has another name each night.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Settings {
+    sources: Vec<SourceSettings>,
+    join: JoinOptions,
+    pub score: ScoreOptions,
+}
+
+/// Where a source is does not count, because a nightly export has another name each night.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct SourceSettings {
@@ -20,60 +31,183 @@ struct SourceSettings {
     block: Vec<String>,
     r#where: Option<String>,
     null_values: Vec<String>,
-    limits: RowLimits,
+    limits: Limits,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct AttributeTable {
+    table: String,
+    id: String,
+    key: String,
+    value: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default)]
+struct Limits {
+    max_text_length: usize,
+    max_attributes: usize,
+    max_json_depth: u8,
+    skip_oversized: bool,
+}
+
+/// The limits of a result that does not name them, whatever today's defaults are.
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_text_length: 50_000, max_attributes: 1_000, max_json_depth: 32, skip_oversized: false }
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Settings {
-    sources: Vec<SourceSettings>,
-    join: JoinOptions,
-    pub score: ScoreOptions,
+#[serde(default)]
+struct JoinOptions {
+    phi: Option<f64>,
+    top: Option<u32>,
+    /// It has at most one size.
+    sample: Vec<u32>,
+    seed: Option<u64>,
+    method: Option<String>,
+    tokens: Option<String>,
+    q: Option<u8>,
+    dedupe: bool,
+    in_database: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct ScoreOptions {
+    scorer: Option<String>,
+    threshold: Option<f64>,
+    linkage: Option<String>,
+    max_cluster_size: Option<u32>,
+    also_on: Vec<String>,
+    must_agree: Vec<String>,
+    unique_within: Vec<String>,
+    unique: Vec<String>,
+    one_to_one: bool,
+    pub prefer: Vec<String>,
+    alpha: Option<f64>,
+    beta: Option<f64>,
+    gamma: Option<f64>,
+    mu: Option<f64>,
+}
+
+/// What the files of a stored job held. A later run uses it in place of a file that it does not name.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Remembered {
+    pub brands: Option<String>,
+    verdicts: Vec<StoredVerdict>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct StoredVerdict {
+    left: StoredName,
+    right: StoredName,
+    is_same: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct StoredName {
+    source: String,
+    id: String,
+}
+
+impl Remembered {
+    pub(super) fn verdicts(&self) -> Vec<Verdict> {
+        let verdict = |StoredVerdict { left, right, is_same }: &StoredVerdict| {
+            Verdict::new((&left.source, &left.id), (&right.source, &right.id), *is_same)
+        };
+        self.verdicts.iter().map(verdict).collect()
+    }
+
+    pub(super) fn set_verdicts(&mut self, verdicts: &[Verdict]) {
+        let stored = |verdict: &Verdict| {
+            let [left, right] = [&verdict.left, &verdict.right]
+                .map(|row| StoredName { source: row.source.clone(), id: row.id.clone() });
+            StoredVerdict { left, right, is_same: verdict.is_same }
+        };
+        self.verdicts = verdicts.iter().map(stored).collect();
+    }
+
+    /// Gives a job the brands and the overrides that it does not bring itself.
+    pub(super) fn complete(&self, job: &mut Job) {
+        job.rules.brand_list.clone_from(&self.brands);
+        if job.rules.override_file.is_none() && job.rules.verdicts.is_empty() {
+            job.rules.verdicts = self.verdicts();
+        }
+    }
+}
+
+impl SourceSettings {
+    fn of(source: Source) -> Self {
+        let Source { name, on, id, attributes, keep, block, filter, null_values, .. } = source;
+        let RowLimits { max_text_length, max_attributes, max_json_depth, skip_oversized } = source.limits;
+        let limits = Limits { max_text_length, max_attributes, max_json_depth, skip_oversized };
+        let attribute_table = (source.attribute_table)
+            .map(|crate::spec::AttributeTable { table, id, key, value }| AttributeTable { table, id, key, value });
+        Self { name, on, id, attributes, attribute_table, keep, block, r#where: filter, null_values, limits }
+    }
+}
+
+fn name(value: impl Choice) -> Option<String> {
+    Some(value.name().to_owned())
+}
+
+fn named<T: Choice>(name: Option<String>) -> Result<Option<T>> {
+    name.map(|name| T::named(&name).ok_or_else(|| damaged(format!("{name:?} is unknown")))).transpose()
 }
 
 impl Settings {
-    /// With the defaults written out, which a later release may choose otherwise.
-    pub(super) fn of(job: &Job) -> Result<Self> {
-        let (scoring, q) = (Scoring::new(job)?, job.join_settings()?.tokens.q());
-        let source = |source: &Source| {
-            let Source { name, on, id, attributes, attribute_table, keep, block, filter, null_values, limits, .. } =
-                source.clone();
-            SourceSettings {
-                name,
-                on,
-                id,
-                attributes,
-                attribute_table,
-                keep,
-                block,
-                r#where: filter,
-                null_values,
-                limits,
-            }
-        };
-        Ok(Self {
-            sources: job.sources.iter().map(source).collect(),
-            join: JoinOptions {
-                tokens: Some(if q.is_some() { TokenName::Qgrams } else { TokenName::Words }),
-                q: q.map(|q| q as u8),
-                ..job.join.clone()
-            },
+    /// The defaults are written out, because a later release may choose others.
+    pub(super) fn of(spec: &Spec, job: &Job) -> Self {
+        let Spec { phi, top, seed, dedupe, in_database, max_cluster_size, one_to_one, alpha, beta, gamma, mu, .. } =
+            *spec;
+        let Spec { sources, also_on, must_agree, unique_within, unique, prefer, .. } = spec.clone();
+        let q = job.join.tokens.q().map(|q| q as u8);
+        let tokens = name(if q.is_some() { TokenName::Qgrams } else { TokenName::Words });
+        let (sample, method) = (spec.sample.into_iter().collect(), spec.method.and_then(name));
+        let (scorer, merging) = (name(job.scoring.scorer), job.scoring.merging);
+        let (threshold, linkage) = (Some(merging.threshold), name(merging.linkage));
+        Self {
+            sources: sources.into_iter().map(SourceSettings::of).collect(),
+            join: JoinOptions { phi, top, sample, seed, method, tokens, q, dedupe, in_database },
             score: ScoreOptions {
-                scorer: Some(scoring.name),
-                threshold: Some(scoring.merging.threshold),
-                linkage: Some(scoring.merging.linkage),
-                ..job.score.clone()
+                scorer,
+                threshold,
+                linkage,
+                max_cluster_size,
+                also_on,
+                must_agree,
+                unique_within,
+                unique,
+                one_to_one,
+                prefer,
+                alpha,
+                beta,
+                gamma,
+                mu,
             },
-        })
+        }
     }
 
     /// A job for the stored rows. Its sources cannot be read.
     pub(super) fn job(&self, remembered: &Remembered) -> Result<Job> {
         let source = |stored: &SourceSettings| {
-            let (keep, block) = (stored.keep.clone(), stored.block.clone());
-            Ok(Source { name: stored.name.clone(), keep, block, ..Source::table_at(None, "stored")? })
+            let SourceSettings { name, on, attributes, keep, block, .. } = stored.clone();
+            Ok(Source { name, on, attributes, keep, block, ..Source::table_at(None, "stored")? })
         };
+        let JoinOptions { phi, top, sample, seed, method, tokens, q, dedupe, .. } = self.join.clone();
+        let ScoreOptions { threshold, max_cluster_size, one_to_one, alpha, beta, gamma, mu, .. } = self.score;
+        let ScoreOptions { scorer, linkage, also_on, must_agree, unique_within, unique, prefer, .. } =
+            self.score.clone();
         let sources = self.sources.iter().map(source).collect::<Result<_>>()?;
-        Ok(Job { sources, join: self.join.clone(), score: self.score.clone(), remembered: remembered.clone() })
+        let (sample, method, tokens) = (sample.first().copied(), named(method)?, named(tokens)?);
+        let (scorer, linkage) = (named(scorer)?, named(linkage)?);
+        let spec = Spec { sources, phi, top, sample, seed, method, tokens, q, dedupe, ..Spec::default() };
+        let spec = Spec { scorer, threshold, linkage, max_cluster_size, alpha, beta, gamma, mu, ..spec };
+        let mut job = Job::for_run(&Spec { also_on, must_agree, unique_within, unique, one_to_one, prefer, ..spec })?;
+        remembered.complete(&mut job);
+        Ok(job)
     }
 
     /// The first setting that is not as in `stored`, in words.

@@ -2,24 +2,12 @@
 
 use indicatif::HumanCount;
 
-use super::record::Record;
-use crate::db::{IdType, Role, StoredTables, TableName, Url, number};
+use super::manifest::Manifest;
+use crate::db::{IdType, Role, StoredTables, number};
 use crate::error::{Error, Result};
-use crate::job::Job;
+use crate::job::{Job, Placement};
 use crate::monitor::Monitor;
 use crate::source::key_column;
-
-/// Where and how to store a result.
-#[derive(Clone)]
-pub(crate) struct Placement {
-    pub url: Url,
-    pub name: TableName,
-    /// The share of the stored rows that may vanish or move.
-    pub max_change: f64,
-    pub is_incremental: bool,
-    /// The pairs of all rows are written out afterwards, so too many of them must stop the run before it stores.
-    pub emits_pairs: bool,
-}
 
 impl Placement {
     /// `what` is the plural of what is stored.
@@ -44,22 +32,21 @@ pub(super) struct Target {
     pub tables: StoredTables,
     pub ids: IdType,
     roles: Vec<Role>,
-    /// Also that of a result whose table has been dropped.
-    last_record: Option<Record>,
+    /// This is also set for a result whose table has been dropped.
+    last_manifest: Option<Manifest>,
     pub into: Placement,
 }
 
 impl Target {
     /// The first of the `roles` is that of the result's main table.
     pub(super) fn open(job: &Job, into: &Placement, roles: &[Role], monitor: &Monitor) -> Result<Self> {
-        job.join_settings()?;
         let mut tables = StoredTables::open(&into.url, &into.name, monitor)?;
         tables.lock()?;
-        let last_record = Record::read(&mut tables)?;
-        if let Some(record) = last_record.as_ref().filter(|record| record.main_role() != roles[0])
-            && tables.look_for(record.main_role())?
+        let last_manifest = Manifest::read(&mut tables)?;
+        if let Some(manifest) = last_manifest.as_ref().filter(|manifest| manifest.main_role() != roles[0])
+            && tables.look_for(manifest.main_role())?
         {
-            let command = if record.is_join { "join" } else { "run" };
+            let command = if manifest.is_join { "join" } else { "run" };
             return Err(Error::usage(format!(
                 "{} was stored by `{command}`, whose tables have other columns. Give --into another name, or '' for none",
                 into.name
@@ -71,12 +58,12 @@ impl Target {
         tables.check_rights(roles)?;
         let keys: Vec<_> = job.sources.iter().map(|source| key_column(source, monitor)).collect::<Result<_>>()?;
         let ids = fitting_type(&tables, roles, IdType::shared(&into.url, &keys))?;
-        Ok(Self { tables, ids, roles: roles.to_vec(), last_record, into: into.clone() })
+        Ok(Self { tables, ids, roles: roles.to_vec(), last_manifest, into: into.clone() })
     }
 
-    /// To drop the main table is to start afresh.
-    pub(super) fn record(&self) -> Option<&Record> {
-        self.last_record.as_ref().filter(|_| self.tables.found(self.roles[0]).is_some())
+    /// A result whose main table the user has dropped starts afresh, and so has none.
+    pub(super) fn manifest(&self) -> Option<&Manifest> {
+        self.last_manifest.as_ref().filter(|_| self.tables.found(self.roles[0]).is_some())
     }
 
     pub(super) fn has_rows(&self) -> bool {
@@ -98,27 +85,27 @@ impl Target {
 
     /// Other tables may still hold ids of a dropped result.
     pub(super) fn last_cluster_id(&self) -> u32 {
-        self.last_record.as_ref().map_or(0, |record| record.last_cluster_id)
+        self.last_manifest.as_ref().map_or(0, |manifest| manifest.last_cluster_id)
     }
 
     pub(super) fn next_generation(&self) -> u32 {
-        self.last_record.as_ref().map_or(0, |record| record.generation) + 1
+        self.last_manifest.as_ref().map_or(0, |manifest| manifest.generation) + 1
     }
 
-    /// Stores the record along with whatever `work` writes, or nothing.
+    /// Stores the manifest along with whatever `work` writes, or nothing.
     pub(super) fn write(
         mut self,
-        record: &Record,
+        manifest: &Manifest,
         work: impl FnOnce(&mut StoredTables, &IdType) -> Result<()>,
     ) -> Result<()> {
         let missing: Vec<Role> = self.roles.iter().copied().filter(|role| self.tables.found(*role).is_none()).collect();
         let (name, generation) = (self.tables.name().to_owned(), self.next_generation() - 1);
         let written = self.tables.change(&missing, &self.ids, |tables| {
-            if Record::read(tables)?.map_or(0, |record| record.generation) != generation {
+            if Manifest::read(tables)?.map_or(0, |manifest| manifest.generation) != generation {
                 return Err(Error::refused("another run has written it meanwhile, and its result stays. Run again"));
             }
             work(tables, &self.ids)?;
-            record.write(tables)
+            manifest.write(tables)
         });
         self.tables.connection.close();
         written.map_err(|error| error.within(format!("storing {name}")))

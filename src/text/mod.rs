@@ -1,14 +1,15 @@
-//! From the rows' texts to what the join works on.
+//! Normalises texts, cuts them into tokens, and weighs those by tf-idf.
 
-mod corpus;
 mod normalise;
 mod tokens;
 mod vectors;
 
-pub(crate) use corpus::{Corpus, Member};
 pub(crate) use normalise::{agreement_key, fold, is_word_part, normalise};
 pub(crate) use tokens::Tokens;
 pub(crate) use vectors::{Entry, Probe, Vectors, round9};
+
+/// A key and its value. A key may repeat within a record.
+pub(crate) type Attribute = (Box<str>, Box<str>);
 
 /// FNV-1a, which is the same on every machine and in every release. Stored results rely on that.
 pub(crate) fn fingerprint(text: &str) -> u64 {

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use self::set::Set;
+use crate::choice::Choice;
 use crate::cluster::{Linkage, Merging};
 use crate::error::{Error, Result};
-use crate::output::Destination;
 use crate::score::plus::signals::{Context, Evidence, Weights};
 
 /// Lines of a set's folder, its recorded F1 and its arguments.
@@ -31,46 +31,41 @@ pub(super) fn run(folders: &[PathBuf], is_brief: bool) -> Result<()> {
             arguments,
         )?);
     }
-    let all: Vec<&Set> = sets.iter().collect();
-    let weights = fit(&all, None);
+    let weights = fit(&sets.iter().collect::<Vec<_>>(), None);
     let named = Evidence::LIST.iter().zip(&weights.evidence).chain(Context::LIST.iter().zip(&weights.context));
     let lines: String = named.map(|(signal, weight)| format!("{}\t{weight:.3}\n", signal.name)).collect();
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/score/plus/weights.tsv");
-    Destination::open(Some(&path))?.write(|out| out.write_all(lines.as_bytes()))?;
+    std::fs::write(&path, lines).map_err(|error| Error::failed(format!("{}: {error}", path.display())))?;
+
+    let (all, on_all): (Vec<&Set>, _) = (sets.iter().collect(), vec![weights; sets.len()]);
+    let without =
+        |set: &Set| sets.iter().filter(|other| data_of(&other.name) != data_of(&set.name)).collect::<Vec<_>>();
+    let left_out: Vec<Weights> = sets.par_iter().map(|set| fit(&without(set), None)).collect();
+    let mut parts: Vec<&str> = Evidence::LIST.iter().chain(Context::LIST).map(|signal| signal.part).collect();
+    parts.retain(|part| !part.is_empty() && !is_brief);
+    parts.dedup();
+    let without_parts: Vec<_> = parts.iter().map(|part| (part, vec![fit(&all, Some(part)); sets.len()])).collect();
 
     let names: Vec<&str> = sets.iter().map(|set| set.name.as_str()).collect();
     println!("| F1 | {} | mean |\n|{}", names.join(" | "), "---|".repeat(names.len() + 2));
-    let row = |title: &str, f1: &(dyn Fn(&Set) -> f64 + Sync)| {
-        let figures: Vec<f64> = sets.par_iter().map(f1).collect();
+    let mut row = |title: &str, weights: &[Weights], change: &(dyn Fn(Merging) -> Merging + Sync)| {
+        let f1 = |(set, weights): (&mut Set, &Weights)| set.f1(weights, change(set.merging));
+        let figures: Vec<f64> = sets.par_iter_mut().zip(weights).map(f1).collect::<Result<_>>()?;
         let cells: Vec<String> = figures.iter().map(|figure| format!("{figure:.3}")).collect();
         println!("| {title} | {} | {:.3} |", cells.join(" | "), figures.iter().sum::<f64>() / figures.len() as f64);
+        Ok::<_, Error>(())
     };
-    row("Fitted on all", &|set| set.quality(&weights, set.merging).f1());
+    row("Fitted on all", &on_all, &|merging| merging)?;
     for threshold in [0.35, 0.65] {
-        row(&format!("`--threshold {threshold}`"), &|set| {
-            set.quality(&weights, Merging { threshold, ..set.merging }).f1()
-        });
+        row(&format!("`--threshold {threshold}`"), &on_all, &|merging| Merging { threshold, ..merging })?;
     }
-    row("Fitted without the set", &|set| {
-        let others: Vec<&Set> = sets.iter().filter(|other| data_of(&other.name) != data_of(&set.name)).collect();
-        set.quality(&fit(&others, None), set.merging).f1()
-    });
-    if is_brief {
-        return Ok(());
+    row("Fitted without the set", &left_out, &|merging| merging)?;
+    for linkage in [Linkage::Single, Linkage::Complete].into_iter().filter(|_| !is_brief) {
+        row(&format!("`--linkage {}`", linkage.name()), &on_all, &|merging| Merging { linkage, ..merging })?;
     }
-    for linkage in [Linkage::Single, Linkage::Complete] {
-        row(&format!("`--linkage {}`", linkage.name()), &|set| {
-            set.quality(&weights, Merging { linkage, ..set.merging }).f1()
-        });
-    }
-    let mut parts: Vec<&str> =
-        Evidence::LIST.iter().chain(Context::LIST).map(|signal| signal.part).filter(|part| !part.is_empty()).collect();
-    parts.dedup();
-    for part in parts {
-        let weights = fit(&all, Some(part));
-        row(&format!("Fitted without {part}"), &|set| set.quality(&weights, set.merging).f1());
-    }
-    Ok(())
+    without_parts
+        .iter()
+        .try_for_each(|(part, weights)| row(&format!("Fitted without {part}"), weights, &|merging| merging))
 }
 
 fn data_of(name: &str) -> &str {

@@ -1,6 +1,7 @@
 //! A labelled set with the evidence of its candidates, which no weight changes.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -8,12 +9,12 @@ use super::logistic::Example;
 use crate::cluster::Merging;
 use crate::error::{Error, Result};
 use crate::eval::{Quality, Truth, named};
+use crate::job::Job;
 use crate::monitor::Monitor;
-use crate::run::{Goal, Judge, Prepared, Scores, Scoring};
+use crate::pipeline::{self, Scored};
+use crate::score::Fitted;
 use crate::score::plus::signals::{Evidence, Weights};
 use crate::score::plus::{Learned, Plus, Standing, evidence_odds};
-use crate::source::Sheet;
-use crate::text::round9;
 
 /// At most about so many true pairs, near misses and other candidates of a set are fitted.
 const EXAMPLES: [usize; 3] = [4_000, 8_000, 5_000];
@@ -24,9 +25,9 @@ const MATCH_WEIGHT: f64 = 2.0;
 pub(super) struct Set {
     pub name: String,
     pub merging: Merging,
-    prepared: Prepared,
+    scored: Scored<'static>,
     truth: Truth,
-    learned: Learned,
+    learned: Arc<Learned>,
     evidence: Vec<Option<Evidence>>,
     /// Candidates by their places, with their labels and weights.
     examples: Vec<(usize, bool, f64)>,
@@ -36,16 +37,18 @@ impl Set {
     /// `arguments` name files of `folder`, which also has `truth.csv`.
     pub(super) fn load(name: &str, folder: &Path, arguments: &str) -> Result<Self> {
         std::env::set_current_dir(folder).map_err(|error| Error::usage(format!("{}: {error}", folder.display())))?;
-        let (job, monitor) = (crate::cli::job_of(arguments)?, Monitor::default());
-        let scoring = Scoring::new(&job)?;
-        let prepared = Prepared::new(&job, Goal::Clusters, &scoring, &monitor)?;
-        let truth = Truth::new(&Sheet::of_path(Path::new("truth.csv"), &monitor)?, &named(&prepared.rows), &monitor)?;
-        let learned = Learned::new(&prepared.records(), &prepared.candidates, 1.0);
-        let evidence: Vec<_> = prepared.candidates.par_iter().map(|pair| learned.evidence(*pair)).collect();
+        // The sets are needed until the program ends.
+        let (job, monitor) =
+            &*Box::leak(Box::new((Job::for_run(&crate::cli::spec_of(arguments)?)?, Monitor::default())));
+        let scored = pipeline::score_all(job, monitor)?;
+        let dataset = &scored.dataset;
+        let truth = Truth::new(&Truth::read(Path::new("truth.csv"), monitor)?, &named(&dataset.rows), monitor)?;
+        let learned = Arc::new(Learned::new(&dataset.scorer_input(|_| true).records, &dataset.candidates, 1.0));
+        let evidence: Vec<_> = dataset.candidates.par_iter().map(|pair| learned.evidence(*pair)).collect();
 
         let mut strata: [Vec<usize>; 3] = Default::default();
-        for (place, (pair, evidence)) in prepared.candidates.iter().zip(&evidence).enumerate() {
-            let label = truth.judge(prepared.first_row(pair.left), prepared.first_row(pair.right));
+        for (place, (pair, evidence)) in dataset.candidates.iter().zip(&evidence).enumerate() {
+            let label = truth.judge(dataset.records.first_row(pair.left), dataset.records.first_row(pair.right));
             if let (Some(is_match), Some(evidence)) = (label, evidence) {
                 let is_near = evidence.cosine > 0.6 || evidence.rare_code > 0.0;
                 strata[if is_match { 0 } else { 2 - usize::from(is_near) }].push(place);
@@ -59,7 +62,7 @@ impl Set {
             let weight = step as f64 / matches * if stratum == 0 { MATCH_WEIGHT } else { 1.0 };
             examples.extend(places.iter().step_by(step).map(|place| (*place, stratum == 0, weight)));
         }
-        Ok(Self { name: name.to_owned(), merging: scoring.merging, prepared, truth, learned, evidence, examples })
+        Ok(Self { name: name.to_owned(), merging: job.scoring.merging, scored, truth, learned, evidence, examples })
     }
 
     fn odds(&self, weights: &Weights) -> Vec<f64> {
@@ -68,7 +71,7 @@ impl Set {
 
     /// The evidence, and then the context that `weights` give, or none without them.
     pub(super) fn examples(&self, weights: Option<&Weights>) -> Vec<Example> {
-        let (candidates, exclusive) = (&self.prepared.candidates, self.prepared.exclusive());
+        let (candidates, exclusive) = (&self.scored.dataset.candidates, self.scored.dataset.records.exclusive());
         let ranked =
             weights.map(|weights| self.odds(weights)).map(|odds| (Standing::new(candidates, &odds, &exclusive), odds));
         let example = |&(place, is_match, weight): &(usize, bool, f64)| {
@@ -84,12 +87,12 @@ impl Set {
         self.examples.iter().map(example).collect()
     }
 
-    pub(super) fn quality(&self, weights: &Weights, merging: Merging) -> Quality {
-        let (candidates, odds) = (&self.prepared.candidates, self.odds(weights));
-        let plus = Plus::new(&self.learned, weights, candidates, &odds, self.prepared.exclusive());
-        let of_candidates = plus.scores(candidates, &odds).into_iter().map(round9).collect();
-        let scores = Scores { of_candidates, scorer: Judge::Plus(&plus) };
-        let clusters = self.prepared.cluster(&scores, merging, &Monitor::default()).cluster_of_row;
-        Quality::of_counts(self.truth.count_pairs(&clusters, |_| true))
+    pub(super) fn f1(&mut self, weights: &Weights, merging: Merging) -> Result<f64> {
+        let dataset = &self.scored.dataset;
+        let (learned, exclusive) = (self.learned.clone(), dataset.records.exclusive());
+        let (plus, odds) = Plus::new(learned, weights.clone(), &dataset.candidates, exclusive, dataset.monitor)?;
+        Fitted { model: self.scored.model, scores: self.scored.scores } = plus.fitted(&dataset.candidates, &odds);
+        let clusters = self.scored.cluster_by(&self.scored.scores, merging)?.cluster_of_row;
+        Ok(Quality::of_counts(self.truth.count_pairs(&clusters, |_| true)).f1())
     }
 }

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::score::{Attribute, Brands, Record};
+use crate::score::{Brands, Record};
+use crate::text::Attribute;
 
 /// Model-written, as the paper does not publish its list.
 const BRANDS: &str = include_str!("../../../benches/tv-brands.txt");

@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::histograms;
 use super::selection::{self, Clusters, RowPair};
-use crate::job::Verdict;
-use crate::output::escape::{escape_formula, printable};
-use crate::run::Outcome;
+use crate::pipeline::Outcome;
 use crate::source::Rows;
+use crate::spec::Verdict;
+use crate::spelling::{escape_formula, printable};
 use crate::summary::Summary;
 
 const LARGEST_CLUSTERS: usize = 500;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::groups::Groups;
-use crate::run::Outcome;
+use crate::pipeline::Outcome;
 
 const SCORE_BINS: usize = 50;
 const LEAST_SIZES: [usize; 8] = [1, 2, 3, 4, 5, 10, 100, 1000];

@@ -4,7 +4,7 @@ mod data;
 mod histograms;
 mod selection;
 
-use crate::run::Outcome;
+use crate::pipeline::Outcome;
 
 const SCRIPT: &str = concat!(
     "'use strict';\n",

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use crate::groups::Groups;
-use crate::run::{Outcome, ScoredPair};
+use crate::pipeline::Outcome;
+use crate::score::ScoredPair;
 
-/// A scored pair of nodes, by a row of each.
+/// A scored pair of records, by a row of each.
 pub(super) struct RowPair {
     pub rows: [u32; 2],
     pub score: f64,
@@ -31,7 +32,7 @@ impl Clusters {
             }
         }
         let mut is_repeat = vec![false; canonical.len()];
-        for row in outcome.rows_of_node.iter().flat_map(|rows| rows.iter().skip(1)) {
+        for row in outcome.rows_of_record.iter().flat_map(|rows| rows.iter().skip(1)) {
             is_repeat[*row as usize] = true;
         }
         let rows_of_canonical = Groups::collect(canonical.len(), canonical.iter().copied().zip(0..));
@@ -78,12 +79,12 @@ pub(super) fn are_together(outcome: &Outcome, [left, right]: [u32; 2]) -> bool {
     outcome.cluster_of_row[left as usize] == outcome.cluster_of_row[right as usize]
 }
 
-/// The first row of a node stands for it, and a node paired with itself shows its first two.
+/// The first row of a record stands for it, and a record paired with itself shows its first two.
 fn row_pairs(outcome: &Outcome) -> impl Iterator<Item = RowPair> {
     let pairs = outcome.links.iter().map(|pair| (pair, true)).chain(outcome.unlinked.iter().map(|pair| (pair, false)));
     pairs.filter_map(|(&ScoredPair { left, right, score, .. }, is_linked)| {
-        let first = outcome.rows_of_node.get(left).first()?;
-        let second = outcome.rows_of_node.get(right).get(usize::from(left == right))?;
+        let first = outcome.rows_of_record.get(left).first()?;
+        let second = outcome.rows_of_record.get(right).get(usize::from(left == right))?;
         Some(RowPair { rows: [*first, *second], score, is_linked })
     })
 }

@@ -1,5 +1,7 @@
 //! The paper's four methods and their parameters.
 
+use crate::score::PaperParameters;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum PaperMethod {
     Tfidf,
@@ -9,20 +11,6 @@ pub(crate) enum PaperMethod {
     Hsm,
     /// The Multi-component Similarity Method.
     Msm,
-}
-
-/// Each is from 0 to 1. TF-IDF uses none, TMWM α, HSM α, β and γ, and MSM all four.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub(crate) struct PaperParameters {
-    /// Titles with a cosine above α have similarity 1.
-    pub alpha: f64,
-    /// In MSM a title similarity counts only above β. In HSM titles whose dissimilarity is at most
-    /// β are duplicates.
-    pub beta: f64,
-    /// Keys more similar than γ match.
-    pub gamma: f64,
-    /// The weight of the title.
-    pub mu: f64,
 }
 
 impl PaperMethod {

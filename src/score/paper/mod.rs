@@ -5,6 +5,7 @@
 mod attributes;
 mod cached;
 mod combine;
+mod fit;
 mod levenshtein;
 mod mean;
 mod measure;
@@ -17,5 +18,6 @@ mod title;
 mod words;
 
 pub(crate) use cached::CachedScores;
-pub(crate) use method::{PaperMethod, PaperParameters};
-pub(crate) use scorer::PaperScorer;
+pub(crate) use method::PaperMethod;
+
+use super::PaperParameters;

@@ -28,15 +28,15 @@ impl Prepared {
 }
 
 /// Records prepared for scoring.
-pub(crate) struct PaperScorer {
+pub(crate) struct PaperModel {
     prepared: Prepared,
     similar_keys: Option<SimilarKeys>,
     parameters: PaperParameters,
 }
 
-impl PaperScorer {
+impl PaperModel {
     /// TF-IDF takes its document frequencies from `records`.
-    pub(crate) fn prepare(method: PaperMethod, records: &[Record], parameters: PaperParameters) -> PaperScorer {
+    pub(crate) fn prepare(method: PaperMethod, records: &[Record], parameters: PaperParameters) -> PaperModel {
         let prepared = Prepared::new(method, records);
         let similar_keys = match &prepared {
             Prepared::ModelWords { attributes: Some(attributes), .. } => {
@@ -44,7 +44,7 @@ impl PaperScorer {
             }
             _ => None,
         };
-        PaperScorer { prepared, similar_keys, parameters }
+        PaperModel { prepared, similar_keys, parameters }
     }
 
     /// The similarity of the records at two positions, from 0 to 1.

@@ -18,9 +18,9 @@ fn with_records<T>(rows: &[Row], use_records: impl FnOnce(&mut [Record]) -> T) -
 #[track_caller]
 fn check_among(method: PaperMethod, parameters: PaperParameters, rows: &[Row], expected: f64) {
     let (score, others) = with_records(rows, |records| {
-        let scorer = PaperScorer::prepare(method, records, parameters);
+        let scorer = PaperModel::prepare(method, records, parameters);
         records.reverse();
-        let reversed = PaperScorer::prepare(method, records, parameters);
+        let reversed = PaperModel::prepare(method, records, parameters);
         (scorer.score(0, 1), [scorer.score(1, 0), reversed.score(rows.len() - 2, rows.len() - 1)])
     });
     assert!((score - expected).abs() < 1e-12, "{score}, not {expected}");
@@ -169,7 +169,7 @@ fn cached_scores_are_the_scorers() {
             let off_the_grid = PaperParameters { gamma: 0.123, ..method.parameters() };
             assert!((1..=200).contains(&method.grid().len()));
             for parameters in method.grid().into_iter().chain([method.parameters(), off_the_grid]) {
-                let scorer = PaperScorer::prepare(method, records, parameters);
+                let scorer = PaperModel::prepare(method, records, parameters);
                 let expected: Vec<_> = pairs.iter().map(|&(a, b)| scorer.score(a, b)).collect();
                 assert_eq!(cached.scores(parameters), expected, "{method:?} {parameters:?}");
             }

@@ -16,30 +16,28 @@ mod terms;
 mod titles;
 mod values;
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use self::alignment::{Found, align};
 use self::firmness::Firmness;
 use self::keys::Keys;
-pub(crate) use self::model::{Model, Tally};
 use self::profile::{Frequencies, Profile};
 use self::seeds::{Density, Role};
 use self::signals::{Context, Evidence, Weights, dot, probability};
 pub(crate) use self::standing::Standing;
-use super::{Part, Record};
+use super::scorer::for_each_candidate;
+use super::{Candidate, Fitted, Input, Model, Part, Record, SavedModel, Scorer, StoredModel};
+use crate::cluster::Linkage;
+use crate::error::Result;
+use crate::groups::Groups;
+use crate::monitor::Monitor;
+use crate::text::round9;
 
-pub(crate) const THRESHOLD: f64 = 0.5;
 /// Attributes are learned from at most about this many seeds, and as many other candidates.
 const LEARNING_PAIRS: usize = 20_000;
 const ENOUGH_NEAR_MISSES: usize = 300;
-
-/// Two records, by their positions, and the cosine of their texts.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Candidate {
-    pub left: u32,
-    pub right: u32,
-    pub cosine: f64,
-}
 
 /// The records, and all that is learned from them without labels.
 pub(crate) struct Learned {
@@ -102,35 +100,78 @@ pub(crate) fn evidence_odds(evidence: Option<&Evidence>, weights: &Weights) -> f
     evidence.map_or(SAME, |evidence| dot(&evidence.values(), &weights.evidence))
 }
 
-pub(crate) struct Plus<'a> {
-    learned: &'a Learned,
-    weights: &'a Weights,
-    exclusive: Vec<&'a [u32]>,
+pub(super) struct MsmPlus;
+
+impl Scorer for MsmPlus {
+    fn default_threshold(&self, _: f64) -> f64 {
+        0.5
+    }
+
+    fn default_linkage(&self) -> Linkage {
+        Linkage::Average
+    }
+
+    fn fit(&self, input: Input, monitor: &Monitor) -> Result<Fitted> {
+        let Input { records, candidates, exclusive, share_given, .. } = input;
+        let learned = monitor.step("learn", move || Ok(Learned::new(&records, candidates, share_given)))?;
+        let (plus, odds) = Plus::new(learned.into(), Weights::fitted()?, candidates, exclusive, monitor)?;
+        Ok(plus.fitted(candidates, &odds))
+    }
+
+    fn load(&self, input: Input, stored: StoredModel, monitor: &Monitor) -> Result<Fitted> {
+        let Input { records, candidates, exclusive, key_hashes, .. } = input;
+        let model = &model::Version1::parse(stored.json)?;
+        let learned = monitor.step("learn", move || model.apply(&records, stored.statistics))?;
+        let (mut plus, odds) = Plus::new(learned.into(), model.weights()?, candidates, exclusive, monitor)?;
+        plus.recall(model, key_hashes);
+        Ok(plus.fitted(candidates, &odds))
+    }
+}
+
+pub(crate) struct Plus {
+    learned: Arc<Learned>,
+    weights: Weights,
+    exclusive: Groups,
     standing: Standing,
 }
 
-impl<'a> Plus<'a> {
-    /// `odds` are those of the candidates' evidence, and `exclusive` is as for [`Standing::new`].
+impl Plus {
+    /// Also returns the log-odds of each candidate's evidence.
     pub(crate) fn new(
-        learned: &'a Learned,
-        weights: &'a Weights,
+        learned: Arc<Learned>,
+        weights: Weights,
         candidates: &[Candidate],
-        odds: &[f64],
-        exclusive: Vec<&'a [u32]>,
-    ) -> Self {
-        Self { learned, weights, standing: Standing::new(candidates, odds, &exclusive), exclusive }
+        exclusive: Groups,
+        monitor: &Monitor,
+    ) -> Result<(Self, Vec<f64>)> {
+        let odds =
+            for_each_candidate(candidates, monitor, |pair| evidence_odds(learned.evidence(pair).as_ref(), &weights))?;
+        Ok((Self { learned, weights, standing: Standing::new(candidates, &odds, &exclusive), exclusive }, odds))
     }
 
-    pub(crate) fn scores(&self, candidates: &[Candidate], odds: &[f64]) -> Vec<f64> {
-        candidates.par_iter().zip(odds).map(|(pair, odds)| self.in_context(*pair, *odds)).collect()
+    pub(crate) fn fitted(self, candidates: &[Candidate], odds: &[f64]) -> Fitted {
+        let scores =
+            candidates.par_iter().zip(odds).map(|(pair, odds)| round9(self.in_context(*pair, *odds))).collect();
+        Fitted { model: Box::new(self), scores }
+    }
+
+    fn in_context(&self, pair: Candidate, odds: f64) -> f64 {
+        let context = self.standing.context(pair.left, pair.right, odds, &self.exclusive);
+        if odds == SAME { 1.0 } else { probability(odds + dot(&context.values(), &self.weights.context)) }
+    }
+}
+
+impl Model for Plus {
+    fn save(&self, key_hashes: &[u64]) -> Result<Option<SavedModel>> {
+        Ok(Some(SavedModel { json: self.stored(key_hashes).to_json()?, statistics: self.tallies() }))
     }
 
     /// The signals of a pair that count. Their log-odds add up to those of its score.
-    pub(crate) fn parts(&self, pair: Candidate) -> Vec<Part> {
+    fn parts(&self, pair: Candidate) -> Vec<Part> {
         let Some(evidence) = self.learned.evidence(pair) else {
             return vec![Part { part: "words", signal: "nothing_differs", value: 1.0, log_odds: Some(SAME) }];
         };
-        let odds = evidence_odds(Some(&evidence), self.weights);
+        let odds = evidence_odds(Some(&evidence), &self.weights);
         let context = self.standing.context(pair.left, pair.right, odds, &self.exclusive);
         let signals = Evidence::LIST.iter().chain(Context::LIST);
         let values = evidence.values().into_iter().chain(context.values());
@@ -145,12 +186,7 @@ impl<'a> Plus<'a> {
     }
 
     /// The chance that any two records are of one thing.
-    pub(crate) fn score(&self, pair: Candidate) -> f64 {
-        self.in_context(pair, evidence_odds(self.learned.evidence(pair).as_ref(), self.weights))
-    }
-
-    fn in_context(&self, pair: Candidate, odds: f64) -> f64 {
-        let context = self.standing.context(pair.left, pair.right, odds, &self.exclusive);
-        if odds == SAME { 1.0 } else { probability(odds + dot(&context.values(), &self.weights.context)) }
+    fn score(&self, pair: Candidate) -> f64 {
+        self.in_context(pair, evidence_odds(self.learned.evidence(pair).as_ref(), &self.weights))
     }
 }

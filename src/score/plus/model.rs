@@ -5,21 +5,25 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::keys::Keys;
 use super::profile::{Frequencies, Profile};
 use super::seeds::Density;
 use super::signals::Weights;
 use super::{Firmness, Learned, Plus};
-use crate::error::Result;
-use crate::score::Record;
+use crate::error::{Error, Result};
+use crate::score::{Record, TermStatistics};
 
 /// A smaller share of matched records adds next to nothing to a score.
 const LEAST_SHARE: f64 = 0.1;
 
 /// The part that does not grow with the rows.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Model {
+pub(super) struct Version1 {
+    /// The first release wrote none.
+    #[serde(default = "first_version")]
+    version: u32,
     /// How many records each of the four counts is over.
     records: [u32; 4],
     keys: Keys,
@@ -29,19 +33,43 @@ pub(crate) struct Model {
     weights: BTreeMap<String, f64>,
 }
 
-/// All that is known of one term, value or title: its four counts, and how many seeds kept and lost it.
-pub(crate) type Tally = [u32; 6];
+fn first_version() -> u32 {
+    1
+}
 
-impl Model {
-    pub(crate) fn weights(&self) -> Weights {
-        Weights::named(&self.weights)
+#[derive(Deserialize)]
+struct Versioned {
+    #[serde(default = "first_version")]
+    version: u32,
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::failed(format!(
+        "this textjoin cannot use the stored model ({cause}). Upgrade textjoin, or fit the model anew with --full"
+    ))
+}
+
+impl Version1 {
+    pub(super) fn parse(json: &RawValue) -> Result<Self> {
+        match serde_json::from_str(json.get()).map_err(unreadable)? {
+            Versioned { version: 1 } => serde_json::from_str(json.get()).map_err(unreadable),
+            Versioned { version } => Err(unreadable(format!("it is of version {version}"))),
+        }
+    }
+
+    pub(super) fn to_json(&self) -> Result<Box<RawValue>> {
+        serde_json::value::to_raw_value(self).map_err(|error| Error::failed(format!("cannot store the model: {error}")))
+    }
+
+    pub(super) fn weights(&self) -> Result<Weights> {
+        Weights::named(&self.weights).map_err(unreadable)
     }
 
     /// The records as the stored job would have seen them. `recall` gives the tallies that there are of some hashes.
-    pub(crate) fn apply(
+    pub(super) fn apply(
         &self,
         records: &[Record],
-        recall: impl FnOnce(Vec<u64>) -> Result<Vec<(u64, Tally)>>,
+        recall: impl FnOnce(Vec<u64>) -> Result<Vec<(u64, TermStatistics)>>,
     ) -> Result<Learned> {
         let mut profiles: Vec<Profile> = records.par_iter().map(Profile::new).collect();
         let (mut frequencies, mut firmness) = (Frequencies::default(), Firmness::default());
@@ -58,13 +86,14 @@ impl Model {
     }
 }
 
-impl Plus<'_> {
+impl Plus {
     /// `labels` names each exclusive key in a way that holds across runs.
-    pub(crate) fn model(&self, labels: &[u64]) -> Model {
-        let Learned { frequencies, keys, density, .. } = self.learned;
+    pub(super) fn stored(&self, labels: &[u64]) -> Version1 {
+        let Learned { frequencies, keys, density, .. } = &*self.learned;
         let label = |kind: Option<u32>| Some(labels[kind? as usize]);
         let shares = self.standing.matched_shares.iter().filter(|(_, share)| **share >= LEAST_SHARE);
-        Model {
+        Version1 {
+            version: 1,
             records: frequencies.all().map(|counts| counts.records),
             keys: keys.clone(),
             density: *density,
@@ -74,8 +103,8 @@ impl Plus<'_> {
     }
 
     /// A count of one goes without saying.
-    pub(crate) fn tallies(&self) -> FxHashMap<u64, Tally> {
-        let mut tallies: FxHashMap<u64, Tally> = FxHashMap::default();
+    pub(crate) fn tallies(&self) -> FxHashMap<u64, TermStatistics> {
+        let mut tallies: FxHashMap<u64, TermStatistics> = FxHashMap::default();
         for (place, counts) in self.learned.frequencies.all().into_iter().enumerate() {
             let repeated = counts.counts.iter().filter(|(_, count)| **count > 1);
             repeated.for_each(|(hash, count)| tallies.entry(*hash).or_default()[place] = *count);
@@ -87,7 +116,7 @@ impl Plus<'_> {
     }
 
     /// Takes the shares of matched records from a stored job, since a few records cannot tell them.
-    pub(crate) fn recall(&mut self, model: &Model, labels: &[u64]) {
+    pub(super) fn recall(&mut self, model: &Version1, labels: &[u64]) {
         let keys: FxHashMap<u64, u32> = labels.iter().copied().zip(0..).collect();
         let kind = |label: Option<u64>| label.map_or(Some(None), |label| keys.get(&label).copied().map(Some));
         let shares = model.matched_shares.iter();

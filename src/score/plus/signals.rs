@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::error::{Error, Result};
+
 /// One measure. Its sign says whether it may speak for a match or against, which keeps the fit
 /// from learning the quirks of one table.
 #[cfg_attr(not(feature = "experiments"), expect(dead_code, reason = "only the fit reads the sign"))]
@@ -119,16 +121,22 @@ pub(crate) struct Weights {
 
 impl Weights {
     /// Those that the `fit` experiment wrote.
-    pub(crate) fn fitted() -> Self {
+    pub(crate) fn fitted() -> Result<Self> {
         let lines = include_str!("weights.tsv").lines().filter_map(|line| line.split_once('\t'));
         Self::named(&lines.filter_map(|(name, weight)| Some((name.to_owned(), weight.parse().ok()?))).collect())
     }
 
-    pub(super) fn named(by_name: &BTreeMap<String, f64>) -> Self {
-        let of = |signals: &[Signal]| {
-            signals.iter().map(|signal| by_name.get(signal.name).copied().unwrap_or(0.0)).collect()
+    /// Every signal must have a weight, and every weight a signal.
+    pub(super) fn named(by_name: &BTreeMap<String, f64>) -> Result<Self> {
+        let is_known = |name: &&String| Evidence::LIST.iter().chain(Context::LIST).any(|signal| signal.name == *name);
+        if let Some(unknown) = by_name.keys().find(|name| !is_known(name)) {
+            return Err(Error::failed(format!("it has the unknown weight {unknown:?}")));
+        }
+        let weight = |Signal { name, .. }: &Signal| {
+            by_name.get(*name).copied().ok_or_else(|| Error::failed(format!("it lacks the weight {name:?}")))
         };
-        Self { evidence: of(Evidence::LIST), context: of(Context::LIST) }
+        let of = |signals: &[Signal]| signals.iter().map(weight).collect::<Result<_>>();
+        Ok(Self { evidence: of(Evidence::LIST)?, context: of(Context::LIST)? })
     }
 
     pub(super) fn by_name(&self) -> BTreeMap<String, f64> {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Candidate;
 use super::signals::{Context, probability};
+use crate::groups::Groups;
 
 /// A rival below these log-odds is no rival, and a lead or a trail beyond these tells no more.
 const NO_RIVAL: f64 = -8.0;
@@ -29,7 +30,7 @@ pub(crate) struct Standing {
 
 impl Standing {
     /// `exclusive` has each record's keys, of which no two rows of a cluster share one.
-    pub(crate) fn new(candidates: &[Candidate], log_odds: &[f64], exclusive: &[&[u32]]) -> Self {
+    pub(crate) fn new(candidates: &[Candidate], log_odds: &[f64], exclusive: &Groups) -> Self {
         let likely =
             candidates.iter().zip(log_odds).filter(|(pair, odds)| pair.left != pair.right && **odds > NO_RIVAL);
         let directed = likely.flat_map(|(pair, odds)| [(pair.left, pair.right, *odds), (pair.right, pair.left, *odds)]);
@@ -37,21 +38,19 @@ impl Standing {
         let mut best = Best::default();
         for _ in 0..3 {
             let chooses = |own: u32, other: u32| {
-                exclusive[other as usize]
+                exclusive
+                    .get(other)
                     .iter()
                     .all(|key| best.get(&(own, *key)).is_some_and(|(partner, _)| *partner == other))
             };
             let is_taken = |other: u32, from: u32| {
                 let suitor = |key: &u32| best.get(&(other, *key)).map(|(partner, _)| *partner);
-                exclusive[from as usize]
-                    .iter()
-                    .filter_map(suitor)
-                    .any(|suitor| suitor != from && chooses(suitor, other))
+                exclusive.get(from).iter().filter_map(suitor).any(|suitor| suitor != from && chooses(suitor, other))
             };
             best = rank(directed.clone().filter(|(own, other, _)| !is_taken(*other, *own)), exclusive);
         }
 
-        let kind = |record: u32| exclusive[record as usize].first().copied();
+        let kind = |record: u32| exclusive.get(record).first().copied();
         let mut chances: BTreeMap<(u32, Kind), f64> = BTreeMap::new();
         for (own, other, odds) in directed.filter(|(own, ..)| kind(*own).is_some()) {
             let chance = chances.entry((own, kind(other))).or_default();
@@ -66,12 +65,12 @@ impl Standing {
         Self { best, matched_shares }
     }
 
-    pub(crate) fn context(&self, a: u32, b: u32, evidence: f64, exclusive: &[&[u32]]) -> Context {
+    pub(crate) fn context(&self, a: u32, b: u32, evidence: f64, exclusive: &Groups) -> Context {
         let margin = |own: u32, other: u32| {
             let rival = |key: &u32| {
                 self.best.get(&(own, *key)).map_or(NO_RIVAL, |(partner, top)| top[usize::from(*partner == other)])
             };
-            let best_rival = exclusive[other as usize].iter().map(rival).reduce(f64::max)?;
+            let best_rival = exclusive.get(other).iter().map(rival).reduce(f64::max)?;
             Some((evidence - best_rival).clamp(-WIDEST_MARGIN, WIDEST_MARGIN))
         };
         let margins = [margin(a, b), margin(b, a)];
@@ -79,7 +78,7 @@ impl Standing {
         let least = known.clone().copied().reduce(f64::min).unwrap_or(f64::NEG_INFINITY);
         let best = probability(2.0 * least);
         // The greater of the two, since a short list may be whole within a long one.
-        let [x, y] = [a, b].map(|record| exclusive[record as usize].first().copied());
+        let [x, y] = [a, b].map(|record| exclusive.get(record).first().copied());
         let matched = [(x, y), (y, x)]
             .iter()
             .filter_map(|kinds| self.matched_shares.get(kinds))
@@ -92,10 +91,10 @@ impl Standing {
     }
 }
 
-fn rank(directed: impl Iterator<Item = (u32, u32, f64)>, exclusive: &[&[u32]]) -> Best {
+fn rank(directed: impl Iterator<Item = (u32, u32, f64)>, exclusive: &Groups) -> Best {
     let mut best = Best::default();
     for (own, other, odds) in directed {
-        for key in exclusive[other as usize] {
+        for key in exclusive.get(other) {
             let (partner, top) = best.entry((own, *key)).or_insert((other, [NO_RIVAL; 2]));
             if odds > top[0] {
                 (*partner, *top) = (other, [odds, top[0]]);

@@ -1,0 +1,194 @@
+//! What can be done with a [`Spec`].
+
+use std::path::Path;
+
+use super::{Clusters, Comparison, Evaluation, Pairs, Tuning, outside_runtime};
+use crate::db::{Dialect, unsupported};
+use crate::error::Result;
+use crate::eval::{self, Measured, Truth};
+use crate::job::Job;
+use crate::join::{self, CompareOptions, check_pair_count};
+use crate::monitor::Monitor;
+use crate::output::{Table, tables};
+use crate::pipeline::{self, Explanation, Question};
+use crate::spec::{Emit, Spec};
+use crate::store;
+
+impl Spec {
+    /// Joins, scores and clusters the rows, and stores the result if [`into`](Spec#structfield.into) names one.
+    ///
+    /// ```
+    /// use textjoin::{ScorerName, Source, Spec};
+    ///
+    /// let mut spec = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]);
+    /// spec.scorer = Some(ScorerName::Msm);
+    /// let clusters = spec.run()?;
+    /// assert_eq!(clusters.iter().count(), 40);
+    /// for link in clusters.links() {
+    ///     println!("{:.2}  {}  {}", link.score, link.left.text, link.right.text);
+    /// }
+    /// # Ok::<(), textjoin::Error>(())
+    /// ```
+    pub fn run(&self) -> Result<Clusters> {
+        let job = Job::for_run(self)?;
+        self.watched(|monitor| {
+            let mut outcome = match &job.into {
+                Some(into) => store::run(self, &job, into, &monitor)?,
+                None => pipeline::run(&job, &monitor)?,
+            };
+            if let (Emit::Pairs, Some(clustering)) = (job.emit, &outcome.summary.clustering) {
+                check_pair_count(&job.join, clustering.links)?;
+            }
+            outcome.summary.close(&monitor);
+            Ok(Clusters { outcome, emit: job.emit, monitor })
+        })
+    }
+
+    /// Finds the pairs of rows whose cosine reaches φ, and stores them if [`into`](Spec#structfield.into) names a result.
+    ///
+    /// Pairs that are stored on Spark with `in_database` never reach this machine, so that result has only a summary.
+    ///
+    /// ```
+    /// use textjoin::{Source, Spec};
+    ///
+    /// let pairs = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]).phi(0.8).join()?;
+    /// assert!(pairs.iter().count() > 0 && pairs.iter().all(|pair| pair.cosine >= 0.8));
+    /// # Ok::<(), textjoin::Error>(())
+    /// ```
+    pub fn join(&self) -> Result<Pairs> {
+        let job = Job::for_join(self)?;
+        self.watched(|monitor| {
+            let mut joined = match &job.into {
+                Some(_) if job.place.is_remote() && self.emit.is_some() => {
+                    return Err(unsupported(
+                        "--output or --format beside --in-database --into",
+                        "Query the stored table",
+                    ));
+                }
+                Some(into) if job.place.is_remote() => store::join_remotely(&job, into, &monitor)?,
+                Some(into) => store::join(self, &job, into, &monitor)?,
+                None => join::join(&job, &monitor)?,
+            };
+            joined.summary.close(&monitor);
+            Ok(Pairs { joined, monitor })
+        })
+    }
+
+    /// Runs the job, and says why two rows did or did not end up together. Each row is named as `ID` or `SOURCE:ID`.
+    ///
+    /// ```
+    /// use textjoin::{Source, Spec};
+    ///
+    /// let why = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]).explain("2", "12")?;
+    /// assert!(why.together);
+    /// println!("{why}");
+    /// # Ok::<(), textjoin::Error>(())
+    /// ```
+    pub fn explain(&self, left: &str, right: &str) -> Result<Explanation> {
+        let job = Job::for_run(&self.unstored())?;
+        self.watched(|monitor| pipeline::explain(&job, &Question([left, right]), &monitor))
+    }
+
+    /// Runs the job, and measures it against a file of labels: true pairs as `left_id,right_id`, or `id,entity`.
+    ///
+    /// ```
+    /// use textjoin::{Source, Spec};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let truth = folder.path().join("truth.csv");
+    /// std::fs::write(&truth, "id,entity\n2,a\n12,a\n22,b\n")?;
+    /// let evaluation = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]).evaluate(&truth)?;
+    /// assert_eq!(evaluation.f1(), 1.0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn evaluate(&self, truth: impl AsRef<Path>) -> Result<Evaluation> {
+        let (job, truth) = (self.labelled_job("eval")?, truth.as_ref());
+        self.watched(|monitor| {
+            let labels = Truth::read(truth, &monitor)?;
+            let outcome = pipeline::run(&job, &monitor)?;
+            let measured = Measured::of_run(&outcome, &labels, &monitor)?;
+            Ok(Evaluation { measured, summary: Some(outcome.summary), monitor })
+        })
+    }
+
+    /// Searches for the settings that fit half of the labels best, and measures them on the other half. Without a
+    /// file of labels, the overrides serve as labels and are not applied.
+    ///
+    /// ```
+    /// use textjoin::{Source, Spec, Verdict};
+    ///
+    /// let mut spec = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]);
+    /// spec.verdicts = vec![
+    ///     Verdict::new(("vendors", "2"), ("vendors", "12"), true),
+    ///     Verdict::new(("vendors", "2"), ("vendors", "22"), false),
+    /// ];
+    /// let tuning = spec.tune(None)?;
+    /// assert!(tuning.settings().iter().any(|(key, _)| *key == "threshold"));
+    /// # Ok::<(), textjoin::Error>(())
+    /// ```
+    pub fn tune(&self, truth: Option<&Path>) -> Result<Tuning> {
+        let job = self.labelled_job("tune")?;
+        self.watched(|monitor| {
+            let labels = truth.map(|truth| Truth::read(truth, &monitor)).transpose()?;
+            eval::tune(&job, labels.as_ref(), &monitor).map(Tuning)
+        })
+    }
+
+    /// Runs the exact join and the sampled ones side by side. A `method` leaves out the other method that samples.
+    ///
+    /// ```
+    /// use textjoin::{CompareOptions, Source, Spec};
+    ///
+    /// let comparison = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]).compare(&CompareOptions::default())?;
+    /// assert_eq!(comparison.methods().count(), 7);
+    /// # Ok::<(), textjoin::Error>(())
+    /// ```
+    pub fn compare(&self, options: &CompareOptions) -> Result<Comparison> {
+        self.watched(|monitor| Ok(Comparison { compared: join::compare(self, options, &monitor)?, monitor }))
+    }
+
+    /// Reads the sources and estimates the work, the scratch space and the pairs of [`run`](Spec::run), or of
+    /// [`join`](Spec::join) if `only_join` is set. It writes to no database.
+    ///
+    /// ```
+    /// use textjoin::{Cell, Source, Spec};
+    ///
+    /// let mut forecast = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]).forecast(false)?;
+    /// assert_eq!(forecast.next(), Some(vec![Cell::Text("rows"), Cell::Count(40)]));
+    /// # Ok::<(), textjoin::Error>(())
+    /// ```
+    pub fn forecast(&self, only_join: bool) -> Result<Table<'static>> {
+        let job = if only_join { Job::for_join(self)? } else { Job::for_candidates(self)? };
+        self.watched(|monitor| join::forecast(&job, &monitor)).map(tables::forecast)
+    }
+
+    /// The join as a script for the database's own client. It does not connect.
+    ///
+    /// ```
+    /// use textjoin::{Dialect, Source, Spec};
+    ///
+    /// let spec = Spec::new([Source::table_at(None, "vendors")?.on(["name"])]);
+    /// assert!(spec.sql(Dialect::Postgres)?.contains("vendors"));
+    /// # Ok::<(), textjoin::Error>(())
+    /// ```
+    pub fn sql(&self, dialect: Dialect) -> Result<String> {
+        join::script(self, dialect)
+    }
+
+    fn watched<T: Send>(&self, work: impl FnOnce(Monitor) -> Result<T> + Send) -> Result<T> {
+        outside_runtime(|| work(self.monitor.clone().unwrap_or_default()))
+    }
+
+    /// The spec of a verb that stores nothing.
+    fn unstored(&self) -> Self {
+        Self { into: None, incremental: false, emit: None, ..self.clone() }
+    }
+
+    fn labelled_job(&self, command: &str) -> Result<Job> {
+        let job = Job::for_run(&self.unstored())?;
+        if job.place.is_remote() {
+            return Err(unsupported(&format!("`{command}` with --in-database"), "Drop the flag"));
+        }
+        Ok(job)
+    }
+}

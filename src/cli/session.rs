@@ -1,0 +1,106 @@
+//! What the commands share: making a spec from their arguments, and writing a result.
+
+use textjoin::{Format, Spec, Style, Summary, Table, Url};
+
+use super::config::Config;
+use super::destination::Destination;
+use super::flags::{InputArgs, JoinFlags, OutputArgs};
+use super::no_job::no_job;
+use super::overwrite::Files;
+use super::sources::{self, Connects};
+use super::terminal::Terminal;
+use super::{Result, usage};
+
+/// The config, the terminal and the files of one invocation.
+pub(super) struct Session<'a> {
+    pub command: &'a str,
+    pub config: &'a Config,
+    pub terminal: &'a Terminal,
+    pub files: &'a Files,
+}
+
+/// Where and how a result will be written.
+pub(super) struct Output {
+    /// None for a result that is only stored.
+    pub destination: Option<Destination>,
+    style: Style,
+    summary: Option<Destination>,
+}
+
+impl Session<'_> {
+    pub(super) fn spec(&self, input: &InputArgs, join: &JoinFlags, connects: Connects) -> Result<Spec> {
+        let sources = sources::resolve(&input.sources, self.config, connects)?;
+        if sources.is_empty() {
+            let url = sources::lone_url(&input.sources, self.config)?.filter(|_| connects != Connects::No);
+            return Err(no_job(self.command, url.as_ref(), !input.sources.url.is_empty(), &self.terminal.monitor));
+        }
+        self.files.check(&sources)?;
+        if (join.in_database || connects == Connects::No)
+            && sources.iter().any(|source| source.limits.skip_oversized || !source.null_values.is_empty())
+        {
+            return Err(usage(
+                "--null-values and --skip-oversized need textjoin to read the rows, which with --in-database \
+                 or `sql` it does not. Drop them, and leave such rows out with --where",
+            ));
+        }
+        if join.sample.len() > 1 && self.command != "compare" {
+            return Err(usage("--sample takes one number; only `compare` takes several"));
+        }
+        let mut spec = Spec::new(sources);
+        join.set(&mut spec);
+        spec.monitor = Some(self.terminal.monitor.clone());
+        Ok(spec)
+    }
+
+    /// The database of a stored result. When the spec names none, it is given the typed URL or that of the config.
+    pub(super) fn result_url(&self, spec: &mut Spec, typed: Option<&String>) -> Result<Url> {
+        if spec.result_url().is_err() {
+            let Config { sources, defaults, .. } = self.config;
+            let first = sources.iter().find(|source| source.table.is_some()).unwrap_or(defaults);
+            spec.url = sources::url(typed.map(String::as_str), first, self.config)?;
+        }
+        let url = spec.result_url()?;
+        self.files.check_database(url).map(|()| url.clone())
+    }
+
+    /// Writes the table, and then shows the summary. That is taken last, so that it has the time for writing.
+    pub(super) fn finish(&self, output: Output, table: Table, summary: impl FnOnce() -> Option<Summary>) -> Result<()> {
+        let monitor = &self.terminal.monitor;
+        self.terminal.clear();
+        if let Some(destination) = output.destination {
+            destination.write(|out| table.write(out, output.style, monitor))?;
+        }
+        let json = if let Some(summary) = summary() {
+            self.terminal.note(&summary.to_string());
+            serde_json::json!(summary)
+        } else {
+            self.terminal.warn();
+            serde_json::json!({ "warnings": monitor.warnings() })
+        };
+        output.summary.map_or(Ok(()), |file| file.write_text(&format!("{json:#}\n")))
+    }
+}
+
+impl Output {
+    pub(super) fn open(args: &OutputArgs) -> Result<Self> {
+        let destination = Destination::open(args.output.as_deref())?;
+        let extension = args.output.as_deref().and_then(|path| path.extension()?.to_str()).map(str::to_lowercase);
+        if let (None, Some(unwritten @ ("json" | "xlsx" | "parquet" | "gz"))) = (args.format, extension.as_deref()) {
+            return Err(usage(format!(
+                "textjoin writes no .{unwritten} file. End --output in .csv, .tsv or .jsonl, or name a --format"
+            )));
+        }
+        let default = if destination.is_terminal() { Format::Table } else { Format::Csv };
+        let format = args.format.or_else(|| Format::of_file(args.output.as_deref()?)).unwrap_or(default);
+        let mut style = Style::from(format);
+        (style.is_raw, style.is_for_terminal) = (args.raw, destination.is_terminal());
+        let summary = args.summary.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
+        Ok(Self { destination: Some(destination), style, summary })
+    }
+
+    /// A stored result is written out as well only if the user asks.
+    pub(super) fn silent_if(self, is_stored: bool, args: &OutputArgs) -> Self {
+        let is_asked_for = args.output.is_some() || args.format.is_some();
+        Self { destination: self.destination.filter(|_| !is_stored || is_asked_for), ..self }
+    }
+}

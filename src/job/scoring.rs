@@ -1,0 +1,52 @@
+//! How pairs are scored and clusters merged, with the scorer's defaults filled in.
+
+use super::Phi;
+use crate::cluster::Merging;
+use crate::error::{Error, Result};
+use crate::score::{PaperParameters, ScorerName};
+use crate::spec::Spec;
+use crate::text::round9;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ScoreSettings {
+    pub scorer: ScorerName,
+    /// Those of a scorer that has parameters.
+    pub parameters: Option<PaperParameters>,
+    pub merging: Merging,
+}
+
+impl ScoreSettings {
+    pub(super) fn check(spec: &Spec) -> Result<Self> {
+        let name = spec.scorer.unwrap_or(ScorerName::MsmPlus);
+        let scorer = name.scorer();
+        let parameters = match scorer.default_parameters() {
+            Some(defaults) => Some(PaperParameters {
+                alpha: share("alpha", spec.alpha, defaults.alpha)?,
+                beta: share("beta", spec.beta, defaults.beta)?,
+                gamma: share("gamma", spec.gamma, defaults.gamma)?,
+                mu: share("mu", spec.mu, defaults.mu)?,
+            }),
+            None if [spec.alpha, spec.beta, spec.gamma, spec.mu].iter().all(Option::is_none) => None,
+            None => {
+                return Err(Error::usage(
+                    "--alpha, --beta, --gamma and --mu are for the paper's scorers. Add --scorer msm",
+                ));
+            }
+        };
+        let threshold = scorer.default_threshold(spec.phi.unwrap_or(Phi::DEFAULT.get()));
+        let linkage = spec.linkage.unwrap_or(scorer.default_linkage());
+        let threshold = round9(share("threshold", spec.threshold, threshold)?);
+        let merging = Merging { linkage, threshold, max_size: spec.max_cluster_size.unwrap_or(u32::MAX) };
+        Ok(Self { scorer: name, parameters, merging })
+    }
+}
+
+/// The value of a flag that takes a number from 0 to 1.
+pub(crate) fn share(flag: &str, value: Option<f64>, default: f64) -> Result<f64> {
+    match value {
+        Some(value) if !(0.0..=1.0).contains(&value) => {
+            Err(Error::usage(format!("--{flag} must be from 0 to 1; it is {value}")))
+        }
+        _ => Ok(value.unwrap_or(default)),
+    }
+}

@@ -1,0 +1,29 @@
+//! What a join returns.
+
+use super::{MemberPair, row_pairs};
+use crate::source::{Corpus, Rows};
+use crate::summary::Summary;
+use crate::text::{Tokens, Vectors};
+
+/// The rows, and the pairs of their members.
+#[derive(Debug)]
+pub(crate) struct Joined {
+    pub rows: Rows,
+    pub corpus: Corpus,
+    pub vectors: Vectors,
+    pub pairs: Vec<MemberPair>,
+    pub summary: Summary,
+}
+
+impl Joined {
+    /// The result of a join whose pairs have stayed in the database.
+    pub(crate) fn without_pairs(summary: Summary) -> Self {
+        let (corpus, vectors) = (Corpus::number(&mut []), Vectors::new(&[], Tokens::Words));
+        Self { rows: Rows::default(), corpus, vectors, pairs: Vec::new(), summary }
+    }
+
+    /// The pairs of rows, in order.
+    pub(crate) fn row_pairs(&self) -> impl Iterator<Item = (u32, u32, &MemberPair)> {
+        row_pairs::list(&self.corpus.rows_of_member, &self.pairs, MemberPair::ends)
+    }
+}

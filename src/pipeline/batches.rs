@@ -1,0 +1,81 @@
+//! `run --in-database` on Spark: scores and clusters the rows that have a partner, a batch at a time.
+
+use super::{Dataset, GivenPairs, Outcome, Scope, score};
+use crate::db::unsupported;
+use crate::error::Result;
+use crate::groups::{Groups, numbered};
+use crate::job::Job;
+use crate::join::{Joined, Remote};
+use crate::monitor::Monitor;
+use crate::rules::Rules;
+use crate::score::ScoredPair;
+use crate::spec::Emit;
+use crate::summary::Pulled;
+
+pub(super) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
+    if matches!(job.emit, Emit::Canonical | Emit::Unmatched) {
+        return Err(unsupported("--emit canonical or unmatched with --in-database", "Drop one of the two"));
+    }
+    let needs_every_row = [
+        (job.emit == Emit::Matches, "--emit matches"),
+        (job.rules.override_file.is_some() || !job.rules.verdicts.is_empty(), "--overrides"),
+        (!job.rules.also_on.is_empty(), "--also-on"),
+    ];
+    if let Some((_, flag)) = needs_every_row.iter().find(|(is_given, _)| *is_given) {
+        return Err(unsupported(&format!("{flag} with --in-database"), "Drop one of the two"));
+    }
+    let rules = Rules::read(job, monitor)?;
+    let mut remote = Remote::open(job, monitor)?;
+    let summary = remote.join()?;
+    let pulled = remote.pull(&summary, job.join.batch_size)?;
+    let mut of_batch = |batch: usize| {
+        let Joined { rows, corpus, vectors, pairs, summary } = remote.batch(&pulled, batch, summary.clone())?;
+        let mut dataset = Dataset::new(job, (rules.clone(), rows, corpus), monitor, |_, _| Ok((vectors, summary)))?;
+        dataset.share_given = pulled.share_of_texts();
+        let mut outcome = score(dataset, Scope::All, &mut GivenPairs(pairs), None)?.conclude()?;
+        // The attributes are most of a row, and only the report would show them.
+        outcome.rows.rows.iter_mut().for_each(|row| row.attributes = Box::default());
+        Ok::<_, crate::error::Error>(outcome)
+    };
+    let mut whole = of_batch(0)?;
+    let mut records: Vec<Vec<u32>> = whole.rows_of_record.iter().map(<[u32]>::to_vec).collect();
+    for batch in 1..pulled.batches() {
+        append(&mut whole, &mut records, of_batch(batch)?);
+    }
+    whole.summary.pulled = Some(Pulled { rows: whole.rows.rows.len() as u64, batches: pulled.batches() as u64 });
+    Ok(in_order(whole, &records))
+}
+
+/// Leaves the clusters' numbers to [`in_order`], which tells clusters apart by their canonical rows.
+fn append(whole: &mut Outcome, records: &mut Vec<Vec<u32>>, mut batch: Outcome) {
+    let (first_row, first_record) = (whole.rows.rows.len() as u32, records.len() as u32);
+    let shifted =
+        |pair: &ScoredPair| ScoredPair { left: first_record + pair.left, right: first_record + pair.right, ..*pair };
+    whole.rows.rows.append(&mut batch.rows.rows);
+    whole.canonical_of_row.extend(batch.canonical_of_row.iter().map(|row| first_row + row));
+    whole.links.extend(batch.links.iter().map(shifted));
+    whole.unlinked.extend(batch.unlinked.iter().map(shifted));
+    records.extend(batch.rows_of_record.iter().map(|rows| rows.iter().map(|row| first_row + row).collect()));
+    if let (Some(whole), Some(batch)) = (&mut whole.summary.clustering, batch.summary.clustering) {
+        super::summary::add(whole, batch);
+    }
+}
+
+/// Sorts the rows of all batches, and numbers the clusters by their first rows.
+fn in_order(mut whole: Outcome, records: &[Vec<u32>]) -> Outcome {
+    let mut rows: Vec<_> = whole.rows.rows.drain(..).zip(0_u32..).collect();
+    rows.sort_by(|(a, _), (b, _)| a.order(b));
+    let mut places = vec![0; rows.len()];
+    (0..).zip(&rows).for_each(|(place, (_, old))| places[*old as usize] = place);
+    let canonical_of_row: Vec<u32> =
+        rows.iter().map(|(_, old)| places[whole.canonical_of_row[*old as usize] as usize]).collect();
+    let cluster_of_row = numbered(canonical_of_row.iter()).into_iter().map(|number| number + 1).collect();
+    let mut rows_of_record = Groups::default();
+    for rows in records {
+        let mut rows: Vec<u32> = rows.iter().map(|row| places[*row as usize]).collect();
+        rows.sort_unstable();
+        rows_of_record.push(rows);
+    }
+    whole.rows.rows.extend(rows.into_iter().map(|(row, _)| row));
+    Outcome { cluster_of_row, canonical_of_row, rows_of_record, ..whole }
+}

@@ -1,0 +1,75 @@
+//! Chooses the row that stands for each cluster.
+
+use std::cmp::Ordering;
+
+use crate::groups::Groups;
+use crate::job::Preference;
+use crate::score::ScoredPair;
+use crate::source::{Row, Rows, compare_ids};
+
+impl Preference {
+    fn compare(&self, rows: &Rows, a: &Row, b: &Row) -> Ordering {
+        let [a, b] = [a, b].map(|row| rows.rule_value(row, &self.column).trim());
+        let [x, y] = [a, b].map(|value| value.parse::<f64>().ok().filter(|number| number.is_finite()));
+        let order = match x.zip(y) {
+            // Long integers differ in digits that a float does not have.
+            Some((x, y)) if x.abs() >= 9e15 && x.total_cmp(&y).is_eq() => compare_ids(a, b),
+            Some((x, y)) => x.partial_cmp(&y).unwrap_or(Ordering::Equal),
+            // By their bytes, which is in order of time for ISO dates.
+            None => a.cmp(b),
+        };
+        // In either direction numbers come first, so that "N/A" is never the highest.
+        let kinds = (a.is_empty(), x.is_none()).cmp(&(b.is_empty(), y.is_none()));
+        kinds.then(if self.is_descending { order.reverse() } else { order })
+    }
+}
+
+/// For each row, the canonical row of its cluster. Of rows that are equally good, the first has the least id.
+pub(super) fn choose<'a>(
+    rows: &Rows,
+    clusters: &[u32],
+    rows_of_record: &Groups,
+    scored: impl Iterator<Item = &'a ScoredPair>,
+    preferences: &[Preference],
+) -> Vec<u32> {
+    let centrality = if preferences.is_empty() { centrality(clusters, rows_of_record, scored) } else { Vec::new() };
+    let is_better = |a: usize, b: usize| match preferences {
+        [] => centrality[a] > centrality[b],
+        _ => {
+            let orders = preferences.iter().map(|by| by.compare(rows, &rows.rows[a], &rows.rows[b]));
+            orders.fold(Ordering::Equal, Ordering::then).is_lt()
+        }
+    };
+    let mut best = vec![None; clusters.len() + 1];
+    for (row, cluster) in clusters.iter().enumerate() {
+        let best = &mut best[*cluster as usize];
+        if best.is_none_or(|other| is_better(row, other)) {
+            *best = Some(row);
+        }
+    }
+    clusters.iter().map(|cluster| best[*cluster as usize].unwrap_or_default() as u32).collect()
+}
+
+/// For each row, the sum of its scores with the other rows of its cluster, in billionths so that ties are exact.
+fn centrality<'a>(clusters: &[u32], records: &Groups, scored: impl Iterator<Item = &'a ScoredPair>) -> Vec<u64> {
+    let cluster = |row: &u32| clusters[*row as usize];
+    // A rule may spread the rows of a record over several clusters. Its first row's cluster is then taken for all.
+    let together: Vec<(u32, u64)> = (records.iter())
+        .map(|rows| (cluster(&rows[0]), rows.iter().filter(|row| cluster(row) == cluster(&rows[0])).count() as u64))
+        .collect();
+    let mut sums = vec![0; records.len()];
+    for &ScoredPair { left, right, score, .. } in scored {
+        let ([left, right], score) = ([left as usize, right as usize], (score * 1e9).round() as u64);
+        if left == right {
+            sums[left] += score * (together[left].1 - 1);
+        } else if together[left].0 == together[right].0 {
+            sums[left] += score * together[right].1;
+            sums[right] += score * together[left].1;
+        }
+    }
+    let mut of_row = vec![0; clusters.len()];
+    for (rows, sum) in records.iter().zip(sums) {
+        rows.iter().for_each(|row| of_row[*row as usize] = sum);
+    }
+    of_row
+}

@@ -1,0 +1,97 @@
+//! A job's rows on their way through the pipeline: their texts, their records, and the candidate pairs so far.
+
+use super::record_pairs;
+use crate::error::Result;
+use crate::job::Job;
+use crate::join::{MemberPair, check_pair_count};
+use crate::monitor::Monitor;
+use crate::rules::{Records, Rules};
+use crate::score::{Candidate, Input, Record};
+use crate::source::{Corpus, Rows};
+use crate::summary::Summary;
+use crate::text::{Vectors, round9};
+
+pub(crate) struct Dataset<'a> {
+    pub job: &'a Job,
+    pub monitor: &'a Monitor,
+    pub rows: Rows,
+    pub corpus: Corpus,
+    pub vectors: Vectors,
+    pub rules: Rules,
+    pub records: Records,
+    pub summary: Summary,
+    /// The share of the job's texts that are here.
+    pub share_given: f64,
+    /// The pairs of records to score, in order.
+    pub candidates: Vec<Candidate>,
+    /// The candidates that a rule keeps apart. They are scored only to count what the rule refused.
+    pub(super) forbidden: Vec<Candidate>,
+    /// When the user has given a φ: the nearest texts of some rows, and whether the join has found each.
+    pub(super) probed: Vec<(Candidate, bool)>,
+}
+
+impl<'a> Dataset<'a> {
+    /// The rules must have been applied to the rows. `weigh` computes the texts' vectors and starts the summary. It
+    /// comes last, so that an override that contradicts a rule fails the job before that work.
+    pub(crate) fn new(
+        job: &'a Job,
+        (rules, rows, corpus): (Rules, Rows, Corpus),
+        monitor: &'a Monitor,
+        weigh: impl FnOnce(&Rows, &Corpus) -> Result<(Vectors, Summary)>,
+    ) -> Result<Self> {
+        let records = Records::new(&rows, &corpus, &rules, job.scoring.merging)?;
+        let ((vectors, summary), (candidates, forbidden, probed)) = (weigh(&rows, &corpus)?, Default::default());
+        let share_given = 1.0;
+        Ok(Self {
+            job,
+            monitor,
+            rows,
+            corpus,
+            vectors,
+            rules,
+            records,
+            summary,
+            share_given,
+            candidates,
+            forbidden,
+            probed,
+        })
+    }
+
+    /// Adds the pairs of records that pairs of members stand for, and some `more`.
+    pub(super) fn add_candidates(&mut self, pairs: &[MemberPair], more: &[(u32, u32)]) -> Result<()> {
+        let is_blocked = self.job.scoring.scorer.scorer().reads_records();
+        check_pair_count(&self.job.join, record_pairs::least_count(&self.records, pairs, is_blocked))?;
+        let mut all = record_pairs::of_members(&self.rows, &self.records, pairs, is_blocked);
+        all.extend(more.iter().map(|(a, b)| self.candidate(*a, *b)));
+        all.extend(self.candidates.iter().chain(&self.forbidden));
+        record_pairs::sort(&mut all);
+        (self.candidates, self.forbidden) =
+            all.into_iter().partition(|pair| self.records.refusal(pair.left, pair.right).is_none());
+        Ok(())
+    }
+
+    /// What the scorer is given. Records that are not `is_needed` are left blank, which saves preparing them.
+    pub(crate) fn scorer_input(&self, is_needed: impl Fn(u32) -> bool) -> Input<'_> {
+        let view = |record: u32| match self.records.row(&self.rows, record) {
+            row if is_needed(record) => Record { text: row.matched_text(), attributes: &row.attributes },
+            _ => Record { text: "", attributes: &[] },
+        };
+        Input {
+            records: (0..self.records.nodes.len() as u32).map(view).collect(),
+            candidates: &self.candidates,
+            exclusive: self.records.exclusive(),
+            key_hashes: &self.records.values.hashes,
+            share_given: self.share_given,
+            parameters: self.job.scoring.parameters,
+        }
+    }
+
+    /// Any two records as a pair. Its cosine is 0 when one of them has no text.
+    pub(super) fn candidate(&self, a: u32, b: u32) -> Candidate {
+        let (left, right) = (a.min(b), a.max(b));
+        let text = |record| Some(self.corpus.text_of(self.records.row(&self.rows, record).member?));
+        let cosine = text(left).zip(text(right)).map_or(0.0, |(a, b)| round9(self.vectors.cosine(a, b)));
+        Candidate { left, right, cosine }
+    }
+}

@@ -1,0 +1,47 @@
+//! The one pipeline behind every command: candidates, model, scores, clusters.
+//!
+//! A command reads its rows into a [`Dataset`] and makes three choices: a [`Scope`], a [`CandidateSource`], and whether
+//! the model is fitted or loaded. [`score`] does the rest, and its [`Scored`] gives clusters or an explanation.
+
+mod batches;
+mod candidates;
+mod canonical;
+mod dataset;
+mod explain;
+mod matches;
+mod outcome;
+mod record_pairs;
+mod scope;
+mod scored;
+mod shared_values;
+mod summary;
+
+pub(crate) use candidates::{CandidateSource, GivenPairs, SqlCandidates};
+pub(crate) use dataset::Dataset;
+pub use explain::Explanation;
+pub(crate) use explain::Question;
+pub(crate) use outcome::Outcome;
+pub(crate) use scope::{ChangedRows, Scope};
+pub(crate) use scored::{Scored, score};
+
+use crate::error::Result;
+use crate::job::Job;
+use crate::monitor::Monitor;
+
+/// Reads all rows, finds their candidates by the SQL join, fits a model and scores them.
+pub(crate) fn score_all<'a>(job: &'a Job, monitor: &'a Monitor) -> Result<Scored<'a>> {
+    let (dataset, mut candidates) = SqlCandidates::open(job, monitor)?;
+    score(dataset, Scope::All, &mut candidates, None)
+}
+
+/// A run that is not stored.
+pub(crate) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
+    if job.place.is_remote() { batches::run(job, monitor) } else { score_all(job, monitor)?.conclude() }
+}
+
+/// Runs the job, and explains what became of two of its rows.
+pub(crate) fn explain(job: &Job, question: &Question, monitor: &Monitor) -> Result<Explanation> {
+    let (dataset, mut candidates) = SqlCandidates::open(job, monitor)?;
+    let pair = question.find(&dataset.rows)?;
+    Explanation::new(&score(dataset, Scope::All, &mut candidates, None)?, pair)
+}

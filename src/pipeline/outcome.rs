@@ -1,0 +1,79 @@
+//! The result of a run, from which every output and a stored result are made.
+
+use super::matches::{self, BestMatch};
+use super::{Dataset, Scored, canonical, summary};
+use crate::error::Result;
+use crate::groups::Groups;
+use crate::join::row_pairs;
+use crate::rules::Overrides;
+use crate::score::{Candidate, ScoredPair};
+use crate::source::Rows;
+use crate::spec::Emit;
+use crate::summary::Summary;
+
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    pub rows: Rows,
+    pub cluster_of_row: Vec<u32>,
+    /// The canonical row of each row's cluster.
+    pub canonical_of_row: Vec<u32>,
+    pub overrides: Overrides,
+    pub summary: Summary,
+    pub rows_of_record: Groups,
+    /// The candidates whose score reaches the threshold, and that no rule forbids.
+    pub links: Vec<ScoredPair>,
+    /// The other candidates.
+    pub unlinked: Vec<ScoredPair>,
+    /// For `--emit matches`, one for each row of the first source.
+    pub matches: Vec<Option<BestMatch>>,
+}
+
+impl Outcome {
+    /// The pairs of rows whose score reaches the threshold, in order.
+    pub(crate) fn row_pairs(&self) -> impl Iterator<Item = (u32, u32, &ScoredPair)> {
+        row_pairs::list(&self.rows_of_record, &self.links, ScoredPair::ends)
+    }
+}
+
+impl Scored<'_> {
+    /// Clusters the rows, chooses the canonical rows and any matches, and completes the summary.
+    pub(crate) fn conclude(self) -> Result<Outcome> {
+        let Dataset { job, monitor, candidates, forbidden, .. } = &self.dataset;
+        let (job, monitor) = (*job, *monitor);
+        let clustering = monitor.step("cluster", || self.clustering())?;
+        summary::warn_of_phi(&self);
+        let with_score = |pair: &Candidate| ScoredPair::new(*pair, self.score_of(*pair));
+        let forbidden: Vec<_> = forbidden.iter().map(with_score).collect();
+        let pairs: Vec<_> =
+            candidates.iter().zip(&self.scores).map(|(pair, score)| ScoredPair::new(*pair, *score)).collect();
+        // The model is most of the memory, and is not needed from here on.
+        drop((self.model, self.scores));
+        let (dataset, wants_matches) = (self.dataset, job.emit == Emit::Matches);
+        let matches =
+            if wants_matches { matches::best(&dataset, &pairs, &clustering.cluster_of_row) } else { Vec::new() };
+        let (links, mut unlinked): (Vec<_>, Vec<_>) =
+            pairs.into_iter().partition(|pair| job.scoring.merging.links(pair.score));
+        let mut clusters = summary::of_clusters(&dataset, &clustering, &forbidden);
+        unlinked.extend(forbidden);
+        let Dataset { rows, mut summary, records, rules, .. } = dataset;
+        let (rows_of_record, cluster_of_row) = (records.rows(), clustering.cluster_of_row);
+        clusters.links = row_pairs::count(&rows_of_record, links.iter().map(ScoredPair::ends));
+        clusters.matched_rows = wants_matches.then(|| matches.iter().flatten().count() as u64);
+        summary.clustering = Some(clusters);
+        let scored = links.iter().chain(&unlinked);
+        let canonical_of_row =
+            canonical::choose(&rows, &cluster_of_row, &rows_of_record, scored, &job.rules.preferences);
+        let overrides = rules.overrides;
+        Ok(Outcome {
+            rows,
+            cluster_of_row,
+            canonical_of_row,
+            overrides,
+            summary,
+            rows_of_record,
+            links,
+            unlinked,
+            matches,
+        })
+    }
+}

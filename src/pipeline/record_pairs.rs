@@ -1,0 +1,119 @@
+//! Turns pairs of texts into the pairs of records that are scored.
+
+use std::hash::{BuildHasher, Hash};
+
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::join::MemberPair;
+use crate::rules::Records;
+use crate::score::Candidate;
+use crate::source::{Row, Rows};
+use crate::text::normalise;
+
+/// When more records than this share a text, they are blocked by their attribute values and not all compared.
+const COMMON_TEXT: usize = 32;
+/// Among them, a value is a blocking key if at most so many records have it. A record looks up so many of its values.
+const RARE_VALUE: usize = 16;
+const VALUES_LOOKED_UP: usize = 6;
+/// A record is also paired with this many of its neighbours in the order of the attributes.
+const NEIGHBOURS: usize = 2;
+
+/// A lower bound on the number of pairs of records, before they are built. `is_blocked` says whether the records of a
+/// common text are blocked by their values.
+pub(super) fn least_count(records: &Records, pairs: &[MemberPair], is_blocked: bool) -> u64 {
+    let count = |pair: &MemberPair| {
+        let [a, b] = [pair.left, pair.right].map(|member| records.of_member.get(member).len() as u64);
+        match (is_blocked && a.max(b) > COMMON_TEXT as u64, pair.left == pair.right) {
+            (true, _) => a.min(b),
+            (false, true) => a * (a - 1) / 2,
+            (false, false) => a * b,
+        }
+    };
+    pairs.iter().map(count).sum()
+}
+
+pub(super) fn of_members(rows: &Rows, records: &Records, pairs: &[MemberPair], is_blocked: bool) -> Vec<Candidate> {
+    let indexes: FxHashMap<u32, ValueIndex> = (0..records.of_member.len() as u32)
+        .into_par_iter()
+        .filter(|member| is_blocked && records.of_member.get(*member).len() > COMMON_TEXT)
+        .map(|member| (member, ValueIndex::new(rows, records, member)))
+        .collect();
+    let expand = |pair: &MemberPair| {
+        let mut by_size = [pair.left, pair.right];
+        by_size.sort_by_key(|member| records.of_member.get(*member).len());
+        let [small, large] = by_size;
+        let mut found = Vec::new();
+        for &a in records.of_member.get(small) {
+            let mut add = |b: u32| {
+                if a != b || records.nodes[a as usize].rows.len() > 1 {
+                    found.push(Candidate { left: a.min(b), right: a.max(b), cosine: pair.cosine });
+                }
+            };
+            match indexes.get(&large) {
+                Some(index) => index.partners(rows, records, a).for_each(add),
+                None => {
+                    records.of_member.get(large).iter().filter(|b| small != large || a <= **b).for_each(|b| add(*b))
+                }
+            }
+        }
+        found
+    };
+    pairs.par_iter().flat_map_iter(expand).collect()
+}
+
+/// Sorts the pairs and removes repeats.
+pub(super) fn sort(candidates: &mut Vec<Candidate>) {
+    candidates.par_sort_by_key(|pair| (pair.left, pair.right));
+    candidates.dedup_by_key(|pair| (pair.left, pair.right));
+}
+
+/// The many records of one text, indexed by their values.
+struct ValueIndex {
+    holders: FxHashMap<u64, Vec<u32>>,
+    in_order: Vec<u32>,
+}
+
+impl ValueIndex {
+    fn new(rows: &Rows, records: &Records, member: u32) -> Self {
+        let mut in_order = records.of_member.get(member).to_vec();
+        let mut holders: FxHashMap<u64, Vec<u32>> = FxHashMap::default();
+        for record in &in_order {
+            values(records.row(rows, *record))
+                .into_iter()
+                .for_each(|value| holders.entry(value).or_default().push(*record));
+        }
+        holders.retain(|_, holders| holders.len() <= RARE_VALUE);
+        in_order.sort_by_key(|record| &records.row(rows, *record).attributes);
+        Self { holders, in_order }
+    }
+
+    /// The neighbours link records that have no rare value, such as those without attributes.
+    fn partners<'a>(&'a self, rows: &Rows, records: &Records, record: u32) -> impl Iterator<Item = u32> + 'a {
+        let row = records.row(rows, record);
+        let mut sharing: Vec<&Vec<u32>> = values(row).iter().filter_map(|value| self.holders.get(value)).collect();
+        sharing.retain(|holders| **holders != [record]);
+        sharing.sort_unstable_by_key(|holders| (holders.len(), *holders));
+        sharing.dedup();
+        let place = self
+            .in_order
+            .partition_point(|other| (&records.row(rows, *other).attributes, *other) < (&row.attributes, record));
+        let neighbours = &self.in_order[place.saturating_sub(NEIGHBOURS)..self.in_order.len().min(place + 1)];
+        sharing.into_iter().take(VALUES_LOOKED_UP).flatten().chain(neighbours).copied()
+    }
+}
+
+/// A row's values, their words, and their pairs of adjacent words.
+fn values(row: &Row) -> Vec<u64> {
+    fn hash(value: impl Hash) -> u64 {
+        FxBuildHasher.hash_one(value)
+    }
+    let mut values = Vec::new();
+    for value in row.attributes.iter().map(|(_, value)| normalise(value)) {
+        let words: Vec<&str> = value.split(' ').collect();
+        values.extend(words.iter().map(hash).chain(words.windows(2).map(hash)).chain([hash(words.concat())]));
+    }
+    values.sort_unstable();
+    values.dedup();
+    values
+}

@@ -1,0 +1,98 @@
+//! What a user should know of the clusters, and of what their settings cost.
+
+use std::collections::BTreeMap;
+
+use indicatif::HumanCount;
+
+use super::{Dataset, Scored};
+use crate::choice::Choice;
+use crate::cluster::Clustering;
+use crate::job::Job;
+use crate::score::{Candidate, ScoredPair};
+use crate::summary::{ClusteringSummary, LargeCluster};
+
+const LARGEST: usize = 3;
+/// A cluster of this many different texts, and this share of all texts, is more likely a chain than a thing.
+const GIANT: (usize, f64) = (100, 0.05);
+/// The warning about φ needs this many lost matches in the probe, and this share of its matches.
+const COSTLY: (usize, f64) = (5, 0.2);
+
+pub(super) fn of_clusters(dataset: &Dataset, clustering: &Clustering, forbidden: &[ScoredPair]) -> ClusteringSummary {
+    let Dataset { job: Job { scoring, .. }, monitor, rows, records, rules, .. } = dataset;
+    let mut sizes = vec![0; clustering.cluster_of_row.iter().max().map_or(0, |last| *last as usize)];
+    clustering.cluster_of_row.iter().for_each(|cluster| sizes[*cluster as usize - 1] += 1);
+    let mut shared: Vec<(u64, u32)> = sizes.iter().copied().zip(1..).filter(|(size, _)| *size > 1).collect();
+    shared.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+
+    let describe = |&(size, cluster): &(u64, u32)| {
+        let members = rows.rows.iter().zip(&clustering.cluster_of_row).filter(|(_, own)| **own == cluster);
+        let mut texts: Vec<_> = members.clone().map(|(row, _)| row.member).collect();
+        texts.sort_unstable();
+        texts.dedup();
+        let text = members.map(|(row, _)| row.text.to_string()).next().unwrap_or_default();
+        if texts.len() >= GIANT.0 && texts.len() as f64 >= GIANT.1 * dataset.summary.distinct_texts as f64 {
+            monitor.warn(format!(
+                "the cluster of {text:?} is a giant of {} different texts, which may be a chain of near misses. \
+                 Try a higher --threshold, --linkage complete or --max-cluster-size",
+                HumanCount(texts.len() as u64)
+            ));
+        }
+        LargeCluster { rows: size, text }
+    };
+
+    let mut refused = BTreeMap::new();
+    let direct = forbidden.iter().filter(|pair| scoring.merging.links(pair.score));
+    let direct = direct.filter_map(|pair| Some((records.refusal(pair.left, pair.right)?, 1)));
+    for (refusal, links) in clustering.refused.clone().into_iter().chain(direct) {
+        *refused.entry(rules.name(refusal, &records.values)).or_default() += links;
+    }
+    ClusteringSummary {
+        scorer: scoring.scorer.name(),
+        threshold: scoring.merging.threshold,
+        linkage: scoring.merging.linkage.name(),
+        links: 0,
+        matched_rows: None,
+        clusters: sizes.len() as u64,
+        clusters_with_duplicates: shared.len() as u64,
+        rows_with_duplicates: shared.iter().map(|(size, _)| size).sum(),
+        largest: shared.iter().take(LARGEST).map(describe).collect(),
+        refused,
+        overrides: rules.overrides.applied().count() as u64,
+        overrides_without_row: rules.overrides.missing() as u64,
+        rows_without_value: rules.empty_values(rows).into_iter().collect(),
+    }
+}
+
+/// Adds the counts of another batch.
+pub(super) fn add(whole: &mut ClusteringSummary, batch: ClusteringSummary) {
+    whole.links += batch.links;
+    whole.clusters += batch.clusters;
+    whole.clusters_with_duplicates += batch.clusters_with_duplicates;
+    whole.rows_with_duplicates += batch.rows_with_duplicates;
+    whole.largest.extend(batch.largest);
+    whole.largest.sort_by_key(|cluster| std::cmp::Reverse(cluster.rows));
+    whole.largest.truncate(LARGEST);
+    for (sums, counts) in
+        [(&mut whole.refused, batch.refused), (&mut whole.rows_without_value, batch.rows_without_value)]
+    {
+        counts.into_iter().for_each(|(name, count)| *sums.entry(name).or_default() += count);
+    }
+}
+
+/// Warns when many of the probe's matches lie below the user's φ.
+pub(super) fn warn_of_phi(scored: &Scored) {
+    let Dataset { job, monitor, records, probed, .. } = &scored.dataset;
+    let is_match = |pair: Candidate| {
+        records.refusal(pair.left, pair.right).is_none() && job.scoring.merging.links(scored.score_of(pair))
+    };
+    let matches = probed.iter().filter(|(pair, _)| is_match(*pair));
+    let (found, lost): (Vec<&(_, bool)>, Vec<_>) = matches.partition(|(_, is_joined)| *is_joined);
+    let share = lost.len() as f64 / (found.len() + lost.len()) as f64;
+    if lost.len() >= COSTLY.0 && share >= COSTLY.1 {
+        monitor.warn(format!(
+            "in a probe of some rows, {:.0}% of the likely matches were no candidates at this --phi. \
+             Without --phi, textjoin chooses the candidates itself",
+            100.0 * share
+        ));
+    }
+}

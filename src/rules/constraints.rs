@@ -1,0 +1,134 @@
+//! The facts about the data that keep rows apart, whatever their score.
+
+use rustc_hash::FxHashMap;
+
+use super::Overrides;
+use crate::cluster::Refusal;
+use crate::error::Result;
+use crate::job::{Job, RuleSettings};
+use crate::monitor::Monitor;
+use crate::score::{Brands, Record};
+use crate::source::{Row, Rows, read_text};
+use crate::text::{agreement_key, fingerprint};
+
+/// A job's rules, with the files that they name read.
+#[derive(Clone, Default)]
+pub(crate) struct Rules {
+    pub settings: RuleSettings,
+    brands: Option<Brands>,
+    pub overrides: Overrides,
+}
+
+/// Numbers the values that rules compare, each with the rule that it is of.
+#[derive(Default)]
+pub(crate) struct RuleValues {
+    numbers: FxHashMap<(usize, String), u32>,
+    rules: Vec<usize>,
+    /// For each number, a hash that is the same in every run.
+    pub hashes: Vec<u64>,
+}
+
+impl RuleValues {
+    fn number(&mut self, rule: usize, value: String) -> u32 {
+        *self.numbers.entry((rule, value)).or_insert_with_key(|(_, value)| {
+            self.hashes.push(fingerprint(value).wrapping_add(rule as u64));
+            self.rules.push(rule);
+            self.rules.len() as u32 - 1
+        })
+    }
+}
+
+impl Rules {
+    pub(crate) fn read(job: &Job, monitor: &Monitor) -> Result<Self> {
+        let mut settings = job.rules.clone();
+        if let Some(path) = &settings.brand_file {
+            settings.brand_list = Some(read_text(path).map_err(|error| error.within("--brands"))?);
+        }
+        let brands = settings.brand_list.as_ref().map(|list| Brands::new(list.lines()));
+        Ok(Self { settings, brands, overrides: Overrides::read(job, monitor)? })
+    }
+
+    /// Finds the rows that the overrides name, and adds each `--also-on` value to its row's attributes, so that a
+    /// value that makes two rows candidates is also evidence for the scorer.
+    pub(crate) fn apply_to(&mut self, rows: &mut Rows, monitor: &Monitor) {
+        self.overrides.locate(rows, monitor);
+        for column in &self.settings.also_on {
+            for index in 0..rows.rows.len() {
+                let value: Box<str> = rows.rule_value(&rows.rows[index], column).trim().into();
+                let attributes = &mut rows.rows[index].attributes;
+                if !value.is_empty() && attributes.iter().all(|(key, _)| agreement_key(key) != agreement_key(column)) {
+                    *attributes =
+                        std::mem::take(attributes).into_iter().chain([(column.as_str().into(), value)]).collect();
+                }
+            }
+        }
+    }
+
+    /// The keys that no two rows of a cluster may share.
+    pub(super) fn exclusive(&self, rows: &Rows, row: &Row, values: &mut RuleValues) -> Vec<u32> {
+        let by_column = self.settings.unique_within.iter().map(|column| agreement_key(rows.rule_value(row, column)));
+        let by_source = self.settings.unique_sources.contains(&row.source).then(|| row.source.to_string());
+        let keys = by_column.chain([by_source]).enumerate();
+        keys.filter_map(|(rule, value)| Some(values.number(rule, value?))).collect()
+    }
+
+    /// The (rule, value) pairs on which all rows of a cluster must agree.
+    pub(super) fn agree(&self, rows: &Rows, index: u32, values: &mut RuleValues) -> Vec<(u32, u32)> {
+        let row = &rows.rows[index as usize];
+        let record = Record { text: &row.text, attributes: &row.attributes };
+        let by_column = (0..).zip(&self.settings.must_agree).filter_map(|(rule, column)| {
+            Some((rule, values.number(usize::MAX, agreement_key(rows.rule_value(row, column))?)))
+        });
+        let brand =
+            self.brands.iter().filter_map(|brands| Some((self.settings.must_agree.len() as u32, brands.of(&record)?)));
+        let verdicts = self.overrides.sides(index).iter().map(|(place, side)| (self.first_verdict() + place, *side));
+        by_column.chain(brand).chain(verdicts).collect()
+    }
+
+    /// Each override is a rule of its own, after the columns and the brands.
+    fn first_verdict(&self) -> u32 {
+        self.settings.must_agree.len() as u32 + 1
+    }
+
+    /// The flag behind a refusal, or the override itself if it was one.
+    pub(crate) fn describe(&self, refusal: Refusal, values: &RuleValues) -> String {
+        match refusal {
+            Refusal::Agree(rule) if rule >= self.first_verdict() => {
+                format!("the override that {}", self.overrides.verdicts[(rule - self.first_verdict()) as usize])
+            }
+            _ => self.name(refusal, values),
+        }
+    }
+
+    /// The flag behind a refusal.
+    pub(crate) fn name(&self, refusal: Refusal, values: &RuleValues) -> String {
+        let flag = |flag: &str, column: Option<&String>, otherwise: &str| {
+            column.map_or_else(|| otherwise.to_owned(), |column| format!("{flag} {column}"))
+        };
+        match refusal {
+            Refusal::Exclusive(key) => {
+                flag("--unique-within", self.settings.unique_within.get(values.rules[key as usize]), "a unique source")
+            }
+            Refusal::Agree(rule) if rule >= self.first_verdict() => "--overrides".to_owned(),
+            Refusal::Agree(rule) => flag("--must-agree", self.settings.must_agree.get(rule as usize), "--brands"),
+            Refusal::Size => "--max-cluster-size".to_owned(),
+            Refusal::Linkage => "--linkage".to_owned(),
+        }
+    }
+
+    /// How many rows escape each rule by having no value for it.
+    pub(crate) fn empty_values(&self, rows: &Rows) -> Vec<(String, u64)> {
+        let empty =
+            |column: &str| rows.rows.iter().filter(|row| rows.rule_value(row, column).trim().is_empty()).count() as u64;
+        (self.settings.columns().into_iter())
+            .filter(|column| {
+                [&self.settings.unique_within, &self.settings.must_agree, &self.settings.also_on]
+                    .iter()
+                    .any(|rule| rule.contains(column))
+            })
+            .map(|column| (empty(&column), column))
+            .filter(|(rows, _)| *rows > 0)
+            .map(|(rows, column)| (column, rows))
+            .collect()
+    }
+}

@@ -1,0 +1,14 @@
+//! Answers "may these two rows pair, and may these two clusters merge?".
+//!
+//! [`Pairing`] says which texts the join may pair. [`Rules`] holds what the user has stated about the data, and
+//! [`Records`] turns that into the constraints under which clusters merge.
+
+mod constraints;
+mod overrides;
+mod pairing;
+mod records;
+
+pub(crate) use constraints::Rules;
+pub(crate) use overrides::Overrides;
+pub(crate) use pairing::{Obstacle, Pairing};
+pub(crate) use records::Records;

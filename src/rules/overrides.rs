@@ -1,0 +1,118 @@
+//! A reviewer's verdicts on pairs of rows, which outrank every score.
+
+use std::path::Path;
+
+use indicatif::HumanCount;
+use rustc_hash::FxHashMap;
+
+use crate::error::{Error, Result};
+use crate::job::Job;
+use crate::monitor::Monitor;
+use crate::source::{Rows, Sheet};
+use crate::spec::{RowName, Verdict};
+
+/// The verdicts of a job, and those of them whose rows it has.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Overrides {
+    pub verdicts: Vec<Verdict>,
+    /// For each verdict its two rows, if both are there.
+    found: Vec<Option<[u32; 2]>>,
+    /// For a row, its verdicts, each with the side that the row takes. Rows that are the same take one side.
+    sides: FxHashMap<u32, Vec<(u32, u32)>>,
+}
+
+impl Verdict {
+    /// Where the file names no source, the left row is of the first source and the right row of the last.
+    fn read(path: &Path, sources: &[&str], monitor: &Monitor) -> Result<Vec<Self>> {
+        let sheet = Sheet::of_result(path, monitor).map_err(|error| error.within("--overrides"))?;
+        let [left, right, verdict] = sheet.places(["left_id", "right_id", "verdict"]).ok_or_else(|| {
+            Error::usage(format!(
+                "--overrides {} needs the columns left_source,left_id,right_source,right_id,verdict",
+                path.display()
+            ))
+        })?;
+        let read_line = |line: usize| {
+            let fault = |fault: String| Error::failed(format!("{}: {fault}", sheet.place(line)));
+            let name = |column: &str, id: usize, implied: Option<&&str>| {
+                let source = sheet.places([column]).and_then(|[place]| sheet.cell(line, place));
+                let known = |typed: &str| {
+                    let exact = sources.iter().find(|name| **name == typed);
+                    let found = exact.or_else(|| sources.iter().find(|name| name.eq_ignore_ascii_case(typed.trim())));
+                    found.copied().ok_or_else(|| {
+                        fault(format!("no source is called {typed:?}. The sources are: {}", sources.join(", ")))
+                    })
+                };
+                let source = source.map(known).transpose()?.or(implied.copied().filter(|_| sources.len() <= 2));
+                let source = source.ok_or_else(|| fault(format!("with several sources, a row needs its {column}")))?;
+                let id = sheet.cell(line, id).ok_or_else(|| fault("an id is empty. Name both rows".to_owned()))?;
+                Ok::<_, Error>(RowName { source: source.to_owned(), id: id.to_owned() })
+            };
+            let is_same = match sheet.cell(line, verdict).unwrap_or_default().trim().to_lowercase().as_str() {
+                "same" => true,
+                "different" => false,
+                other => return Err(fault(format!("the verdict is {other:?}. Write same or different"))),
+            };
+            let (left, right) =
+                (name("left_source", left, sources.first())?, name("right_source", right, sources.last())?);
+            if left == right {
+                return Err(fault(format!("both rows are {left}. Name two rows")));
+            }
+            Ok(Self { left, right, is_same })
+        };
+        (0..sheet.len()).map(read_line).collect()
+    }
+}
+
+impl Overrides {
+    /// The verdicts of a job, whose rows are not known yet.
+    pub(crate) fn read(job: &Job, monitor: &Monitor) -> Result<Self> {
+        let sources: Vec<&str> = job.sources.iter().map(|source| source.name.as_str()).collect();
+        let of_file = job.rules.override_file.as_deref().map(|path| Verdict::read(path, &sources, monitor));
+        let mut verdicts = of_file.transpose()?.unwrap_or_default();
+        verdicts.extend_from_slice(&job.rules.verdicts);
+        Ok(Self { verdicts, ..Self::default() })
+    }
+
+    /// Finds the rows that the verdicts name, and warns of those that are missing.
+    pub(crate) fn locate(&mut self, rows: &Rows, monitor: &Monitor) {
+        let verdicts = std::mem::take(&mut self.verdicts);
+        let names = verdicts.iter().flat_map(|verdict| [&verdict.left, &verdict.right]);
+        let places = rows.find(names.map(|name| (name.source.as_str(), name.id.as_str())));
+        let (mut overrides, mut missing) = (Self::default(), Vec::new());
+        for ((place, verdict), ends) in (0..).zip(&verdicts).zip(places.chunks(2)) {
+            overrides.found.push(ends[0].zip(ends[1]).map(Into::into));
+            let [Some(left), Some(right)] = *ends else {
+                missing.push(if ends[0].is_none() { &verdict.left } else { &verdict.right });
+                continue;
+            };
+            overrides.sides.entry(left).or_default().push((place, 0));
+            overrides.sides.entry(right).or_default().push((place, u32::from(!verdict.is_same)));
+        }
+        if let Some(first) = missing.first() {
+            monitor.warn(format!(
+                "{} override(s) name a row that the sources lack, such as {first}. They apply once it is there",
+                HumanCount(missing.len() as u64)
+            ));
+        }
+        *self = Self { verdicts, ..overrides };
+    }
+
+    /// Each verdict that applies, with its rows.
+    pub(crate) fn applied(&self) -> impl Iterator<Item = (&Verdict, [u32; 2])> + Clone {
+        self.verdicts.iter().zip(&self.found).filter_map(|(verdict, rows)| Some((verdict, (*rows)?)))
+    }
+
+    pub(crate) fn missing(&self) -> usize {
+        self.found.iter().filter(|rows| rows.is_none()).count()
+    }
+
+    /// The rows of the verdicts that make this row the same as another.
+    pub(crate) fn same_as(&self, row: u32) -> impl Iterator<Item = u32> {
+        let places = self.sides(row).iter().map(|(place, _)| *place as usize);
+        places.filter(|place| self.verdicts[*place].is_same).filter_map(|place| self.found[place]).flatten()
+    }
+
+    pub(super) fn sides(&self, row: u32) -> &[(u32, u32)] {
+        self.sides.get(&row).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,48 @@
+//! Which members may be a candidate pair. The SQL of the join asks the same, in `queries/shared.sql`.
+
+use crate::groups::Groups;
+use crate::job::JoinSettings;
+use crate::source::Corpus;
+
+/// Why two members are never compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Obstacle {
+    Block,
+    SameSource,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pairing<'a> {
+    corpus: &'a Corpus,
+    within_sources: bool,
+    /// For each member, the exclusive keys that all of its rows have.
+    exclusive: Option<&'a Groups>,
+}
+
+impl<'a> Pairing<'a> {
+    pub(crate) fn new(corpus: &'a Corpus, settings: &JoinSettings, exclusive: Option<&'a Groups>) -> Self {
+        Self { corpus, within_sources: settings.within_sources, exclusive }
+    }
+
+    pub(crate) fn obstacle(&self, a: u32, b: u32) -> Option<Obstacle> {
+        let [a, b] = [a, b].map(|member| self.corpus.members[member as usize]);
+        if a.block != b.block {
+            return Some(Obstacle::Block);
+        }
+        (a.source == b.source && !self.within_sources).then_some(Obstacle::SameSource)
+    }
+
+    pub(crate) fn allows(&self, a: u32, b: u32) -> bool {
+        self.obstacle(a, b).is_none()
+    }
+
+    /// Whether no two members have an obstacle.
+    pub(crate) fn allows_all(&self) -> bool {
+        self.within_sources && self.corpus.members.iter().all(|member| member.block == 0)
+    }
+
+    /// Whether a uniqueness rule keeps the two out of one cluster, so that neither is among the other's nearest texts.
+    pub(crate) fn excludes(&self, a: u32, b: u32) -> bool {
+        self.exclusive.is_some_and(|keys| keys.get(a).iter().any(|key| keys.get(b).contains(key)))
+    }
+}

@@ -1,0 +1,100 @@
+//! Groups the rows into records. The rows of a record are equal in text, attributes and constraints, and are scored once.
+
+use rustc_hash::FxHashMap;
+
+use super::constraints::{RuleValues, Rules};
+use crate::cluster::{Merging, Node, Refusal, first_impossible};
+use crate::error::{Error, Result};
+use crate::groups::Groups;
+use crate::source::{Corpus, Row, Rows};
+
+pub(crate) struct Records {
+    /// Each record as a node of the graph that is clustered.
+    pub nodes: Vec<Node>,
+    pub of_row: Vec<u32>,
+    /// The pairs that an override says are the same.
+    pub forced: Vec<(u32, u32)>,
+    pub of_member: Groups,
+    pub(crate) values: RuleValues,
+}
+
+impl Records {
+    pub(crate) fn new(rows: &Rows, corpus: &Corpus, rules: &Rules, merging: Merging) -> Result<Self> {
+        let mut of_row = Vec::with_capacity(rows.rows.len());
+        let mut nodes: Vec<Node> = Vec::new();
+        let mut values = RuleValues::default();
+        let mut known = FxHashMap::default();
+        for (index, row) in (0..).zip(&rows.rows) {
+            let exclusive = rules.exclusive(rows, row, &mut values);
+            let agree = rules.agree(rows, index, &mut values);
+            let shares_text = row.member.is_some_and(|member| corpus.rows_of_member.get(member).len() > 1);
+            let node = if shares_text {
+                *known
+                    .entry((row.member, &row.text, &row.attributes, exclusive.clone(), agree.clone()))
+                    .or_insert(nodes.len())
+            } else {
+                nodes.len()
+            };
+            if node == nodes.len() {
+                nodes.push(Node { rows: Vec::new(), exclusive, agree });
+            }
+            nodes[node].rows.push(index);
+            of_row.push(node as u32);
+        }
+        let placed =
+            (0..).zip(&nodes).filter_map(|(index, node)| Some((rows.rows[node.rows[0] as usize].member?, index)));
+        let of_member = Groups::collect(corpus.members.len(), placed);
+        let mut same = rules.overrides.applied().filter(|(verdict, _)| verdict.is_same);
+        let forced: Vec<_> = same.clone().map(|(_, [a, b])| (of_row[a as usize], of_row[b as usize])).collect();
+        if let Some((place, refusal)) = first_impossible(&nodes, &forced, merging)
+            && let Some((verdict, _)) = same.nth(place)
+        {
+            return Err(Error::failed(format!(
+                "the override that {verdict} contradicts {}. Drop one of the two",
+                rules.describe(refusal, &values)
+            )));
+        }
+        Ok(Self { nodes, of_row, forced, of_member, values })
+    }
+
+    /// The row that stands for a record.
+    pub(crate) fn first_row(&self, record: u32) -> u32 {
+        self.nodes[record as usize].rows[0]
+    }
+
+    pub(crate) fn row<'r>(&self, rows: &'r Rows, record: u32) -> &'r Row {
+        &rows.rows[self.first_row(record) as usize]
+    }
+
+    /// For each record, its exclusive keys.
+    pub(crate) fn exclusive(&self) -> Groups {
+        let mut keys = Groups::default();
+        self.nodes.iter().for_each(|node| keys.push(node.exclusive.iter().copied()));
+        keys
+    }
+
+    /// For each member, the exclusive keys that all of its rows have.
+    pub(crate) fn keys_of_members(&self) -> Groups {
+        let mut keys = Groups::default();
+        for nodes in self.of_member.iter() {
+            let of = |node: &u32| &self.nodes[*node as usize].exclusive;
+            let first = nodes.first().map_or(&[][..], |node| of(node));
+            keys.push(first.iter().copied().filter(|key| nodes.iter().all(|node| of(node).contains(key))));
+        }
+        keys
+    }
+
+    /// The rule that makes the paper's distance between the two infinite, if one does.
+    pub(crate) fn refusal(&self, a: u32, b: u32) -> Option<Refusal> {
+        let (a, b) = (&self.nodes[a as usize], &self.nodes[b as usize]);
+        let disagrees = |(rule, value): &&(u32, u32)| b.agree.iter().any(|other| other.0 == *rule && other.1 != *value);
+        let shared = a.exclusive.iter().find(|key| b.exclusive.contains(key)).map(|key| Refusal::Exclusive(*key));
+        shared.or_else(|| a.agree.iter().find(disagrees).map(|(rule, _)| Refusal::Agree(*rule)))
+    }
+
+    pub(crate) fn rows(&self) -> Groups {
+        let mut rows = Groups::default();
+        self.nodes.iter().for_each(|node| rows.push(node.rows.iter().copied()));
+        rows
+    }
+}

@@ -1,0 +1,174 @@
+//! What every scorer provides, and what it is given.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde_json::value::RawValue;
+
+use crate::cluster::Linkage;
+use crate::error::Result;
+use crate::groups::Groups;
+use crate::monitor::Monitor;
+use crate::text::{Attribute, round9};
+
+/// A record as its source has it, before any normalisation.
+#[derive(Clone, Copy)]
+pub(crate) struct Record<'a> {
+    pub text: &'a str,
+    pub attributes: &'a [Attribute],
+}
+
+/// Two records with `left <= right`, and the cosine of their texts.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Candidate {
+    pub left: u32,
+    pub right: u32,
+    pub cosine: f64,
+}
+
+/// A candidate with its score.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ScoredPair {
+    pub left: u32,
+    pub right: u32,
+    pub cosine: f64,
+    pub score: f64,
+}
+
+impl ScoredPair {
+    pub(crate) fn new(Candidate { left, right, cosine }: Candidate, score: f64) -> Self {
+        Self { left, right, cosine, score }
+    }
+
+    pub(crate) fn ends(&self) -> (u32, u32) {
+        (self.left, self.right)
+    }
+}
+
+/// One of the measures that a score is made of.
+#[derive(Debug, Clone, serde::Serialize)]
+pub(crate) struct Part {
+    pub part: &'static str,
+    pub signal: &'static str,
+    pub value: f64,
+    /// What it adds, for a scorer that adds up log-odds.
+    pub log_odds: Option<f64>,
+}
+
+/// The parameters of the paper's scorers. Each is from 0 to 1. TF-IDF uses none, TMWM α, HSM α, β and γ, and MSM all.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub(crate) struct PaperParameters {
+    /// Titles with a cosine above α have similarity 1.
+    pub alpha: f64,
+    /// In MSM a title similarity counts only above β. In HSM titles whose dissimilarity is at most
+    /// β are duplicates.
+    pub beta: f64,
+    /// Keys more similar than γ match.
+    pub gamma: f64,
+    /// The weight of the title.
+    pub mu: f64,
+}
+
+/// The records and the candidate pairs that a scorer works on.
+pub(crate) struct Input<'a> {
+    pub records: Vec<Record<'a>>,
+    pub candidates: &'a [Candidate],
+    /// For each record, its exclusive keys. No two rows of a cluster share such a key.
+    pub exclusive: Groups,
+    /// For each exclusive key, a hash that is the same in every run.
+    pub key_hashes: &'a [u64],
+    /// The share of the job's records that are given. It is below 1 where those in no pair were left out.
+    pub share_given: f64,
+    /// The user's choice, for a scorer that has parameters.
+    pub parameters: Option<PaperParameters>,
+}
+
+/// Six counts that a model keeps of one term or value. They grow with the table, so they are stored in the index.
+pub(crate) type TermStatistics = [u32; 6];
+
+/// A model as it goes into a stored result. The JSON is the scorer's own, and names its version.
+pub(crate) struct SavedModel {
+    pub json: Box<RawValue>,
+    pub statistics: FxHashMap<u64, TermStatistics>,
+}
+
+/// A model as it comes out of a stored result.
+pub(crate) struct StoredModel<'a> {
+    pub json: &'a RawValue,
+    /// Reads the statistics of those of the hashes that have any.
+    pub statistics: &'a mut dyn FnMut(Vec<u64>) -> Result<Vec<(u64, TermStatistics)>>,
+}
+
+/// A way to score pairs. The list of them is at the end of this folder's `mod.rs`.
+pub(crate) trait Scorer: Sync {
+    /// The least score that links two rows when the user names none. `phi` is the least cosine of a candidate.
+    fn default_threshold(&self, phi: f64) -> f64;
+
+    fn default_linkage(&self) -> Linkage {
+        Linkage::Single
+    }
+
+    fn default_parameters(&self) -> Option<PaperParameters> {
+        None
+    }
+
+    /// Whether the score depends on more than the cosine, so that a pair below φ may be a match.
+    fn reads_records(&self) -> bool {
+        true
+    }
+
+    /// Whether it can score some of the rows without seeing the others, as `--incremental` and `lookup` need.
+    fn scores_part_of_rows(&self) -> bool {
+        true
+    }
+
+    /// Learns from the records, and scores the candidates.
+    fn fit(&self, input: Input, monitor: &Monitor) -> Result<Fitted>;
+
+    /// Scores the candidates with a stored model. A scorer that stores no model is never asked.
+    fn load(&self, input: Input, _stored: StoredModel, monitor: &Monitor) -> Result<Fitted> {
+        self.fit(input, monitor)
+    }
+
+    /// The other parameters that `tune` tries, each with the unrounded scores of the candidates.
+    fn parameter_trials(&self, _input: &Input) -> Box<dyn Iterator<Item = (PaperParameters, Vec<f64>)>> {
+        Box::new(std::iter::empty())
+    }
+}
+
+/// All that a scorer has learned from the records.
+pub(crate) trait Model: Send + Sync {
+    /// The score of any two records, from 0 to 1.
+    fn score(&self, pair: Candidate) -> f64;
+
+    /// The measures that made the score.
+    fn parts(&self, pair: Candidate) -> Vec<Part>;
+
+    /// What a stored result must keep of the model, if anything. `key_hashes` are those of the [`Input`].
+    fn save(&self, _key_hashes: &[u64]) -> Result<Option<SavedModel>> {
+        Ok(None)
+    }
+}
+
+/// A model, and the score that it gives each candidate, rounded to nine decimals.
+pub(crate) struct Fitted {
+    pub model: Box<dyn Model>,
+    pub scores: Vec<f64>,
+}
+
+impl Fitted {
+    pub(crate) fn new(model: impl Model + 'static, candidates: &[Candidate], monitor: &Monitor) -> Result<Self> {
+        let scores = for_each_candidate(candidates, monitor, |pair| round9(model.score(pair)))?;
+        Ok(Self { model: Box::new(model), scores })
+    }
+}
+
+/// Measures the candidates on all cores, and stops when the job does.
+pub(super) fn for_each_candidate(
+    candidates: &[Candidate],
+    monitor: &Monitor,
+    measure: impl Fn(Candidate) -> f64 + Sync,
+) -> Result<Vec<f64>> {
+    let batch = |pairs: &[Candidate]| monitor.check().map(|()| pairs.iter().map(|pair| measure(*pair)).collect());
+    let batches: Vec<Vec<f64>> = monitor.step("score", || candidates.par_chunks(1024).map(batch).collect())?;
+    Ok(batches.concat())
+}

@@ -1,0 +1,167 @@
+//! What was asked, as plain data. Flags, the config and library calls all make a [`Spec`].
+
+mod file;
+mod names;
+mod source;
+mod verdict;
+
+use std::path::PathBuf;
+
+pub use file::{FileFormat, SourceFile};
+pub use names::{Emit, MethodName, TokenName};
+pub(crate) use source::parse_table_name;
+pub use source::{AttributeTable, Location, RowLimits, Source};
+pub(crate) use verdict::RowName;
+pub use verdict::Verdict;
+
+use crate::cluster::Linkage;
+use crate::db::Url;
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::score::ScorerName;
+
+/// The sources to match, and how.
+///
+/// The fields are the command's flags under the same names, and the commonest also have a method that sets them.
+/// Their values are checked when a verb such as [`run`](Spec::run) is called. Every verb blocks until it is done.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+#[non_exhaustive]
+pub struct Spec {
+    /// The sources. One is matched with itself, and several with each other.
+    pub sources: Vec<Source>,
+    /// The least cosine of a pair, above 0 and at most 1. Default: 0.8, and a run adds each row's nearest texts.
+    pub phi: Option<f64>,
+    /// Keeps so many nearest other texts of each row, and turns the default φ off.
+    pub top: Option<u32>,
+    /// Samples the join, with about this many samples for each token.
+    pub sample: Option<u32>,
+    /// Seeds the sampling.
+    pub seed: Option<u64>,
+    /// How to find the pairs. Default: exact, or sampled when `sample` is given.
+    pub method: Option<MethodName>,
+    /// What to cut a text into. Default: q-grams.
+    pub tokens: Option<TokenName>,
+    /// The length of a q-gram, from 1 to 16. Default: 3.
+    pub q: Option<u8>,
+    /// With several sources, also joins each with itself.
+    pub dedupe: bool,
+    /// The database that runs the SQL. Default: the one that has the tables, else the embedded SQLite.
+    pub work_url: Option<Url>,
+    /// The schema for the scratch tables.
+    pub work_schema: Option<String>,
+    /// Normalises the texts in SQL too.
+    pub in_database: bool,
+    /// How many connections work at once. Default: 2 on a server, and one for each core in SQLite.
+    pub jobs: Option<u16>,
+    /// Refuses a job with more pairs. Default: 100 million.
+    pub max_pairs: Option<u64>,
+    /// Refuses a job whose join would go through more rows. Default: 5 billion.
+    pub max_work: Option<u64>,
+    /// On Spark with `in_database`, how many distinct texts are scored at a time. Default: 500,000.
+    pub batch_size: Option<u32>,
+    /// How to score a candidate pair. Default: `msm-plus`.
+    pub scorer: Option<ScorerName>,
+    /// The least score that links two rows. The default is the scorer's.
+    pub threshold: Option<f64>,
+    /// Which of the scores between two clusters must reach the threshold. The default is the scorer's.
+    pub linkage: Option<Linkage>,
+    /// Refuses a link that would make a cluster of more rows.
+    pub max_cluster_size: Option<u32>,
+    /// Rows that share a value of one of these columns are candidates too.
+    pub also_on: Vec<String>,
+    /// A cluster never holds two different values of any of these columns.
+    pub must_agree: Vec<String>,
+    /// Rows that agree on any of these columns never share a cluster.
+    pub unique_within: Vec<String>,
+    /// The names of the sources that have no duplicates of their own.
+    pub unique: Vec<String>,
+    /// Says that no source has duplicates of its own.
+    pub one_to_one: bool,
+    /// A file of brands, one to a line. Rows of different brands never share a cluster.
+    pub brands: Option<PathBuf>,
+    /// A file of pairs that are the same or different whatever their score.
+    pub overrides: Option<PathBuf>,
+    /// Further overrides, from memory.
+    pub verdicts: Vec<Verdict>,
+    /// The columns by which a cluster's canonical row is chosen, each as `COL`, `COL:asc` or `COL:desc`.
+    pub prefer: Vec<String>,
+    /// The paper's α: titles whose cosine is above it are the same.
+    pub alpha: Option<f64>,
+    /// The paper's β: a title similarity below it is not used.
+    pub beta: Option<f64>,
+    /// The paper's γ: keys whose similarity is above it match.
+    pub gamma: Option<f64>,
+    /// The paper's μ: the weight of the title.
+    pub mu: Option<f64>,
+    /// Which result is wanted. Default: the clusters.
+    pub emit: Option<Emit>,
+    /// Stores the result under this name, in the database of [`Spec::result_url`].
+    pub into: Option<String>,
+    /// The database for a stored result, when neither `work_url` nor a table names one.
+    pub url: Option<Url>,
+    /// Refuses to store a result in which a larger share of the stored rows vanish or move. Default: 0.1.
+    pub max_change: Option<f64>,
+    /// Updates the stored result from the new, changed and deleted rows alone.
+    pub incremental: bool,
+    /// Reports the progress, and can cancel the job.
+    pub monitor: Option<Monitor>,
+}
+
+impl Spec {
+    /// A spec with the command's defaults.
+    pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
+        Self { sources: sources.into_iter().collect(), ..Self::default() }
+    }
+
+    /// The least cosine of a pair, above 0 and at most 1.
+    pub fn phi(mut self, phi: f64) -> Self {
+        self.phi = Some(phi);
+        self
+    }
+
+    /// Keeps each row's `k` nearest other texts, and turns the default φ off.
+    pub fn top(mut self, k: u32) -> Self {
+        self.top = Some(k);
+        self
+    }
+
+    /// Samples the join, with about this many samples for each token.
+    pub fn sample(mut self, samples_per_token: u32) -> Self {
+        self.sample = Some(samples_per_token);
+        self
+    }
+
+    /// Takes words as the tokens, in place of 3-grams.
+    pub fn words(mut self) -> Self {
+        self.tokens = Some(TokenName::Words);
+        self
+    }
+
+    /// The least score that links two rows.
+    pub fn threshold(mut self, threshold: f64) -> Self {
+        self.threshold = Some(threshold);
+        self
+    }
+
+    /// Keeps rows that agree on this column out of each other's clusters.
+    pub fn unique_within(mut self, column: impl Into<String>) -> Self {
+        self.unique_within.push(column.into());
+        self
+    }
+
+    /// Says that no source has duplicates of its own.
+    pub fn one_to_one(mut self) -> Self {
+        self.one_to_one = true;
+        self
+    }
+
+    /// The database that holds a stored result: `work_url`, else that of the first table, else `url`.
+    pub fn result_url(&self) -> Result<&Url> {
+        let of_table = self.sources.iter().find_map(Source::url);
+        let url = self.work_url.as_ref().filter(|url| !url.is_embedded()).or(of_table).or(self.url.as_ref());
+        url.filter(|url| !url.is_embedded()).ok_or_else(|| {
+            Error::usage("a stored result needs a database. Name one with --url, as in --url postgres://app@db/shop")
+        })
+    }
+}

@@ -1,0 +1,32 @@
+//! A full run into a stored result, which learns everything anew.
+
+use super::index::Index;
+use super::manifest::Manifest;
+use super::rows::Before;
+use super::save::Draft;
+use super::settings::Settings;
+use super::target::Target;
+use crate::error::Result;
+use crate::job::Job;
+use crate::monitor::Monitor;
+use crate::pipeline::{self, Dataset, Outcome};
+
+pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &Monitor) -> Result<Outcome> {
+    let scored = pipeline::score_all(job, monitor)?;
+    let Dataset { rows, corpus, vectors, rules, records, .. } = &scored.dataset;
+    let (model, statistics) =
+        scored.model.save(&records.values.hashes)?.map(|saved| (saved.json, saved.statistics)).unzip();
+    let texts = corpus.texts.len() as u32;
+    let (index, additions) =
+        monitor.step("index", || Ok(Index::new(vectors, texts, &job.join, statistics.unwrap_or_default())))?;
+    let before = match target.manifest() {
+        Some(_) if target.has_rows() => monitor.step("compare", || Before::read(&mut target.tables, rows))?,
+        _ => Before::nothing(rows),
+    };
+    let (generation, rows_at_full_run) = (target.next_generation(), rows.rows.len() as u64);
+    let mut manifest = Manifest { generation, settings, index, model, rows_at_full_run, ..Manifest::default() };
+    manifest.remembered.brands.clone_from(&rules.settings.brand_list);
+    let text_numbers = rows.rows.iter().map(|row| row.member.map_or(0, |member| corpus.text_of(member) + 1)).collect();
+    Draft { outcome: scored.conclude()?, before, text_numbers, manifest, additions, redone: None }
+        .save(target, job, monitor)
+}

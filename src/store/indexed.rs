@@ -1,0 +1,132 @@
+//! The pipeline's choices for a stored result: candidates from its token index, and scores from its model.
+
+use rustc_hash::FxHashMap;
+
+use super::index::{Index, Postings};
+use super::manifest::Manifest;
+use super::neighbours::Neighbours;
+use crate::choice::Choice;
+use crate::db::StoredTables;
+use crate::error::{Error, Result};
+use crate::job::Job;
+use crate::join::MemberPair;
+use crate::monitor::Monitor;
+use crate::pipeline::{self, CandidateSource, Dataset, Scope, Scored};
+use crate::rules::Rules;
+use crate::score::StoredModel;
+use crate::source::{Corpus, Rows};
+use crate::summary::Summary;
+use crate::text::Vectors;
+
+/// Refuses a job whose scorer cannot work from what is stored.
+pub(super) fn check_scorer(job: &Job) -> Result<()> {
+    if job.scoring.scorer.scorer().scores_part_of_rows() {
+        return Ok(());
+    }
+    Err(Error::usage(format!(
+        "--scorer {} weighs every row anew, so it works only in full runs. Store the result with another scorer",
+        job.scoring.scorer.name()
+    )))
+}
+
+/// Runs the pipeline with the stored model.
+pub(super) fn score<'a>(
+    tables: &mut StoredTables,
+    manifest: &Manifest,
+    dataset: Dataset<'a>,
+    scope: Scope,
+    candidates: &mut dyn CandidateSource,
+) -> Result<Scored<'a>> {
+    let mut statistics = |hashes| manifest.index.statistics(tables, hashes);
+    let model = manifest.model.as_deref().map(|json| StoredModel { json, statistics: &mut statistics });
+    pipeline::score(dataset, scope, candidates, model)
+}
+
+/// The stored index, extended by the texts that it lacks.
+pub(super) struct IndexCandidates {
+    /// The number of each row's text in the index.
+    pub text_numbers: Vec<u32>,
+    pub index: Index,
+    /// The postings of the texts that the stored index lacks.
+    pub new_postings: Postings,
+    /// The stored and the new postings. A few hundred texts already have tokens in most buckets, so all are read.
+    postings: Postings,
+    /// For each member, whether its pairs have been given.
+    is_joined: Vec<bool>,
+}
+
+impl IndexCandidates {
+    /// Weighs all rows by the stored weights. The rules must have been applied to the rows. `known` has the number
+    /// of each row's text, where the row is as it was stored.
+    pub(super) fn open<'a>(
+        tables: &mut StoredTables,
+        mut index: Index,
+        (job, rules, mut rows): (&'a Job, Rules, Rows),
+        known: Vec<Option<u32>>,
+        monitor: &'a Monitor,
+    ) -> Result<(Dataset<'a>, Self)> {
+        check_scorer(job)?;
+        let (corpus, mut postings) = (Corpus::number(&mut rows.rows), Postings::default());
+        let dataset = Dataset::new(job, (rules, rows, corpus), monitor, |rows, corpus| {
+            let (vectors, (summary, stored)) = rayon::join(
+                || Vectors::new(&corpus.texts, job.join.tokens),
+                || (Summary::of(rows, corpus, &job.join, tables.connection.place()), index.all_postings(tables)),
+            );
+            postings = stored?;
+            Ok((index.weigh(tables, vectors)?, Summary { method: "incremental", ..summary }))
+        })?;
+        let Dataset { rows, corpus, vectors, .. } = &dataset;
+        let texts = rows.rows.iter().map(|row| Some(corpus.text_of(row.member?) as usize));
+        let (mut numbers, mut unnumbered) = (vec![0; corpus.texts.len()], Vec::new());
+        texts
+            .clone()
+            .zip(&known)
+            .filter_map(|(text, number)| text.zip(*number))
+            .for_each(|(text, number)| numbers[text] = number);
+        let number = |(text, known): (Option<usize>, &Option<u32>)| {
+            if let Some(text) = text.filter(|text| numbers[*text] == 0) {
+                index.last_text_number += 1;
+                numbers[text] = index.last_text_number;
+                unnumbered.push((text as u32, index.last_text_number));
+            }
+            known.filter(|number| *number > 0).or(text.map(|text| numbers[text])).unwrap_or(0)
+        };
+        let text_numbers = texts.zip(&known).map(number).collect();
+        let new_postings = index.post(vectors, &unnumbered);
+        postings.extend(&new_postings);
+
+        let is_joined = vec![false; corpus.members.len()];
+        Ok((dataset, Self { text_numbers, index, new_postings, postings, is_joined }))
+    }
+}
+
+impl CandidateSource for IndexCandidates {
+    fn pairs(&mut self, dataset: &mut Dataset, scope: &Scope) -> Result<Vec<MemberPair>> {
+        let (mut members, mut clusters) = (Vec::new(), FxHashMap::<u32, Vec<u32>>::default());
+        for (place, row) in (0..).zip(&dataset.rows.rows).filter(|(row, _)| scope.contains(*row)) {
+            let Some(member) = row.member else { continue };
+            scope
+                .stored_cluster(place)
+                .into_iter()
+                .for_each(|cluster| clusters.entry(cluster).or_default().push(member));
+            if !std::mem::replace(&mut self.is_joined[member as usize], true) {
+                members.push((member, self.text_numbers[dataset.corpus.rows_of_member.get(member)[0] as usize]));
+            }
+        }
+        dataset.monitor.step(self.step(), || {
+            let exclusive = dataset.records.keys_of_members();
+            let neighbours = Neighbours::new(dataset, &exclusive, &self.text_numbers, &self.index, &self.postings);
+            let mut pairs = neighbours.of(&members);
+            for mut cluster in clusters.into_values() {
+                cluster.sort_unstable();
+                cluster.dedup();
+                pairs.extend(neighbours.within(&cluster));
+            }
+            Ok(pairs)
+        })
+    }
+
+    fn step(&self) -> &'static str {
+        "join"
+    }
+}

@@ -1,0 +1,55 @@
+//! A stored result's row in `textjoin_jobs`, as format 1 has it.
+//!
+//! These types and those of `settings` are the stored format, and nothing else is serialized into it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::damaged;
+use super::index::Index;
+use super::settings::{Remembered, Settings};
+use crate::db::{Cell, Role, StoredTables};
+use crate::error::Result;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Manifest {
+    /// Counts the runs that wrote the result.
+    pub generation: u32,
+    /// Whether `join` made it, and so it has only pairs.
+    pub is_join: bool,
+    pub settings: Settings,
+    pub remembered: Remembered,
+    /// The highest id that a cluster has ever had.
+    pub last_cluster_id: u32,
+    pub index: Index,
+    /// The scorer's own JSON, which names its version.
+    pub model: Option<Box<RawValue>>,
+    pub rows_at_full_run: u64,
+    /// New, changed and deleted rows, over all incremental runs since.
+    pub changes_since: u64,
+}
+
+impl Manifest {
+    pub(super) fn read(tables: &mut StoredTables) -> Result<Option<Self>> {
+        let mut manifest = None;
+        if tables.format()? > 0 && (tables.found(Role::Jobs).is_some() || tables.look_for(Role::Jobs)?) {
+            tables.fetch(Role::Jobs, ["record", "1 = 1"], None, |cells| {
+                manifest = Some(serde_json::from_str(cells[0].unwrap_or_default()).map_err(damaged)?);
+                Ok(())
+            })?;
+        }
+        Ok(manifest)
+    }
+
+    pub(super) fn write(&self, tables: &mut StoredTables) -> Result<()> {
+        let (job, name) = (Cell::Integer(tables.job()), Cell::Text(tables.name().to_owned()));
+        let manifest = Cell::Text(serde_json::to_string(self).map_err(damaged)?);
+        tables.clear(Role::Jobs)?;
+        tables.load(Role::Jobs, [vec![job, name, Cell::Integer(self.generation.into()), manifest]].into_iter())
+    }
+
+    /// The table without which the user no longer wants the result.
+    pub(super) fn main_role(&self) -> Role {
+        if self.is_join { Role::Pairs } else { Role::Clusters }
+    }
+}
