@@ -1,4 +1,4 @@
-{#- The exact check of the candidates, for where no driver does it. -#}
+{#- Computes the exact cosine of each candidate pair, when there is no driver to do it. -#}
 SELECT c.left_id, c.right_id, SUM(a.weight * b.weight) AS cosine
 FROM (
   {% filter indent(2) %}{% include candidates %}{% endfilter %}

@@ -7,32 +7,32 @@
 {% set needs_positions = true %}
 {% set is_distributed = false %}
 
-{#- Settings of our own connection. #}
+{#- Changes the settings of our own connection. #}
 {% macro settings() %}{% endmacro %}
 
-{#- A scratch table whose rows are found by `key`. #}
+{#- Creates a scratch table whose rows are looked up by `key`. #}
 {% macro create(table, key) %}CREATE TABLE {{ table }} ({{ caller() }}  , PRIMARY KEY ({{ key }})
 ){% endmacro %}
 {#- Makes a filled table quick to read by ranges of `id`, where its key does not. #}
 {% macro index_ranges(table) %}{% endmacro %}
-{#- An index that holds every column that a probe reads. #}
+{#- Creates a covering index, which holds every column that a probe reads. #}
 {% macro index(table, columns, carried=none) -%}
 CREATE INDEX {{ index_name(table) }} ON {{ table }} ({{ columns }}{% if carried %}, {{ carried }}{% endif %})
 {%- endmacro %}
-{#- An index for looking tokens up, where the database will not hash them. #}
+{#- Creates an index for looking tokens up, for a database that will not use a hash join. #}
 {% macro index_vocabulary(table, carried) %}{{ index(table, "token", carried) }}{% endmacro %}
 {% macro vocabulary_hint() %}{% endmacro %}
 {% macro analyze(table) %}{% endmacro %}
-{#- Precedes a statement whose groups are nearly as many as its rows, and wanted in order. #}
+{#- Precedes a statement that has nearly as many groups as rows, and needs them in order. #}
 {% macro group_by_sorting() %}{% endmacro %}
 
 {#- For each row so far, look up the rows of `table` through its index. #}
 {% macro probe(table, alias, condition) %}JOIN {{ table }} {{ alias }} ON {{ condition }}{% endmacro %}
 {#- Joins in the order written. #}
 {% set then_join = "JOIN" %}
-{#- One row p.n for each of 1 to `last`. #}
+{#- Gives one row p.n for each number from 1 to `last`. #}
 {% macro each_position(last) %}{{ then_join }} {{ t.positions }} p ON p.n <= {{ last }}{% endmacro %}
-{#- Rows of (a.id, how many, list of b.id) for the entries `a` of the body, in the order of a.id.
+{#- Gives rows of (a.id, count, list of b.id) for the entries `a` of the body, in the order of a.id.
     An id may have several rows. #}
 {% macro partner_lists(table, condition) -%}
 SELECT a.id, COUNT(*), GROUP_CONCAT(b.id)
@@ -45,14 +45,15 @@ ORDER BY a.id
 {% macro number(order) %}ROW_NUMBER() OVER ({% if order %}ORDER BY {{ order }}{% endif %}){% endmacro %}
 {% macro sorted_by(order) %}{% endmacro %}
 
-{#- For a database that joins on a token by sending its rows to one place: the two sides of the join,
-    `a` from `probing` and `b` from `probed`, and the start of the condition under which they meet. #}
+{#- A distributed database sends all rows of a token to one task, and overrides these macros to spread
+    them. They give the two sides of the join, `a` from `probing` and `b` from `probed`, and the start
+    of the join condition. #}
 {% macro probing_side(probing, probed) %}{{ probing }}{% endmacro %}
 {% macro probed_side(probing, probed) %}{{ probed }}{% endmacro %}
 {% macro same_cell() %}{% endmacro %}
 
-{#- For a database that has no index to narrow a probe: further columns of an entry, by which most
-    pairs can be dropped at once. `may_reach` ends a condition. #}
+{#- A database that has no index to narrow a probe can add columns to each entry, by which most pairs
+    are dropped at once. `may_reach` is appended to the join condition. #}
 {% macro sketch_windows() %}{% endmacro %}
 {% macro sketch_columns() %}{% endmacro %}
 {% macro sketch_values() %}{% endmacro %}

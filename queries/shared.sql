@@ -1,12 +1,12 @@
 {#- Pieces of the algebra that several relations use, the same in every dialect. -#}
 
 {#- The driver runs a statement that says in_range once for each range of ids, on several
-    connections. With a stride it takes only every so many ids, as a probe of the whole. #}
+    connections. With a stride of n it takes only every n-th id, as a sample of the whole. #}
 {% macro in_range(id) -%}
 {% if ids %}{{ id }} BETWEEN {{ ids.first }} AND {{ ids.last }}{% if ids.stride > 1 %} AND {{ id }} % {{ ids.stride }} = 0{% endif %}{% else %}1 = 1{% endif %}
 {%- endmacro %}
 
-{#- The lanes that may meet, as (probe, partner). A lane is a source, and in a sample also whether
+{#- Lists the lanes that may be paired, as (probe, partner). A lane is a source, and in a sample also whether
     the entry was drawn. #}
 {% macro meet(lane) -%}
 {{ then_join }} ({% for side in sides %}SELECT {{ side[0] }} AS probe, {{ side[1] }} AS partner{{ " UNION ALL " if not loop.last }}{% endfor %}) sides ON sides.probe = {{ lane }}
@@ -16,11 +16,11 @@
     prime breaks up the straight lines that a multiplication alone would leave. #}
 {% set prime = 2147483647 %}
 {% macro scramble(x) %}(({{ x }}) * ({{ x }}) + 1013904223) % {{ prime }}{% endmacro %}
-{#- A number in [0, 1) from a hash. #}
+{#- Turns a hash into a number in [0, 1). #}
 {% macro uniform(hash) %}{{ real("(" ~ scramble(scramble("(" ~ hash ~ ") % " ~ prime)) ~ ")") }} / {{ prime }}{% endmacro %}
 
-{#- Figures are rounded to 9 decimals before they decide anything, so that the order in which a
-    database adds does not. #}
+{#- Figures are rounded to 9 decimals before they decide anything, so that the result does not
+    depend on the order in which a database adds them. #}
 {% macro billionths(figure) %}FLOOR(({{ figure }}) * 1e9 + 0.5e0){% endmacro %}
 
 {#- Columns that exist only with several sources, or with blocks. #}

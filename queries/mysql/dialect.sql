@@ -1,7 +1,7 @@
 {#- MySQL and MariaDB. Every collation merges some distinct texts, even utf8mb4_bin, which ignores
     trailing spaces. So texts are cut as characters and compared as bytes. -#}
 
-{#- A grouping that holds a TEXT or BLOB leaves memory for the disk, so short texts get VARCHAR. #}
+{#- A GROUP BY that holds a TEXT or BLOB spills to disk, so short texts get VARCHAR. #}
 {% set short = longest and longest <= 500 %}
 {% set text_type = ("VARCHAR(" ~ longest ~ ")" if short else "MEDIUMTEXT") ~ " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin" %}
 {% set exact_type = "MEDIUMBLOB" %}

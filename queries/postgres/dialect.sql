@@ -33,7 +33,7 @@ CREATE {{ "TEMPORARY" if script else "UNLOGGED" }} TABLE {{ table }} ({{ caller(
 CREATE INDEX ON {{ table }} ({{ columns }}){% if carried %} INCLUDE ({{ carried }}){% endif %} WITH (fillfactor = 100)
 {%- endmacro %}
 {% macro index_vocabulary(table, carried) %}{% endmacro %}
-{#- VACUUM marks the pages visible, without which no scan reads the index alone. #}
+{#- VACUUM marks the pages visible, which an index-only scan needs. #}
 {% macro analyze(table) %}{{ "ANALYZE" if script else "VACUUM (ANALYZE)" }} {{ table }}{% endmacro %}
 
 {#- OFFSET 0 keeps the planner from turning the probe into a hash join on the token alone. #}
@@ -41,7 +41,7 @@ CREATE INDEX ON {{ table }} ({{ columns }}){% if carried %} INCLUDE ({{ carried 
 CROSS JOIN LATERAL (SELECT * FROM {{ table }} {{ alias }} WHERE {{ condition }} OFFSET 0) {{ alias }}
 {%- endmacro %}
 {% macro each_position(last) %}CROSS JOIN LATERAL (SELECT generate_series(1, {{ last }}) AS n) p{% endmacro %}
-{#- An array for each entry spares the joined rows a pass through the plan. #}
+{#- Building an array for each entry is quicker than passing every joined row through the plan. #}
 {% macro partner_lists(table, condition) -%}
 SELECT a.id, 0, ARRAY(SELECT b.id FROM {{ table }} b WHERE {{ condition }})
 {{ caller("") }}
@@ -53,7 +53,7 @@ ORDER BY a.id
 {% macro exact(text) %}({{ text }}) COLLATE "C"{% endmacro %}
 {% macro code_point(character) %}ASCII({{ character }}){% endmacro %}
 {% macro is_integer(text) %}{{ exact(text) }} ~ '^-?[0-9]+$'{% endmacro %}
-{#- The database's own collation, whatever the column's: regular expressions refuse some. #}
+{#- This uses the database's default collation, because regular expressions refuse some that a column may have. #}
 {% macro normalise(text) -%}
 TRIM(REGEXP_REPLACE(LOWER({{ text }} COLLATE "default"), '[^[:alnum:]]+', ' ', 'g'))
 {%- endmacro %}

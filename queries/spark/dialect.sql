@@ -12,7 +12,7 @@ SET spark.sql.variable.substitute = false;
 -- Tables of ids pack so well that a million rows pass for small, and a few of those fill Spark's driver.
 SET spark.sql.autoBroadcastJoinThreshold = 1MB
 {%- endmacro %}
-{#- There are only so many short q-grams, and to send them to every worker spares a shuffle by token. #}
+{#- There are few distinct short q-grams, so broadcasting them to every worker avoids a shuffle by token. #}
 {% macro vocabulary_hint() %}{% if q and q <= 3 %}/*+ BROADCAST(v) */ {% endif %}{% endmacro %}
 
 {% macro create(table, key) -%}

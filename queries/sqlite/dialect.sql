@@ -28,12 +28,12 @@ CROSS JOIN {{ table }} {{ alias }} INDEXED BY {{ index_name(table) }} ON {{ cond
 {% macro six_decimals(figure) %}PRINTF('%.6f', ({{ figure }}) + 5e-10){% endmacro %}
 {% macro code_point(character) %}UNICODE({{ character }}){% endmacro %}
 {% macro is_integer(text) %}({{ text }} GLOB '*[0-9]' AND LTRIM({{ text }}, '-') NOT GLOB '*[^0-9]*'){% endmacro %}
-{#- Text functions stop at a NUL, which only its spelling in JSON lets us replace. #}
+{#- Text functions stop at a NUL, so it is replaced in the JSON spelling of the text. #}
 {% macro without_nul(text) -%}
 IIF(INSTR({{ text }}, CHAR(0)), JSON_EXTRACT(REPLACE(REPLACE(JSON_QUOTE({{ text }}), '\\', '\u005c'), '\u0000', ' '), '$'), {{ text }})
 {%- endmacro %}
 
-{#- There are no regular expressions, so this walks the text. Beyond ASCII all is a letter. #}
+{#- There are no regular expressions, so this walks the text. Every character beyond ASCII counts as a letter. #}
 {% macro normalise(text) -%}
 (WITH RECURSIVE walk(rest, done) AS (
       SELECT LOWER({{ text }}), ''

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use super::{Connection, Dialect};
+use super::Dialect;
+use super::connection::Connection;
 use crate::error::{Error, Result};
 use crate::spelling::did_you_mean;
 
@@ -24,7 +25,7 @@ pub(crate) struct Column {
     pub name: String,
     pub kind: ColumnKind,
     pub place_in_key: Option<u32>,
-    /// As it would stand in CREATE TABLE.
+    /// The type as it would be written in CREATE TABLE.
     pub declared: String,
 }
 
@@ -33,11 +34,18 @@ pub(crate) enum ColumnKind {
     Text,
     Binary,
     Bits,
-    /// Spark's maps, structs and arrays.
+    /// A map, a struct or an array.
     Nested,
     /// No type is declared, as in a file.
     Untyped,
     Other,
+}
+
+impl TableName {
+    /// The name as it is written in SQL.
+    pub(super) fn quoted(&self, dialect: Dialect) -> String {
+        self.schema.iter().chain([&self.name]).map(|part| dialect.quote(part)).collect::<Vec<_>>().join(".")
+    }
 }
 
 impl Column {
@@ -65,13 +73,13 @@ impl ColumnKind {
 impl Connection {
     /// Every table and view that the user can see.
     pub(crate) fn tables(&mut self) -> Result<Vec<Table>> {
-        self.catalog("", "")
+        self.dialect().backend().catalog(self, "", "")
     }
 
     /// The table of this name, or the only one whose name differs from it in letter case alone.
     pub(crate) fn table(&mut self, wanted: &TableName) -> Result<Option<Table>> {
-        let mut found = self.catalog(wanted.schema.as_deref().unwrap_or(""), &wanted.name)?;
-        // MariaDB's catalog also overlooks accents and trailing spaces.
+        let mut found = self.dialect().backend().catalog(self, wanted.schema.as_deref().unwrap_or(""), &wanted.name)?;
+        // MariaDB's catalog also ignores accents and trailing spaces.
         found.retain(|table| table.name.name.to_lowercase() == wanted.name.to_lowercase());
         if found.len() > 1 {
             found.retain(|table| {
@@ -81,7 +89,7 @@ impl Connection {
         Ok(found.pop())
     }
 
-    /// As [`Self::table`], for a table that must exist.
+    /// Like [`Self::table`], but a missing table is an error that lists the tables there are.
     pub(crate) fn existing_table(&mut self, wanted: &TableName) -> Result<Table> {
         if let Some(table) = self.table(wanted)? {
             return Ok(table);
@@ -98,13 +106,8 @@ impl Connection {
         Err(Error::usage(message))
     }
 
-    fn catalog(&mut self, schema: &str, name: &str) -> Result<Vec<Table>> {
-        let query = match self.dialect() {
-            Dialect::Postgres => include_str!("../../queries/postgres/catalog.sql"),
-            Dialect::Mysql => include_str!("../../queries/mysql/catalog.sql"),
-            Dialect::Sqlite => include_str!("../../queries/sqlite/catalog.sql"),
-            Dialect::Spark => return super::spark::catalog(self, schema, name),
-        };
+    /// Runs a backend's `catalog.sql`, which gives one row for each column, ordered by table.
+    pub(super) fn read_catalog(&mut self, query: &str, schema: &str, name: &str) -> Result<Vec<Table>> {
         let mut tables: Vec<Table> = Vec::new();
         self.read(query, &[schema, name], |cells| {
             let text = |index: usize| cells[index].unwrap_or_default().to_owned();
@@ -121,7 +124,7 @@ impl Connection {
     }
 }
 
-/// As the user would type it.
+/// Shows the name as the user would type it.
 impl fmt::Display for TableName {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let parts: Vec<String> =

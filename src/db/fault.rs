@@ -1,46 +1,19 @@
-//! A database's error in words that say what to do.
+//! Turns a database's error into a message that says what to do.
 
-use sqlx::error::DatabaseError;
-use sqlx::mysql::MySqlDatabaseError;
-use sqlx::sqlite::SqliteError;
-
+use super::Dialect;
+use crate::choice::Choice;
 use crate::error::Error;
 
+/// The kinds of database error that textjoin recognises.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fault {
+pub(super) enum Fault {
+    /// The user lacks a right, or the database is read-only.
     Forbidden,
     DiskFull,
+    /// The wait for a lock timed out.
     Locked,
+    /// The server ended the session or the statement.
     Ended,
-}
-
-fn classify(error: &dyn DatabaseError) -> Option<Fault> {
-    let code = error.code().unwrap_or_default();
-    Some(if let Some(error) = error.try_downcast_ref::<MySqlDatabaseError>() {
-        match error.number() {
-            1044 | 1046 | 1142 | 1143 | 1290 | 1792 | 1836 => Fault::Forbidden,
-            3 | 1021 | 1114 => Fault::DiskFull,
-            1205 => Fault::Locked,
-            1053 | 1317 | 1927 | 4031 => Fault::Ended,
-            _ => return None,
-        }
-    } else if error.try_downcast_ref::<SqliteError>().is_some() {
-        // The low byte is the primary code. 778 is a failed write, which is how a quota shows.
-        match code.parse::<u32>().ok()? {
-            code if code & 255 == 13 || code == 778 => Fault::DiskFull,
-            code if matches!(code & 255, 5 | 6) => Fault::Locked,
-            code if code & 255 == 8 => Fault::Forbidden,
-            _ => return None,
-        }
-    } else {
-        match &*code {
-            "42501" | "25006" => Fault::Forbidden,
-            "53100" | "53400" => Fault::DiskFull,
-            "55P03" => Fault::Locked,
-            "57P01" | "57P02" | "57P03" => Fault::Ended,
-            _ => return None,
-        }
-    })
 }
 
 impl From<sqlx::Error> for Error {
@@ -55,7 +28,7 @@ impl From<sqlx::Error> for Error {
             other => return Error::failed(other.to_string()),
         };
         let message = error.message().trim_end_matches('.');
-        let remedy = match classify(&*error) {
+        let remedy = match Dialect::ALL.iter().find_map(|dialect| dialect.backend().classify(&*error)) {
             None => return Error::failed(error.message()),
             Some(Fault::Forbidden) => return Error::failed(message).forbidden(),
             Some(Fault::DiskFull) => {
@@ -69,5 +42,16 @@ impl From<sqlx::Error> for Error {
             Some(Fault::Ended) => "The server ended the connection or the statement. Run the job again once it is up",
         };
         Error::failed(format!("{message}. {remedy}"))
+    }
+}
+
+/// Explains why a server could not be reached. sqlx reports a bad certificate as a network failure.
+pub(super) fn refused_connection(error: sqlx::Error, authority_option: &str) -> Error {
+    match error {
+        sqlx::Error::Io(cause) if cause.to_string().contains("certificate") => Error::failed(format!(
+            "{cause}. Name the authority that signed the server's certificate with {authority_option}, \
+             and the host as that certificate does"
+        )),
+        other => other.into(),
     }
 }

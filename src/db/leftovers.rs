@@ -1,15 +1,14 @@
-//! `textjoin clean`: what runs left that were killed or cut off.
+//! Finds and removes the scratch tables and folders of runs that were killed or lost their connection.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 
-use super::claim::{FOLDER_CLAIM, RunId};
-use super::{Connection, Dialect, Url};
+use super::backend::Deployment;
+use super::connection::Connection;
+use super::scratch::{FOLDER_CLAIM, RunId};
+use super::url::Url;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-
-/// A scratch table's comment is this and its own name, so that a user's copy of one is not taken for ours.
-pub(super) const MARK: &str = "textjoin scratch table ";
 
 /// What a clean-up found in one database or among the temporary folders.
 #[derive(Debug, Default)]
@@ -21,30 +20,17 @@ pub struct Leftovers {
     pub live_runs: usize,
 }
 
-/// Drops the marked tables of the runs whose claim is free. With `only_list` it leaves them.
+/// Drops the scratch tables of each run whose claim nobody holds. With `only_list` they are listed but not dropped.
 pub(crate) fn clean_server(url: &Url, only_list: bool, monitor: &Monitor) -> Result<Leftovers> {
     let dialect = url.dialect();
-    let marked = match dialect {
-        Dialect::Sqlite => return Ok(Leftovers::default()),
-        Dialect::Spark => {
-            return Err(super::unsupported(
-                "`clean`, which tells live runs from dead ones by their locks,",
-                "When no run is going, drop the tables textjoin_<8 hex digits>_* whose comment is 'textjoin scratch table'",
-            ));
-        }
-        Dialect::Postgres => format!(
-            "SELECT n.nspname, c.relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace \
-             WHERE c.relkind = 'r' AND c.relpersistence = 'u' AND pg_has_role(c.relowner, 'USAGE') \
-             AND obj_description(c.oid, 'pg_class') = '{MARK}' || c.relname ORDER BY 1, 2"
-        ),
-        Dialect::Mysql => format!(
-            "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_NAME LIKE 'textjoin%' \
-             AND CAST(TABLE_COMMENT AS BINARY) = CAST(CONCAT('{MARK}', TABLE_NAME) AS BINARY) ORDER BY 1, 2"
-        ),
+    let server = match dialect.backend().deployment() {
+        Deployment::Server(server) => server,
+        Deployment::Embedded(_) => return Ok(Leftovers::default()),
+        Deployment::Distributed(backend) => return Err(backend.cannot_clean()),
     };
     let mut connection = Connection::open(url, monitor)?;
     let mut runs: BTreeMap<RunId, Vec<String>> = BTreeMap::new();
-    connection.fetch(&marked, |cells| {
+    connection.fetch(&server.scratch_tables_query(), |cells| {
         let [schema, name] = [0, 1].map(|cell| cells[cell].unwrap_or_default());
         if let Some(run) = RunId::of_table(name) {
             runs.entry(run).or_default().push(format!("{}.{}", dialect.quote(schema), dialect.quote(name)));
@@ -53,12 +39,12 @@ pub(crate) fn clean_server(url: &Url, only_list: bool, monitor: &Monitor) -> Res
     })?;
     let mut leftovers = Leftovers::default();
     for (run, tables) in runs {
-        if !run.claim(&mut connection)? {
+        if !server.claim(&mut connection, run)? {
             leftovers.live_runs += 1;
             continue;
         }
         if !only_list {
-            run.end_workers(&mut connection)?;
+            server.end_workers(&mut connection, run)?;
             let dropped = connection.execute(&format!("DROP TABLE IF EXISTS {}", tables.join(", ")));
             dropped.map_err(|error| error.within(format!("dropping the tables of {run} in {url}")))?;
         }
@@ -68,7 +54,7 @@ pub(crate) fn clean_server(url: &Url, only_list: bool, monitor: &Monitor) -> Res
     Ok(leftovers)
 }
 
-/// The same for the embedded SQLite's temporary folders.
+/// Removes the embedded database's temporary folders whose claim nobody holds, or with `only_list` lists them.
 pub(crate) fn clean_folders(only_list: bool) -> Result<Leftovers> {
     let mut leftovers = Leftovers::default();
     for entry in std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {

@@ -4,7 +4,7 @@ use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
 use super::Dialect;
-use super::leftovers::MARK;
+use super::scratch::MARK;
 use crate::error::{Error, Result};
 
 macro_rules! files {
@@ -41,7 +41,7 @@ const FILES: &[(&str, &str)] = files!(
     "weights"
 );
 const IMPORT: &str = "{% import 'dialect' as d %}";
-/// Stands in a file where the driver sends its rows.
+/// Marks the place in a file at which the driver loads its rows.
 const LOAD: &str = "{{ load }}";
 
 /// The ids that one run of a statement takes.
@@ -49,7 +49,7 @@ const LOAD: &str = "{{ load }}";
 pub(crate) struct IdRange {
     pub first: u32,
     pub last: u32,
-    /// Only the multiples of this.
+    /// Only the ids that are multiples of this are taken.
     pub stride: u32,
 }
 
@@ -77,8 +77,11 @@ pub(crate) struct Queries {
 impl Queries {
     pub(crate) fn new(dialect: Dialect, job: Value) -> Result<Self> {
         let mut environment = Environment::new();
-        let macros =
-            [include_str!("../../queries/dialect.sql"), dialect.macros(), include_str!("../../queries/shared.sql")];
+        let macros = [
+            include_str!("../../queries/dialect.sql"),
+            dialect.backend().macros(),
+            include_str!("../../queries/shared.sql"),
+        ];
         environment.add_template_owned("dialect", macros.concat()).map_err(broken)?;
         for (name, source) in FILES {
             environment.add_template(name, source).map_err(broken)?;

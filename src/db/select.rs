@@ -2,7 +2,9 @@
 
 use sea_query::{Expr, Query};
 
-use super::{Column, ColumnKind, Connection, Dialect, TableName};
+use super::Dialect;
+use super::catalog::{Column, ColumnKind, TableName};
+use super::connection::Connection;
 use crate::error::{Error, ErrorKind, Result};
 
 /// One cell of the statement's rows.
@@ -15,7 +17,7 @@ pub(crate) enum Selected<'a> {
 impl Connection {
     /// Has the database parse the user's condition, before any work.
     pub(crate) fn check_filter(&mut self, table: &TableName, column: &Column, filter: &str) -> Result<()> {
-        // A table that cannot be read at all is no fault of the condition.
+        // The table is first read without the condition, so that an unreadable table is not blamed on it.
         self.first_values(table, column, 0)?;
         let select = self.dialect().select(table, &[Selected::Column(column)], Some(filter));
         self.read(&format!("{select} LIMIT 0"), &[], |_| Ok(())).map_err(|error| match error.kind() {
@@ -39,22 +41,21 @@ impl Connection {
 impl Dialect {
     /// Selects `cells` as text, named `c0`, `c1` and so on.
     pub(crate) fn select(self, table: &TableName, cells: &[Selected], filter: Option<&str>) -> String {
-        let mut select = Query::select();
+        let (backend, mut select) = (self.backend(), Query::select());
         for (index, cell) in cells.iter().enumerate() {
             let text = match cell {
-                Selected::Column(column) => self.as_text(&self.column(table, column), column.kind),
+                Selected::Column(column) => backend.as_text(&self.column(table, column), column.kind),
                 Selected::Array(columns) => {
                     let values = columns.iter().map(|column| match column.kind {
-                        ColumnKind::Binary => self.as_text(&self.column(table, column), column.kind),
+                        ColumnKind::Binary => backend.as_text(&self.column(table, column), column.kind),
                         _ => self.column(table, column),
                     });
-                    self.as_text(&self.json_array(values.collect()), ColumnKind::Other)
+                    backend.as_text(&backend.json_array(&values.collect::<Vec<_>>()), ColumnKind::Other)
                 }
             };
             select.expr_as(Expr::cust(text), format!("c{index}"));
         }
-        // An SQLite source is `main` when it is read and has another name when it is attached.
-        match table.schema.clone().filter(|_| self != Self::Sqlite) {
+        match table.schema.clone().filter(|_| backend.qualifies_sources()) {
             Some(schema) => select.from((schema, table.name.clone())),
             None => select.from(table.name.clone()),
         };
@@ -62,36 +63,11 @@ impl Dialect {
             // The line break ends a comment at the end of the user's condition.
             select.and_where(Expr::cust(format!("({filter}\n)")));
         }
-        self.spell(&select)
+        backend.spell(&select)
     }
 
-    /// With its table, because SQLite takes a lone quoted name that it does not know for a string.
+    /// Names a column with its table, because SQLite reads an unknown quoted name that stands alone as a string.
     fn column(self, table: &TableName, column: &Column) -> String {
         format!("{}.{}", self.quote(&table.name), self.quote(&column.name))
-    }
-
-    /// Bytes, such as a binary UUID, come back as hexadecimal.
-    fn as_text(self, value: &str, kind: ColumnKind) -> String {
-        match (self, kind) {
-            (Self::Postgres, ColumnKind::Binary) => format!("ENCODE({value}, 'hex')"),
-            (Self::Postgres, _) => format!("CAST({value} AS TEXT)"),
-            (Self::Mysql, ColumnKind::Binary) => format!("LOWER(HEX({value}))"),
-            (Self::Mysql, ColumnKind::Bits) => format!("CAST({value} + 0 AS CHAR)"),
-            (Self::Mysql, _) => format!("CONVERT({value} USING utf8mb4)"),
-            (Self::Spark, ColumnKind::Binary) => format!("LOWER(HEX({value}))"),
-            (Self::Spark, ColumnKind::Nested) => format!("TO_JSON({value})"),
-            (Self::Spark, _) => format!("CAST({value} AS STRING) COLLATE UTF8_BINARY"),
-            (Self::Sqlite, _) => {
-                format!("CASE TYPEOF({value}) WHEN 'blob' THEN LOWER(HEX({value})) ELSE CAST({value} AS TEXT) END")
-            }
-        }
-    }
-
-    fn json_array(self, values: Vec<String>) -> String {
-        match self {
-            Self::Postgres => format!("TO_JSON(ARRAY[TO_JSON({})])", values.join("), TO_JSON(")),
-            Self::Mysql | Self::Sqlite => format!("JSON_ARRAY({})", values.join(", ")),
-            Self::Spark => format!("TO_JSON(ARRAY(CAST({} AS VARIANT)))", values.join(" AS VARIANT), CAST(")),
-        }
     }
 }

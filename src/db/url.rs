@@ -1,46 +1,28 @@
 //! Database URLs, which print without their passwords.
 
 use std::fmt;
+use std::path::PathBuf;
 
-use super::Dialect;
+use super::{Dialect, UNKNOWN_SCHEME};
+use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::spelling::did_you_mean;
-
-/// The options that take effect, each under its usual name and then its other spellings. sqlx skips
-/// any other in silence, which for a misspelt `sslmode` would mean no verification.
-const POSTGRES_OPTIONS: &[&[&str]] = &[
-    &["sslmode", "ssl-mode"],
-    &["sslrootcert", "ssl-root-cert", "ssl-ca"],
-    &["sslcert", "ssl-cert"],
-    &["sslkey", "ssl-key"],
-    &["host"],
-    &["hostaddr"],
-    &["port"],
-    &["dbname"],
-    &["user"],
-    &["password"],
-    &["application_name"],
-    &["options"],
-];
-const MYSQL_OPTIONS: &[&[&str]] = &[
-    &["ssl-mode", "sslmode"],
-    &["ssl-ca", "sslca"],
-    &["ssl-cert", "sslcert"],
-    &["ssl-key", "sslkey"],
-    &["socket"],
-    &["timezone", "time-zone"],
-    &["charset"],
-];
-/// Those that are no secret.
-const SPARK_OPTIONS: [&str; 4] = ["catalog", "schema", "use_ssl", "user_id"];
 
 /// A checked database URL. Neither `Display` nor `Debug` shows a password.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Url {
     dialect: Dialect,
-    secret: String,
-    has_password: bool,
-    shown: String,
+    text: UrlText,
+}
+
+/// A URL as its backend has checked it.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct UrlText {
+    /// The whole URL, which is used to connect.
+    pub secret: String,
+    pub has_password: bool,
+    /// The URL without its password, for messages.
+    pub shown: String,
 }
 
 impl Url {
@@ -48,27 +30,75 @@ impl Url {
     ///
     /// An unknown scheme or option is a usage error, whose message never shows a password.
     pub fn parse(text: &str) -> Result<Self> {
-        // A URL that does not parse is never echoed: nothing tells where its password is.
-        let dialect = match text.split_once(':').map(|(scheme, _)| scheme) {
-            Some("postgres" | "postgresql") => Dialect::Postgres,
-            Some("mysql" | "mariadb") => Dialect::Mysql,
-            Some("sqlite") => Dialect::Sqlite,
-            Some("sc") => Dialect::Spark,
-            _ => {
-                return Err(Error::usage(
-                    "a database URL starts with postgres://, mysql://, sqlite:// or, for Spark, sc://, \
-                     as in postgres://user@host/database or sqlite://shop.db",
-                ));
-            }
-        };
-        let known = match dialect {
-            Dialect::Postgres => POSTGRES_OPTIONS,
-            Dialect::Mysql => MYSQL_OPTIONS,
-            Dialect::Spark => return Self::of_spark(text),
-            Dialect::Sqlite => {
-                return Ok(Self { dialect, secret: text.to_owned(), has_password: false, shown: text.to_owned() });
-            }
-        };
+        // A URL that does not parse is never echoed, because there is no telling where its password is.
+        let scheme = text.split_once(':').map(|(scheme, _)| scheme).unwrap_or_default();
+        let dialect = Dialect::ALL.iter().find(|dialect| dialect.backend().schemes().contains(&scheme));
+        let dialect = *dialect.ok_or_else(|| Error::usage(UNKNOWN_SCHEME))?;
+        Ok(Self { dialect, text: dialect.backend().parse_url(text)? })
+    }
+
+    /// The kind of database that the URL names.
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    /// Whether the URL is for a database that runs in this process, and not for a server.
+    pub(crate) fn is_file(&self) -> bool {
+        self.dialect.embedded().is_some()
+    }
+
+    /// The SQLite file that the URL names, which need not exist. The URL of a server has none.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.dialect.embedded()?.file(self).ok()
+    }
+
+    /// Whether the URL is an SQLite one that names no file, such as `sqlite:`, and so means the embedded SQLite.
+    pub fn is_embedded(&self) -> bool {
+        self.dialect.embedded().is_some_and(|engine| engine.is_temporary(self))
+    }
+
+    /// Whether the URL holds a password or another secret, which is left out when it is shown.
+    pub fn has_password(&self) -> bool {
+        self.text.has_password
+    }
+
+    /// The whole URL with its password, which must not reach any message.
+    pub(super) fn secret(&self) -> &str {
+        &self.text.secret
+    }
+
+    /// The value of a server URL's option, by its usual name.
+    pub(super) fn option(&self, name: &str) -> Option<String> {
+        let url = ::url::Url::parse(self.secret()).ok()?;
+        url.query_pairs().filter(|(key, _)| key == name).last().map(|(_, value)| value.into_owned())
+    }
+
+    /// A server's URL with one more option.
+    pub(super) fn with(&self, name: &str, value: &str) -> Self {
+        let option = ::url::form_urlencoded::Serializer::new(String::new()).append_pair(name, value).finish();
+        let text = UrlText { secret: format!("{}&{option}", self.secret()), ..self.text.clone() };
+        Self { dialect: self.dialect, text }
+    }
+
+    pub(super) fn options<O: std::str::FromStr<Err = sqlx::Error>>(&self) -> Result<O> {
+        self.secret().parse().map_err(|error| Error::usage(format!("the URL is not valid: {error}")))
+    }
+
+    /// Checks the files that some options name. sqlx would report a missing one as a network failure.
+    pub(super) fn check_files(&self, options: &[&str]) -> Result<()> {
+        for (name, path) in options.iter().filter_map(|name| Some((name, self.option(name)?))) {
+            std::fs::File::open(&path).map_err(|error| Error::usage(format!("cannot read {name} {path}: {error}")))?;
+        }
+        Ok(())
+    }
+}
+
+impl UrlText {
+    /// Checks a URL of the form `scheme://user:password@host:port/database?option=value`.
+    ///
+    /// `known` lists the options that take effect, each under its usual name and then its other spellings. Any other
+    /// option is an error, because sqlx would ignore it, and a misspelt `sslmode` would turn verification off.
+    pub(super) fn of_server(text: &str, known: &[&[&'static str]]) -> Result<Self> {
         let mut url = well_formed(text)?;
         let options = usual_options(&url, known)?;
         let has_password = url.password().is_some() || options.iter().any(|(key, _)| *key == "password");
@@ -79,81 +109,7 @@ impl Url {
             shown.query_pairs_mut().clear().extend_pairs(options.iter().filter(|(key, _)| *key != "password"));
         }
         url.query_pairs_mut().clear().extend_pairs(options);
-        Ok(Self { dialect, secret: url.into(), has_password, shown: shown.into() })
-    }
-
-    /// `sc://host:port/;name=value;…`. Spark sends the options that it does not know as headers, so any may be a secret.
-    fn of_spark(text: &str) -> Result<Self> {
-        let mut parts = text.split(';');
-        let server = parts.next().unwrap_or_default();
-        let is_plain = |url: ::url::Url| url.has_host() && url.path().len() <= 1 && !server.contains(['@', '?', '#']);
-        if !::url::Url::parse(server).is_ok_and(is_plain) || parts.clone().any(|option| !option.contains('=')) {
-            return Err(Error::usage(
-                "a Spark URL looks like sc://host:15002, or sc://host:15002/;schema=sales;token=…",
-            ));
-        }
-        let is_shown = |option: &&str| {
-            option
-                .split_once('=')
-                .is_some_and(|(name, value)| SPARK_OPTIONS.contains(&name) && !value.contains(['=', '&']))
-        };
-        let shown = [server].into_iter().chain(parts.filter(is_shown)).collect::<Vec<_>>().join(";");
-        Ok(Self { dialect: Dialect::Spark, secret: text.to_owned(), has_password: shown != text, shown })
-    }
-
-    #[cfg(feature = "spark")]
-    pub(super) fn whole(&self) -> &str {
-        &self.secret
-    }
-
-    /// The kind of database that the URL names.
-    pub fn dialect(&self) -> Dialect {
-        self.dialect
-    }
-
-    /// Whether it is of an SQLite file, and so of no server.
-    pub(crate) fn is_file(&self) -> bool {
-        self.dialect == Dialect::Sqlite
-    }
-
-    /// The SQLite file that the URL names, which need not exist. The URL of a server has none.
-    pub fn file(&self) -> Option<std::path::PathBuf> {
-        let options = self.is_file().then(|| self.options::<sqlx::sqlite::SqliteConnectOptions>())?;
-        Some(options.ok()?.get_filename().to_owned())
-    }
-
-    /// Whether it names no file, and so stands for the embedded SQLite.
-    pub fn is_embedded(&self) -> bool {
-        self.dialect == Dialect::Sqlite && (self.secret.ends_with([':', '/']) || self.secret.contains(":memory:"))
-    }
-
-    /// Whether the URL as shown lacks a part of the whole URL.
-    pub fn has_password(&self) -> bool {
-        self.has_password
-    }
-
-    /// The value of a server URL's option, by its usual name.
-    pub(super) fn option(&self, name: &str) -> Option<String> {
-        let url = ::url::Url::parse(&self.secret).ok()?;
-        url.query_pairs().filter(|(key, _)| key == name).last().map(|(_, value)| value.into_owned())
-    }
-
-    /// A server's URL with one more option.
-    pub(super) fn with(&self, name: &str, value: &str) -> Self {
-        let option = ::url::form_urlencoded::Serializer::new(String::new()).append_pair(name, value).finish();
-        Self { secret: format!("{}&{option}", self.secret), ..self.clone() }
-    }
-
-    pub(super) fn options<O: std::str::FromStr<Err = sqlx::Error>>(&self) -> Result<O> {
-        self.secret.parse().map_err(|error| Error::usage(format!("the URL is not valid: {error}")))
-    }
-
-    /// A missing file would otherwise be reported as a fault of the network.
-    pub(super) fn check_files(&self, options: &[&str]) -> Result<()> {
-        for (name, path) in options.iter().filter_map(|name| Some((name, self.option(name)?))) {
-            std::fs::File::open(&path).map_err(|error| Error::usage(format!("cannot read {name} {path}: {error}")))?;
-        }
-        Ok(())
+        Ok(Self { secret: url.into(), has_password, shown: shown.into() })
     }
 }
 
@@ -204,7 +160,7 @@ fn usual_options(url: &::url::Url, known: &[&[&'static str]]) -> Result<Vec<(&'s
 
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.shown)
+        f.write_str(&self.text.shown)
     }
 }
 

@@ -9,33 +9,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tempfile::TempDir;
 
-use super::claim::{self, RunId};
-use super::{Connection, Dialect, IdRange, Url, rights};
+use super::Dialect;
+use super::backend::{Deployment, Server};
+use super::connection::Connection;
+use super::queries::IdRange;
+use super::scratch::{ScratchNames, claim_folder};
+use super::url::Url;
 use crate::error::{Error, Result};
 use crate::monitor::{Event, Monitor, lock};
-
-/// The names of one run's scratch tables.
-#[derive(Debug, Clone)]
-pub(crate) struct ScratchNames {
-    run: RunId,
-    /// Quoted, with its dot.
-    schema: String,
-}
-
-impl ScratchNames {
-    pub(crate) fn new(dialect: Dialect, schema: Option<&str>) -> Self {
-        Self { run: RunId::random(), schema: schema.map_or_else(String::new, |schema| dialect.quote(schema) + ".") }
-    }
-
-    /// The same run's, in another schema.
-    pub(super) fn within(&self, dialect: Dialect, schema: Option<&str>) -> Self {
-        Self { run: self.run, ..Self::new(dialect, schema) }
-    }
-
-    pub(crate) fn table(&self, relation: &str) -> String {
-        format!("{}{}_{relation}", self.schema, self.run)
-    }
-}
 
 pub(crate) struct Workspace {
     connections: Vec<Connection>,
@@ -45,11 +26,12 @@ pub(crate) struct Workspace {
     monitor: Monitor,
 }
 
+/// Where the scratch tables are, and what is needed to drop them.
 enum Home {
-    /// The keeper holds the run's claim. No stop reaches it, so that it can clean up after one.
-    Server { url: Url, keeper: Option<Box<Connection>> },
-    /// It has no locks by which to claim a run.
-    Spark { url: Url },
+    /// The keeper holds the run's claim. Stopping the job does not stop it, so that it can still clean up.
+    Server { server: &'static dyn Server, url: Url, keeper: Option<Box<Connection>> },
+    /// A distributed database has no locks with which to claim a run.
+    Distributed { url: Url },
     /// Deleting the folder drops all tables.
     Embedded { _folder: TempDir, _claim: File },
 }
@@ -66,43 +48,43 @@ impl Workspace {
     ) -> Result<Self> {
         let names = ScratchNames::new(url.dialect(), schema);
         let mut connections = vec![Connection::open(url, monitor)?];
-        if url.dialect() == Dialect::Spark {
-            let home = Home::Spark { url: url.clone() };
-            return Ok(Self { connections, home, names, created: Vec::new(), monitor: monitor.clone() });
-        }
-        rights::check(&mut connections[0], &names, schema)?;
-        let isolation = if url.dialect() == Dialect::Mysql {
-            mysql_isolation(&mut connections[0], reads_sources, monitor)?
-        } else {
-            None
+        let server = match url.dialect().backend().deployment() {
+            Deployment::Server(server) => server,
+            Deployment::Distributed(_) => {
+                let home = Home::Distributed { url: url.clone() };
+                return Ok(Self { connections, home, names, created: Vec::new(), monitor: monitor.clone() });
+            }
+            Deployment::Embedded(_) => return Err(Error::failed(format!("{url} is not a server"))),
         };
+        server.check_rights(&mut connections[0], &names, schema)?;
+        let isolation = server.worker_isolation(&mut connections[0], reads_sources, monitor)?;
         let mut keeper = Connection::open(url, &Monitor::default())?;
-        claim::allow_idling(&mut keeper)?;
-        if !names.run.claim(&mut keeper)? {
+        server.allow_idling(&mut keeper)?;
+        if !server.claim(&mut keeper, names.run)? {
             return Err(Error::failed(format!("another run has drawn the name {}. Run the job again", names.run)));
         }
         for place in 0..jobs {
             if place > 0 {
                 connections.push(Connection::open(url, monitor)?);
             }
-            names.run.enlist(&mut connections[place], place)?;
+            server.register_worker(&mut connections[place], names.run, place)?;
             isolation.map_or(Ok(()), |sql| connections[place].execute(sql))?;
         }
-        let home = Home::Server { url: url.clone(), keeper: Some(Box::new(keeper)) };
+        let home = Home::Server { server, url: url.clone(), keeper: Some(Box::new(keeper)) };
         Ok(Self { connections, home, names, created: Vec::new(), monitor: monitor.clone() })
     }
 
     /// A workspace in a private temporary file, which can read the tables of `attached`.
     pub(crate) fn embedded(attached: Option<&Url>, jobs: usize, monitor: &Monitor) -> Result<Self> {
-        let claimed =
-            TempDir::with_prefix("textjoin-").and_then(|folder| Ok((claim::claim_folder(folder.path())?, folder)));
+        let claimed = TempDir::with_prefix("textjoin-").and_then(|folder| Ok((claim_folder(folder.path())?, folder)));
         let (claim, folder) = claimed.map_err(|error| {
             Error::failed(format!("cannot make a temporary folder: {error}. Set TMPDIR to a writable one"))
         })?;
         let file = folder.path().join("scratch.db");
-        let connections = (0..jobs).map(|_| Connection::embedded(&file, attached, monitor)).collect::<Result<_>>()?;
-        let (home, names) =
-            (Home::Embedded { _folder: folder, _claim: claim }, ScratchNames::new(Dialect::Sqlite, None));
+        let connections: Vec<_> =
+            (0..jobs).map(|_| Connection::embedded(&file, attached, monitor)).collect::<Result<_>>()?;
+        let home = Home::Embedded { _folder: folder, _claim: claim };
+        let names = ScratchNames::new(connections[0].dialect(), None);
         Ok(Self { connections, home, names, created: Vec::new(), monitor: monitor.clone() })
     }
 
@@ -144,17 +126,13 @@ impl Workspace {
         ranges: &[IdRange],
         sql: impl Fn(IdRange) -> Result<String> + Sync,
     ) -> Result<()> {
-        // SQLite has one writer to a file. So each connection writes to a temporary table of its
-        // own, which hides the shared one by having its name, and then they take turns to copy.
-        let staged = matches!(self.home, Home::Embedded { .. }) && self.jobs().min(ranges.len()) > 1;
-        if staged {
-            self.configure(&format!("CREATE TEMPORARY TABLE {table} AS SELECT * FROM main.{table} WHERE 0"))?;
+        let engine = self.dialect().embedded().filter(|_| self.jobs().min(ranges.len()) > 1);
+        let around = engine.map(|engine| engine.around_parallel_insert(table));
+        if let Some([before, _]) = &around {
+            self.configure(before)?;
         }
         self.each_range(ranges, || (), |connection, (), range| connection.execute(&sql(range)?))?;
-        if staged {
-            self.configure(&format!("INSERT INTO main.{table} SELECT * FROM temp.{table}; DROP TABLE temp.{table}"))?;
-        }
-        Ok(())
+        around.map_or(Ok(()), |[_, after]| self.configure(&after))
     }
 
     /// Does `work` for each range on whichever connection is free, and returns each connection's
@@ -187,48 +165,25 @@ impl Workspace {
         Ok(std::mem::take(&mut lock(&states)))
     }
 
-    /// Ends our statements and drops our tables. The workers may be in the middle of a statement, or lost.
-    fn drop_tables(&self, keeper: &mut Connection) -> Result<()> {
+    /// Drops our tables. After a stop it first ends the workers' sessions, which may still be running statements.
+    fn drop_tables(&self, server: &dyn Server, keeper: &mut Connection) -> Result<()> {
         if self.created.is_empty() {
             return Ok(());
         }
         if self.monitor.check().is_err() {
-            self.names.run.end_workers(keeper)?;
+            server.end_workers(keeper, self.names.run)?;
         }
         keeper.execute(&format!("DROP TABLE IF EXISTS {}", self.created.join(", ")))
     }
 }
 
-/// The statement that keeps a worker from locking what it reads, where the server allows it.
-fn mysql_isolation(
-    connection: &mut Connection,
-    reads_sources: bool,
-    monitor: &Monitor,
-) -> Result<Option<&'static str>> {
-    let binary_log = connection.value("SELECT IF(@@log_bin AND @@sql_log_bin, @@binlog_format, NULL)")?;
-    // Under REPEATABLE READ, INSERT … SELECT locks all that it reads, and a log of statements allows nothing less.
-    let logs_statements = binary_log.as_deref() == Some("STATEMENT");
-    if logs_statements && reads_sources {
-        return Err(Error::usage(
-            "--in-database would block the source's writers, as this server logs statements (binlog_format). Drop the flag",
-        ));
-    }
-    if binary_log.is_some() {
-        monitor.warn(format!(
-            "{} has a binary log, so the scratch tables go to it and to every replica. --work-url sqlite: keeps them off the server",
-            connection.place()
-        ));
-    }
-    Ok((!logs_statements).then_some("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"))
-}
-
 impl Drop for Workspace {
     fn drop(&mut self) {
         self.connections.drain(..).for_each(Connection::close);
-        let anew = |url: &Url| Connection::open(url, &Monitor::default());
+        let reconnect = |url: &Url| Connection::open(url, &Monitor::default());
         let dropped = match &mut self.home {
             Home::Embedded { .. } => Ok(()),
-            Home::Spark { url } => anew(url).and_then(|mut connection| {
+            Home::Distributed { url } => reconnect(url).and_then(|mut connection| {
                 let dropped = self
                     .created
                     .iter()
@@ -236,17 +191,18 @@ impl Drop for Workspace {
                 connection.close();
                 dropped
             }),
-            Home::Server { url, keeper } => {
-                let (url, Some(mut keeper)) = (url.clone(), keeper.take()) else { return };
-                // The keeper may be lost too, while the server is there again.
-                let dropped = self.drop_tables(&mut keeper).or_else(|_| self.drop_tables(&mut anew(&url)?));
+            Home::Server { server, url, keeper } => {
+                let (server, url, Some(mut keeper)) = (*server, url.clone(), keeper.take()) else { return };
+                // If the server has restarted, the keeper is lost too, but a new connection can drop the tables.
+                let dropped =
+                    self.drop_tables(server, &mut keeper).or_else(|_| self.drop_tables(server, &mut reconnect(&url)?));
                 keeper.close();
                 dropped
             }
         };
         if let Err(error) = dropped {
             let tables = self.names.table("*");
-            let remedy = if matches!(self.home, Home::Spark { .. }) {
+            let remedy = if matches!(self.home, Home::Distributed { .. }) {
                 "drop them yourself"
             } else {
                 "`textjoin clean` removes them"

@@ -1,34 +1,31 @@
 //! The type of a stored result's id columns, so that they join back to the sources without a cast.
 
-use crate::db::{Cell, Column, ColumnKind, Dialect, Url};
+use crate::db::Dialect;
+use crate::db::catalog::{Column, ColumnKind};
+use crate::db::cell::Cell;
+use crate::db::url::Url;
 
 #[derive(Debug, Clone)]
 pub(crate) struct IdType {
     dialect: Dialect,
     declared: String,
-    kind: ColumnKind,
+    pub(super) kind: ColumnKind,
 }
 
 impl IdType {
+    /// Chooses a type that holds the ids of all sources.
+    ///
     /// `keys` has, for each source that is a table with a key of one column, its database and that column.
     pub(crate) fn shared(target: &Url, keys: &[Option<(&Url, Column)>]) -> Self {
         let dialect = target.dialect();
         let plain = |declared: &str| Self { dialect, declared: declared.to_owned(), kind: ColumnKind::Other };
-        // SQLite reports a type without its quotes, so an odd one could not be written back.
-        let is_plain = |column: &Column| {
-            let name = column.declared.split('(').next().unwrap_or_default();
-            let size = column.declared[name.len()..].trim_start_matches('(').trim_end_matches(')');
-            dialect != Dialect::Sqlite
-                || name.chars().all(|c| c.is_ascii_alphanumeric() || c == ' ')
-                    && size.chars().all(|c| "0123456789, ".contains(c))
-        };
+        let can_copy =
+            |column: &Column| column.kind != ColumnKind::Bits && dialect.backend().can_declare(&column.declared);
         let of_key = |key: &Option<(&Url, Column)>| match key {
             // Another database may lack a type or a collation of the user's own.
-            Some((url, column)) if *url == target && column.kind != ColumnKind::Bits && is_plain(column) => {
-                Self::of(dialect, column)
-            }
+            Some((url, column)) if *url == target && can_copy(column) => Self::of(dialect, column),
             Some((_, column)) if is_integer(&column.declared) => plain("bigint"),
-            Some((_, column)) if column.declared == "uuid" && dialect == Dialect::Postgres => plain("uuid"),
+            Some((_, column)) if column.declared == "uuid" && dialect.backend().has_uuid_type() => plain("uuid"),
             _ => Self::text(dialect),
         };
         let shared = keys.iter().map(of_key).reduce(|a, b| match [&a, &b] {
@@ -44,8 +41,7 @@ impl IdType {
     }
 
     fn text(dialect: Dialect) -> Self {
-        let declared = if dialect == Dialect::Mysql { "text COLLATE utf8mb4_bin" } else { "text" };
-        Self { dialect, declared: declared.to_owned(), kind: ColumnKind::Text }
+        Self { dialect, declared: dialect.backend().text_id_type().to_owned(), kind: ColumnKind::Text }
     }
 
     pub(crate) fn declared(&self) -> &str {
@@ -59,15 +55,7 @@ impl IdType {
             || is_widest && is_integer(&other.declared)
     }
 
-    /// How much of the column MySQL can index.
-    pub(super) fn prefix(&self) -> &'static str {
-        let length = self.declared.split(['(', ')']).nth(1).and_then(|length| length.parse::<u32>().ok());
-        let is_long =
-            matches!(self.kind, ColumnKind::Text | ColumnKind::Binary) && length.is_none_or(|length| length > 191);
-        if is_long { "(191)" } else { "" }
-    }
-
-    /// From the text that the id was read as.
+    /// Converts an id from the text that it was read as to a value of this type.
     pub(crate) fn cell(&self, id: &str) -> Cell {
         let typed = match self.kind {
             ColumnKind::Binary => hex::decode(id).ok().map(Cell::Bytes),
@@ -78,7 +66,7 @@ impl IdType {
     }
 }
 
-/// Of a range that a signed `bigint` covers.
+/// Whether a type is an integer type whose range a signed `bigint` covers.
 fn is_integer(declared: &str) -> bool {
     let declared = declared.to_lowercase();
     match declared.split(['(', ' ']).next().unwrap_or_default() {

@@ -4,6 +4,7 @@ mod id_type;
 mod migrations;
 mod rights;
 mod role;
+mod rows;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -11,23 +12,17 @@ use std::time::{Duration, Instant};
 pub(crate) use id_type::IdType;
 pub(crate) use role::Role;
 
-use super::claim::{CLASS, allow_idling};
-use super::connection::{Access, LOCK_TIMEOUT};
-use super::{Cell, Connection, Dialect, Table, TableName, Url};
+use super::backend::{Deployment, ResultStore};
+use super::catalog::{Table, TableName};
+use super::connection::Connection;
+use super::url::Url;
+use super::wire::{Access, LOCK_TIMEOUT};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::text::fingerprint;
+use role::hash_name;
 
-/// With the longest ending, the most that Postgres keeps of a name.
+/// The longest name of a result. With the longest suffix it has 63 bytes, which is all that Postgres keeps of a name.
 const LONGEST_NAME: usize = 55;
-
-/// The dialects that have transactions, without which a result could be seen half written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Family {
-    Postgres,
-    Mysql,
-    Sqlite,
-}
 
 enum Presence {
     Missing,
@@ -37,17 +32,18 @@ enum Presence {
 
 pub(crate) struct StoredTables {
     pub connection: Connection,
-    family: Family,
+    store: &'static dyn ResultStore,
     schema: String,
     name: String,
-    /// Those that have been looked for and are there.
+    /// The tables that have been looked for and exist.
     found: BTreeMap<Role, Table>,
-    /// The table of the very name, until it is looked for or the result is locked.
+    /// The table with the result's own name, as `open` found it. It saves one query of the catalog, and is discarded
+    /// once it is used or the result is locked.
     seen: Option<Table>,
 }
 
 impl StoredTables {
-    /// A name without a schema is where the database finds it, and else where it would create it.
+    /// A name without a schema means the table that the database finds by it, or else one in the default schema.
     pub(crate) fn open(url: &Url, name: &TableName, monitor: &Monitor) -> Result<Self> {
         if name.name.len() > LONGEST_NAME || name.name.to_lowercase().starts_with("textjoin_") {
             return Err(Error::usage(format!(
@@ -55,29 +51,16 @@ impl StoredTables {
                  that does not start with textjoin_"
             )));
         }
-        let family = match url.dialect() {
-            Dialect::Postgres => Family::Postgres,
-            Dialect::Mysql => Family::Mysql,
-            Dialect::Sqlite => Family::Sqlite,
-            Dialect::Spark => {
-                return Err(super::unsupported(
-                    "a stored result of `run`, or of `join` without --in-database,",
-                    "Keep it in another database with --work-url, or use `join --in-database --into`",
-                ));
-            }
-        };
-        // Also for a reader, since only a connection that may write can undo what a killed run left in an SQLite file.
+        let store = url.dialect().backend().result_store()?;
+        // A reader also asks for write access, because only then can SQLite roll back what a killed run left in a file.
         let mut connection = Connection::open_for(Access::Write, url, monitor)?;
-        if family == Family::Sqlite {
-            // With the usual 2 MB, scattered changes would each read and spill their pages.
-            connection.execute("PRAGMA cache_size = -131072")?;
-        }
+        store.configure(&mut connection)?;
         let seen = connection.table(name)?;
         let (schema, name) = match seen.as_ref().map(|table| table.name.clone()) {
             Some(TableName { schema: Some(schema), name }) => (schema, name),
-            _ => (find_schema(&mut connection, family, name)?, name.name.clone()),
+            _ => (find_schema(&mut connection, store, name)?, name.name.clone()),
         };
-        Ok(Self { connection, family, schema, name, found: BTreeMap::new(), seen })
+        Ok(Self { connection, store, schema, name, found: BTreeMap::new(), seen })
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -98,9 +81,9 @@ impl StoredTables {
         Ok(names)
     }
 
-    /// What this result's rows in the shared tables stand under.
+    /// The value of the column `job` in this result's rows of the shared tables.
     pub(crate) fn job(&self) -> i64 {
-        (fingerprint(&self.name.to_lowercase()) >> 1).cast_signed()
+        (hash_name(&self.name.to_lowercase()) >> 1).cast_signed()
     }
 
     fn table_name(&self, role: Role) -> TableName {
@@ -108,13 +91,10 @@ impl StoredTables {
         self.found.get(&role).map_or_else(expected, |table| table.name.clone())
     }
 
-    /// As it stands in SQL.
+    /// A table's name as it is written in SQL.
     pub(crate) fn table(&self, role: Role) -> String {
-        format!(
-            "{}.{}",
-            self.connection.dialect().quote(&self.schema),
-            self.connection.dialect().quote(&self.table_name(role).name)
-        )
+        let dialect = self.connection.dialect();
+        format!("{}.{}", dialect.quote(&self.schema), dialect.quote(&self.table_name(role).name))
     }
 
     pub(crate) fn found(&self, role: Role) -> Option<&Table> {
@@ -130,7 +110,7 @@ impl StoredTables {
         }
     }
 
-    /// The same for a reader, to whom a table that textjoin did not make is just no result.
+    /// Like [`Self::look_for`], but a table that textjoin did not make counts as missing, which suits a reader.
     pub(crate) fn has_own(&mut self, role: Role) -> Result<bool> {
         Ok(matches!(self.presence(role)?, Presence::Ours))
     }
@@ -144,19 +124,8 @@ impl StoredTables {
             None => self.connection.table(&name)?,
         };
         let Some(table) = table else { return Ok(Presence::Missing) };
-        let comment = match self.family {
-            Family::Postgres => {
-                "SELECT obj_description(c.oid, 'pg_class') FROM pg_catalog.pg_class c \
-                 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND c.relname = $2"
-            }
-            Family::Mysql => {
-                "SELECT CAST(TABLE_COMMENT AS CHAR) FROM information_schema.TABLES \
-                 WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?"
-            }
-            Family::Sqlite => "SELECT sql FROM sqlite_schema WHERE ? = 'main' AND name = ? COLLATE NOCASE",
-        };
         let (mark, mut is_there, mut is_ours) = (role.mark(&self.name), !table.columns.is_empty(), false);
-        self.connection.read(comment, &[&self.schema, &table.name.name], |cells| {
+        self.connection.read(self.store.comment_query(), &[&self.schema, &table.name.name], |cells| {
             is_there = true;
             is_ours |= cells[0].is_some_and(|comment| comment.contains(&mark));
             Ok(())
@@ -171,32 +140,30 @@ impl StoredTables {
         Ok(Presence::Ours)
     }
 
-    /// MySQL's catalog also hides a table that the user has no right to.
+    /// Whether a table has been dropped. The table itself is queried too, because MySQL's catalog hides a table that
+    /// the user has no right to.
     pub(crate) fn is_gone(&mut self, role: Role) -> bool {
         let probe = format!("SELECT 1 FROM {} WHERE 1 = 0", self.table(role));
         self.look_for(role).is_ok_and(|is_there| !is_there)
             && self.connection.execute(&probe).is_err_and(|error| !error.is_forbidden())
     }
 
-    /// Keeps other runs from this result until the connection ends. SQLite has no such lock, so there the second
-    /// to write finds that the generation has changed.
+    /// Keeps other runs from writing this result until the connection ends, where the database has such a lock.
     pub(crate) fn lock(&mut self) -> Result<()> {
         self.seen = None;
-        let key = fingerprint(&format!("{}.{}", self.schema, self.name.to_lowercase()));
-        let attempt = match self.family {
-            Family::Sqlite => return Ok(()),
-            Family::Postgres => format!("SELECT CAST(pg_try_advisory_lock({}, {}) AS integer)", CLASS + 2, key >> 33),
-            Family::Mysql => format!("SELECT GET_LOCK('textjoin_into_{key:016x}', 0)"),
-        };
+        let key = hash_name(&format!("{}.{}", self.schema, self.name.to_lowercase()));
         // A server takes a moment to notice that the run before was killed.
         let start = Instant::now();
-        while self.connection.value(&attempt)?.as_deref() != Some("1") {
+        while !self.store.try_lock(&mut self.connection, key)? {
             if start.elapsed() > LOCK_TIMEOUT {
                 return Err(Error::refused(format!("another run is writing {}. Wait for it to end", self.name)));
             }
             std::thread::sleep(Duration::from_millis(100));
         }
-        allow_idling(&mut self.connection)
+        match self.connection.dialect().backend().deployment() {
+            Deployment::Server(server) => server.allow_idling(&mut self.connection),
+            Deployment::Embedded(_) | Deployment::Distributed(_) => Ok(()),
+        }
     }
 
     /// Makes the `missing` tables, and runs `work` in a transaction, which a failure or a kill undoes.
@@ -207,11 +174,10 @@ impl StoredTables {
         work: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         self.migrate()?;
-        let family = self.family;
-        let spell = |role: &Role| role.create(family, &self.table(*role), &self.name, ids);
+        let spell = |role: &Role| role.create(self.store, &self.table(*role), &self.name, ids);
         let (tables, indexes): (Vec<String>, Vec<Vec<String>>) = missing.iter().map(spell).unzip();
-        // On MySQL CREATE TABLE commits, so there a new table stands empty until the rows are in.
-        let (before, within) = tables.split_at(if family == Family::Mysql { tables.len() } else { 0 });
+        // Where CREATE TABLE would commit the transaction, it runs first, and the table is empty until the rows are in.
+        let (before, within) = tables.split_at(if self.store.has_transactional_ddl() { 0 } else { tables.len() });
         before.iter().try_for_each(|sql| self.connection.execute(sql))?;
         self.transaction(|tables| {
             within.iter().try_for_each(|sql| tables.connection.execute(sql))?;
@@ -220,7 +186,7 @@ impl StoredTables {
         })
     }
 
-    /// After a failure the connection is only good for closing, which rolls back.
+    /// Runs `work` in a transaction. After a failure the connection must be closed, which rolls the transaction back.
     pub(crate) fn transaction(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.begin()?;
         work(self)?;
@@ -228,65 +194,7 @@ impl StoredTables {
     }
 
     fn begin(&mut self) -> Result<()> {
-        let begin = match self.family {
-            Family::Postgres => "BEGIN ISOLATION LEVEL READ COMMITTED",
-            Family::Sqlite => "BEGIN IMMEDIATE",
-            Family::Mysql => {
-                // Otherwise a value that does not fit is cut short in silence.
-                let strict = "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')";
-                self.connection.execute(strict)?;
-                // Gap locks would hold up other results in the shared tables, but a log of statements needs them.
-                match self.connection.value("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'")?.as_deref() {
-                    Some("1") => "START TRANSACTION",
-                    _ => "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; START TRANSACTION",
-                }
-            }
-        };
-        self.connection.execute(begin)
-    }
-
-    /// The rows have a cell for each of the role's columns.
-    pub(crate) fn load(&mut self, role: Role, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
-        self.connection.load(&format!("{} ({})", self.table(role), role.column_list()), rows)
-    }
-
-    /// Removes all of this result's rows from a table.
-    pub(crate) fn clear(&mut self, role: Role) -> Result<()> {
-        self.connection.execute(&format!("DELETE FROM {} WHERE {}", self.table(role), self.own_rows(role)))
-    }
-
-    /// Removes this result's rows that have one of some values in an indexed column.
-    pub(crate) fn delete(&mut self, role: Role, column: &str, values: &[u32]) -> Result<()> {
-        let start = format!("DELETE FROM {} WHERE {}", self.table(role), self.own_rows(role));
-        lists(values).try_for_each(|list| self.connection.execute(&format!("{start} AND {column} IN ({list})")))
-    }
-
-    /// Streams some columns of this result's rows that meet a condition and, if it is given, have one of some values
-    /// in an indexed column.
-    pub(crate) fn fetch(
-        &mut self,
-        role: Role,
-        [columns, condition]: [&str; 2],
-        among: Option<(&str, &[u32])>,
-        mut each: impl FnMut(&[Option<&str>]) -> Result<()>,
-    ) -> Result<()> {
-        let start = format!("SELECT {columns} FROM {} WHERE {} AND {condition}", self.table(role), self.own_rows(role));
-        let Some((column, values)) = among else { return self.connection.fetch(&start, each) };
-        lists(values)
-            .try_for_each(|list| self.connection.fetch(&format!("{start} AND {column} IN ({list})"), &mut each))
-    }
-
-    fn own_rows(&self, role: Role) -> String {
-        if Role::RECORDS.contains(&role) { format!("job = {}", self.job()) } else { "1 = 1".to_owned() }
-    }
-
-    /// Postgres would plan with the figures of the old rows until autovacuum comes by.
-    pub(crate) fn analyze(&mut self, roles: &[Role]) -> Result<()> {
-        let tables: Vec<String> = roles.iter().map(|role| self.table(*role)).collect();
-        match self.family {
-            Family::Postgres => self.connection.execute(&format!("ANALYZE (SKIP_LOCKED) {}", tables.join(", "))),
-            Family::Mysql | Family::Sqlite => Ok(()),
-        }
+        self.store.begin(&mut self.connection)
     }
 }
 
@@ -298,26 +206,9 @@ pub(super) fn not_ours(table: &TableName, connection: &Connection) -> Error {
     ))
 }
 
-/// Short enough for every database to look each value up in an index.
-fn lists(values: &[u32]) -> impl Iterator<Item = String> {
-    values.chunks(2_000).map(|values| values.iter().map(u32::to_string).collect::<Vec<_>>().join(","))
-}
-
-fn find_schema(connection: &mut Connection, family: Family, name: &TableName) -> Result<String> {
-    let query = match family {
-        Family::Postgres => {
-            "SELECT CAST(nspname AS text) FROM pg_catalog.pg_namespace \
-             WHERE lower(nspname) = lower($1 COLLATE \"C\") OR $1 = '' AND nspname = current_schema() \
-             ORDER BY nspname = $1"
-        }
-        Family::Mysql => {
-            "SELECT CAST(SCHEMA_NAME AS CHAR) FROM information_schema.SCHEMATA \
-             WHERE SCHEMA_NAME = COALESCE(NULLIF(?, ''), DATABASE())"
-        }
-        Family::Sqlite => "SELECT 'main' WHERE LOWER(?) IN ('', 'main')",
-    };
+fn find_schema(connection: &mut Connection, store: &dyn ResultStore, name: &TableName) -> Result<String> {
     let mut schema = None;
-    connection.read(query, &[name.schema.as_deref().unwrap_or_default()], |cells| {
+    connection.read(store.schema_query(), &[name.schema.as_deref().unwrap_or_default()], |cells| {
         schema = cells[0].map(str::to_owned);
         Ok(())
     })?;

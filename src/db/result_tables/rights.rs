@@ -1,11 +1,11 @@
 //! Finds out whether a result can be written, before the work and without changing anything.
 
-use super::{Family, Role, StoredTables};
-use crate::db::rights;
+use super::StoredTables;
+use super::role::Role;
 use crate::error::{Error, Result};
 
 impl StoredTables {
-    /// For tables that have been looked for.
+    /// Checks the tables of `roles` and the shared tables. All of them must have been looked for already.
     pub(crate) fn check_rights(&mut self, roles: &[Role]) -> Result<()> {
         self.begin()?;
         for role in roles.iter().chain(&Role::RECORDS) {
@@ -31,15 +31,6 @@ impl StoredTables {
         if self.found(role).is_some() {
             return changes.iter().try_for_each(|change| self.connection.execute(change));
         }
-        match self.family {
-            Family::Postgres => rights::check_postgres(&mut self.connection, Some(&self.schema)),
-            Family::Sqlite => self.connection.execute(&format!("CREATE TABLE {table} (id)")),
-            // The server checks a right before it finds the column twice, or the table missing.
-            Family::Mysql => {
-                let attempts = [format!("CREATE TABLE {table} (id INT, id INT)")].into_iter().chain(changes);
-                let mut errors = attempts.filter_map(|attempt| self.connection.execute(&attempt).err());
-                errors.find(Error::is_forbidden).map_or(Ok(()), Err)
-            }
-        }
+        self.store.check_create(&mut self.connection, &self.schema, &table, &changes)
     }
 }

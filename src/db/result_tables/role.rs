@@ -1,18 +1,18 @@
 //! The tables of a stored result, and their columns.
 
-use super::{Family, IdType};
-use crate::db::Dialect;
-use crate::text::fingerprint;
+use super::id_type::IdType;
+use crate::db::backend::{NewTable, ResultStore};
 
+/// What a table holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
     Clusters,
-    /// Of `join`.
+    /// The pairs that `join` stores.
     Pairs,
-    /// Of `run`.
+    /// The pairs that `run` stores.
     ScoredPairs,
     Retired,
-    /// From here on, the shared tables.
+    /// This table and the following ones are shared by all results of a schema.
     Migrations,
     Jobs,
     Rows,
@@ -32,10 +32,6 @@ const PAIR_COLUMNS: [&str; 10] = [
     "right_cluster_id",
 ];
 
-/// For servers that demand a primary key, and replicas that are slow without one.
-const MYSQL_KEY: &str = " /*!80023 , textjoin_row BIGINT AUTO_INCREMENT INVISIBLE PRIMARY KEY */ \
-     /*M!100303 , textjoin_row BIGINT AUTO_INCREMENT INVISIBLE PRIMARY KEY */";
-
 impl Role {
     /// The tables that `migrations/` makes, which all results of a schema share.
     pub(crate) const RECORDS: [Self; 3] = [Self::Jobs, Self::Rows, Self::Index];
@@ -52,9 +48,9 @@ impl Role {
         }
     }
 
-    /// What the table's comment holds. It depends on the name, since a user's copy of a table has its comment too.
+    /// The comment that marks the table as ours. It depends on the name, since a user's copy also has the comment.
     pub(in crate::db) fn mark(self, result: &str) -> String {
-        let of_result = |what: &str| format!("{what} {:016x}", fingerprint(&result.to_lowercase()));
+        let of_result = |what: &str| format!("{what} {:016x}", hash_name(&result.to_lowercase()));
         let what = match self {
             Self::Clusters => of_result("clusters"),
             Self::Pairs => of_result("pairs"),
@@ -102,40 +98,36 @@ impl Role {
         }
     }
 
-    /// For one of a result's own tables: what makes it, and what indexes it once its rows are in.
-    pub(super) fn create(self, family: Family, table: &str, result: &str, ids: &IdType) -> (String, Vec<String>) {
-        let is_id = |column: &str| self.id_columns().contains(&column);
+    /// The SQL that creates one of a result's own tables, and the statements that index it once its rows are loaded.
+    pub(super) fn create(
+        self,
+        store: &dyn ResultStore,
+        table: &str,
+        result: &str,
+        ids: &IdType,
+    ) -> (String, Vec<String>) {
         let define = |column: &&str| match *column {
-            _ if is_id(column) => format!("{column} {} NOT NULL", ids.declared()),
+            _ if self.id_columns().contains(column) => format!("{column} {} NOT NULL", ids.declared()),
             "successor_id" => format!("{column} BIGINT"),
             "cosine" | "score" => format!("{column} DOUBLE PRECISION NOT NULL"),
             _ if column.ends_with("_id") => format!("{column} BIGINT NOT NULL"),
-            _ if column.ends_with("_text") && family == Family::Mysql => format!("{column} LONGTEXT NOT NULL"),
+            _ if column.ends_with("_text") => format!("{column} {} NOT NULL", store.long_text_type()),
             _ => format!("{column} TEXT NOT NULL"),
         };
-        let (columns, mark) = (self.columns().iter().map(define).collect::<Vec<_>>().join(", "), self.mark(result));
-        let indexed = self.indexed().iter();
-        match family {
-            // Without a replica identity, a publication of all tables would forbid the next run's DELETE.
-            Family::Postgres => (
-                format!(
-                    "CREATE TABLE {table} ({columns}); ALTER TABLE {table} REPLICA IDENTITY FULL; \
-                     COMMENT ON TABLE {table} IS '{mark}'"
-                ),
-                indexed.map(|column| format!("CREATE INDEX ON {table} ({column})")).collect(),
-            ),
-            Family::Sqlite => {
-                let (name, key) = (Dialect::Sqlite.quote(&self.table_name(result)), fastrand::u64(..));
-                let index = |column| format!("CREATE INDEX textjoin_{column}_{key:016x} ON {name} ({column})");
-                (format!("CREATE TABLE {table} (/* {mark} */ {columns})"), indexed.map(index).collect())
-            }
-            Family::Mysql => {
-                let index =
-                    |column: &&str| format!(", INDEX ({column}{})", if is_id(column) { ids.prefix() } else { "" });
-                let indexes: String = indexed.map(index).collect();
-                let options = format!("ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin COMMENT '{mark}'");
-                (format!("CREATE TABLE {table} ({columns}{MYSQL_KEY}{indexes}) {options}"), Vec::new())
-            }
-        }
+        store.create_table(&NewTable {
+            table,
+            name: self.table_name(result),
+            columns: self.columns().iter().map(define).collect::<Vec<_>>().join(", "),
+            mark: self.mark(result),
+            indexed: self.indexed(),
+            id_columns: self.id_columns(),
+            id_type: ids.declared(),
+            id_kind: ids.kind,
+        })
     }
+}
+
+/// Hashes a result's name with FNV-1a. The hashes are part of the stored format, so this must never change.
+pub(super) fn hash_name(name: &str) -> u64 {
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }

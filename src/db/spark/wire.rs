@@ -19,47 +19,84 @@ use spark_connect_proto::plan::OpType;
 use spark_connect_proto::relation::RelType;
 use spark_connect_proto::write_operation::{SaveMode, SaveTable, SaveType, save_table::TableSaveMethod};
 
-use crate::db::{Cell, Dialect, Url};
+use super::Spark;
+use crate::db::backend::Backend;
+use crate::db::cell::Cell;
+use crate::db::url::Url;
+use crate::db::wire::{EachRow, Pending, Rows, Wire};
 use crate::error::{Error, Result};
 
-/// Well under the 128 MB that a message may have.
+/// The size of one upload, which is well under the 128 MB that a message may have.
 const LOAD_BYTES: usize = 16 << 20;
-const GOODBYE: Duration = Duration::from_secs(10);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(in crate::db) struct Session(Box<SparkConnectClient>);
+struct Session(SparkConnectClient);
 
-impl Session {
-    pub(in crate::db) async fn connect(url: &Url) -> Result<Self> {
-        // The crate's own message would repeat the URL.
-        let invalid = |_| Error::usage("the URL is not valid. Percent-encode a ; or = in the value of an option");
-        let mut channel = ChannelBuilder::parse(url.whole()).map_err(invalid)?;
-        if channel.get("user_agent").is_none() {
-            channel.set("user_agent", "textjoin");
-        }
-        // The server hangs up on a client that answers no pings, and the caller's runtime stands still between calls.
-        let own = channel.clone();
-        let connecting = spark_connect_core::get_runtime()
-            .spawn(async move { SparkConnectClient::connect(&own).await.map_err(fault) });
-        let mut client = connecting.await.map_err(unreadable)??;
-        client.set_retry_policy(RetryPolicy::no_retries());
-        let session = Self(Box::new(client));
-        // Otherwise Spark would replace a ${name} in the user's names.
-        let mut settings = vec!["SET spark.sql.variable.substitute = false".to_owned()];
-        for (option, statement) in [("catalog", "SET CATALOG"), ("schema", "USE")] {
-            settings.extend(channel.get(option).map(|name| format!("{statement} {}", Dialect::Spark.quote(name))));
-        }
-        for setting in settings {
-            session.fetch(&setting, |_| Ok(())).await?;
-        }
-        Ok(session)
+pub(super) async fn connect(url: &Url) -> Result<Box<dyn Wire>> {
+    // The crate's own message would repeat the URL.
+    let invalid = |_| Error::usage("the URL is not valid. Percent-encode a ; or = in the value of an option");
+    let mut channel = ChannelBuilder::parse(url.secret()).map_err(invalid)?;
+    if channel.get("user_agent").is_none() {
+        channel.set("user_agent", "textjoin");
+    }
+    // The server hangs up on a client that answers no pings, and the caller's runtime stands still between calls.
+    let own = channel.clone();
+    let connecting =
+        spark_connect_core::get_runtime().spawn(async move { SparkConnectClient::connect(&own).await.map_err(fault) });
+    let mut client = connecting.await.map_err(unreadable)??;
+    client.set_retry_policy(RetryPolicy::no_retries());
+    let session = Session(client);
+    // Otherwise Spark would replace a ${name} in the user's names.
+    let mut settings = vec!["SET spark.sql.variable.substitute = false".to_owned()];
+    for (option, statement) in [("catalog", "SET CATALOG"), ("schema", "USE")] {
+        settings.extend(channel.get(option).map(|name| format!("{statement} {}", Spark.quote(name))));
+    }
+    for setting in settings {
+        session.query(&setting, |_| Ok(())).await?;
+    }
+    Ok(Box::new(session))
+}
+
+impl Wire for Session {
+    fn execute<'a>(&'a mut self, sql: &'a str) -> Pending<'a> {
+        Box::pin(self.query(sql, |_| Ok(())))
     }
 
+    fn fetch<'a>(&'a mut self, sql: &'a str, each: EachRow<'a>) -> Pending<'a> {
+        Box::pin(self.query(sql, each))
+    }
+
+    /// No query that is sent to Spark has parameters.
+    fn read<'a>(&'a mut self, sql: &'a str, _: &'a [&'a str], each: EachRow<'a>) -> Pending<'a> {
+        self.fetch(sql, each)
+    }
+
+    fn load<'a>(&'a mut self, table: &'a str, rows: Rows<'a>) -> Pending<'a> {
+        Box::pin(self.append(table, rows))
+    }
+
+    /// Spark has no transactions, but each statement sees one state of a table.
+    fn begin_snapshot(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn cancels_by_closing(&self) -> bool {
+        true
+    }
+
+    /// If this fails, the server ends the session after a timeout of its own.
+    fn close(self: Box<Self>) -> Pending<'static> {
+        Box::pin(async move {
+            let release = async { self.0.interrupt_all().await.and(self.0.release_session().await) };
+            let _ = tokio::time::timeout(CLOSE_TIMEOUT, release).await;
+            Ok(())
+        })
+    }
+}
+
+impl Session {
     /// Runs one statement, and streams its rows as text.
-    pub(in crate::db) async fn fetch(
-        &self,
-        sql: &str,
-        mut each: impl FnMut(&[Option<&str>]) -> Result<()>,
-    ) -> Result<()> {
+    async fn query(&self, sql: &str, mut each: impl FnMut(&[Option<&str>]) -> Result<()>) -> Result<()> {
         let query = relation(RelType::Sql(proto::Sql { query: sql.to_owned(), ..Default::default() }));
         self.run(OpType::Root(query), |batch| {
             let texts = batch.columns().iter().map(|column| arrow_cast::cast(column, &Utf8Type::DATA_TYPE));
@@ -72,8 +109,8 @@ impl Session {
         .await
     }
 
-    /// For scratch tables, whose cells are all integers and texts.
-    pub(in crate::db) async fn load(&self, table: &str, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
+    /// Appends rows to a scratch table. Only integers and texts are supported, since scratch tables load nothing else.
+    async fn append(&self, table: &str, rows: Rows<'_>) -> Result<()> {
         let mut rows = rows.peekable();
         while rows.peek().is_some() {
             let (mut part, mut bytes) = (Vec::new(), 0);
@@ -115,12 +152,6 @@ impl Session {
         }
         Ok(())
     }
-
-    /// Also ends whatever the session still runs. A session that is not released times out.
-    pub(in crate::db) async fn close(self) {
-        let goodbye = async { self.0.interrupt_all().await.and(self.0.release_session().await) };
-        let _ = tokio::time::timeout(GOODBYE, goodbye).await;
-    }
 }
 
 fn relation(kind: RelType) -> proto::Relation {
@@ -146,7 +177,7 @@ fn encode(rows: &[Vec<Cell>]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     Ok(writer.into_inner()?)
 }
 
-/// Spark adds the plan, or a stack trace, after the first line.
+/// Keeps only the first line of an error, after which Spark adds the plan or a stack trace.
 fn fault(error: SparkError) -> Error {
     const UNAVAILABLE: i32 = 14;
     let message = if error.message.is_empty() { error.message() } else { error.message.clone() };

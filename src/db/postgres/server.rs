@@ -1,0 +1,64 @@
+//! Rights, claims and cancelling for scratch tables on Postgres.
+
+use super::{CLAIM_LOCKS, Postgres, WORKER_LOCKS};
+use crate::db::backend::{Backend, Server};
+use crate::db::connection::Connection;
+use crate::db::scratch::{MARK, RunId, ScratchNames};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+
+impl Server for Postgres {
+    fn check_rights(&self, connection: &mut Connection, _: &ScratchNames, schema: Option<&str>) -> Result<()> {
+        check_schema(connection, schema)
+    }
+
+    /// A reader on Postgres never locks rows.
+    fn worker_isolation(&self, _: &mut Connection, _: bool, _: &Monitor) -> Result<Option<&'static str>> {
+        Ok(None)
+    }
+
+    fn allow_idling(&self, connection: &mut Connection) -> Result<()> {
+        connection.execute(
+            "SELECT set_config(name, '0', false) FROM pg_catalog.pg_settings WHERE name = 'idle_session_timeout'",
+        )
+    }
+
+    fn claim(&self, keeper: &mut Connection, run: RunId) -> Result<bool> {
+        keeper.is_true(&format!("SELECT CAST(pg_try_advisory_lock({CLAIM_LOCKS}, {}) AS integer)", run.number()))
+    }
+
+    fn register_worker(&self, worker: &mut Connection, run: RunId, _: usize) -> Result<()> {
+        worker.execute(&format!("SELECT pg_advisory_lock_shared({WORKER_LOCKS}, {})", run.number()))
+    }
+
+    fn end_workers(&self, keeper: &mut Connection, run: RunId) -> Result<()> {
+        keeper.execute(&format!(
+            "SELECT pg_terminate_backend(pid) FROM pg_catalog.pg_locks \
+             WHERE locktype = 'advisory' AND classid = {WORKER_LOCKS} AND objid = {} AND objsubid = 2 \
+             AND database = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())",
+            run.number()
+        ))
+    }
+
+    fn scratch_tables_query(&self) -> String {
+        format!(
+            "SELECT n.nspname, c.relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace \
+             WHERE c.relkind = 'r' AND c.relpersistence = 'u' AND pg_has_role(c.relowner, 'USAGE') \
+             AND obj_description(c.oid, 'pg_class') = '{MARK}' || c.relname ORDER BY 1, 2"
+        )
+    }
+}
+
+/// Fails with a forbidden error unless the role can create tables in `schema`, or else in the current schema.
+pub(super) fn check_schema(connection: &mut Connection, schema: Option<&str>) -> Result<()> {
+    let named = schema.map_or_else(|| "current_schema()".to_owned(), |schema| Postgres.literal(schema));
+    let obstacle = connection.value(&format!(
+        "SELECT CASE WHEN pg_is_in_recovery() THEN 'it is a standby' \
+           WHEN current_setting('transaction_read_only') = 'on' THEN 'its transactions are read-only' \
+           WHEN n.oid IS NULL THEN 'there is no such schema' \
+           WHEN NOT (has_schema_privilege(n.oid, 'CREATE') AND has_schema_privilege(n.oid, 'USAGE')) \
+             THEN 'the role lacks USAGE or CREATE on the schema ' || n.nspname END \
+         FROM (SELECT 1) one LEFT JOIN pg_catalog.pg_namespace n ON n.nspname = {named}"
+    ))?;
+    obstacle.map_or(Ok(()), |obstacle| Err(Error::failed(obstacle).forbidden()))
+}
