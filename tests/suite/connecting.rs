@@ -41,7 +41,7 @@ fn check_tls(server: &Server, db: &Database, [mode, authority]: [&str; 2], [requ
 
 #[test]
 fn postgres_verifies_tls() {
-    let Some(server) = Server::start(Engine::Postgres, &[]) else { return };
+    let server = Server::start(Engine::Postgres, &[]);
     let db = server.database();
     db.execute(NAMES);
     check_tls(&server, &db, ["sslmode", "sslrootcert"], ["require", "verify-ca", "verify-full"]);
@@ -56,7 +56,7 @@ fn postgres_verifies_tls() {
 }
 
 fn check_mysql_tls_and_socket(engine: Engine) {
-    let Some(server) = Server::start(engine, &[]) else { return };
+    let server = Server::start(engine, &[]);
     let db = server.database();
     db.execute(NAMES);
     check_tls(&server, &db, ["ssl-mode", "ssl-ca"], ["REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"]);
@@ -98,7 +98,7 @@ fn an_option_that_would_have_no_effect_is_refused() {
 
 #[test]
 fn postgres_takes_variables_a_password_file_and_a_socket() {
-    let Some(server) = Server::start(Engine::Postgres, &[]) else { return };
+    let server = Server::start(Engine::Postgres, &[]);
     server.ask(NAMES).unwrap();
     let (sandbox, port, socket) = (Sandbox::new(), server.port.to_string(), server.path(""));
     let join = |url: &str, variables: &[(&str, &str)]| {
@@ -125,8 +125,8 @@ fn postgres_takes_variables_a_password_file_and_a_socket() {
 
 #[test]
 fn pgbouncer_serves_a_source_but_not_the_work() {
-    let Some(mut server) = Server::start(Engine::Postgres, &[]) else { return };
-    let Some(port) = server.start_pooler() else { return };
+    let mut server = Server::start(Engine::Postgres, &[]);
+    let port = server.start_pooler();
     let db = server.database();
     db.execute(NAMES);
     // The pool has one session, so this view shows whatever an earlier client left in it.
@@ -150,7 +150,7 @@ fn pgbouncer_serves_a_source_but_not_the_work() {
 
 #[test]
 fn a_restart_in_the_middle_of_a_join_is_one_error() {
-    let Some(mut server) = Server::start(Engine::Postgres, &[]) else { return };
+    let mut server = Server::start(Engine::Postgres, &[]);
     server.ask(NAMES).unwrap();
     // Holds the join at its first index, when it has scratch tables.
     let hold = "CREATE FUNCTION hold() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(600); END';
@@ -166,7 +166,7 @@ fn a_restart_in_the_middle_of_a_join_is_one_error() {
 
 #[test]
 fn a_standby_is_a_source() {
-    let Some(mut server) = Server::start(Engine::Postgres, &[]) else { return };
+    let mut server = Server::start(Engine::Postgres, &[]);
     server.ask(NAMES).unwrap();
     fs::write(server.path("data/standby.signal"), "").unwrap();
     server.restart();
@@ -187,32 +187,26 @@ fn a_mistyped_sqlite_path_makes_no_file() {
 
 fn a_held_lock_ends_the_wait(db: &Database) {
     db.execute(NAMES);
-    let outcome = db.while_locked("names", || db.textjoin("join names"));
-    println!("{outcome}");
-    outcome.fails(FAILED, &["lock"]);
+    db.while_locked("names", || db.textjoin("join names")).fails(FAILED, &["lock"]);
 }
 
 on_every_database!(a_held_lock_ends_the_wait);
 
 /// The condition is evaluated in the session that reads the source.
-#[test]
-fn a_session_carries_our_name() {
+fn a_session_carries_our_name(db: &Database) {
     let signed = "@program_name = 'textjoin' AND @@innodb_lock_wait_timeout = 5 AND EXISTS (SELECT 1 \
          FROM information_schema.PROCESSLIST p WHERE p.ID = CONNECTION_ID() AND p.INFO LIKE '/* textjoin */%')";
-    for (engine, condition) in [
-        (Engine::Postgres, "current_setting('application_name') = 'textjoin'"),
-        (Engine::MySql, signed),
-        (Engine::MariaDb, signed),
-    ] {
-        let Some(db) = Database::create(engine) else { continue };
-        db.execute(NAMES);
-        assert_joined(&db.textjoin(&format!("join names --where \"{condition}\"")));
-    }
+    let condition =
+        if db.engine == Engine::Postgres { "current_setting('application_name') = 'textjoin'" } else { signed };
+    db.execute(NAMES);
+    assert_joined(&db.textjoin(&format!("join names --where \"{condition}\"")));
 }
+
+on_every_server!(a_session_carries_our_name);
 
 #[test]
 fn no_log_or_written_config_has_the_password() {
-    let Some(server) = Server::start(Engine::Postgres, &[]) else { return };
+    let server = Server::start(Engine::Postgres, &[]);
     let db = server.database();
     db.load("names", &Table::of_names(["Tarn Foods", "TARN FOODS"]));
     let mut as_option = Url::parse(&db.url).unwrap();

@@ -164,7 +164,6 @@ fn the_second_of_two_runs_is_refused(db: &Database) {
 fn rights_are_checked_first_and_the_documented_ones_suffice(db: &Database) {
     let user = &db.name;
     let (create, grant, drop) = match db.engine {
-        Engine::Sqlite => return,
         Engine::Postgres => (
             format!("CREATE ROLE {user} LOGIN PASSWORD 'pw'; REVOKE CREATE ON SCHEMA public FROM PUBLIC"),
             format!("GRANT USAGE, CREATE ON SCHEMA public TO {user}"),
@@ -200,8 +199,8 @@ on_every_database!(
     an_empty_source_is_refused_and_the_stored_result_stays,
     a_newer_format_is_refused_and_not_touched,
     the_second_of_two_runs_is_refused,
-    rights_are_checked_first_and_the_documented_ones_suffice,
 );
+on_every_server!(rights_are_checked_first_and_the_documented_ones_suffice);
 
 #[test]
 fn storing_needs_a_database_that_is_there() {

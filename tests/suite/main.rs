@@ -1,6 +1,10 @@
 //! Drives the built binary, on SQLite and on each server whose test URL is set.
 //! See `docs/testing.md`.
 
+// This replaces `#[test]` in every module, so that the runner in `harness` finds the tests.
+#[macro_use]
+extern crate test_attribute;
+
 #[macro_use]
 mod harness;
 mod oracle;
@@ -43,3 +47,7 @@ mod stable_ids;
 mod stored_formats;
 mod walkthrough;
 mod written_files;
+
+fn main() -> std::process::ExitCode {
+    harness::run_tests()
+}

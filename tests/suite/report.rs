@@ -9,12 +9,12 @@ const HEADER: &str = "left_source,left_id,right_source,right_id,verdict\n";
 const BY_WORDS: &str = "--on name --scorer cosine --tokens words";
 
 /// Runs the job and opens its report.
-fn review(sandbox: &Sandbox, run: &str) -> Option<Browser> {
+fn review(sandbox: &Sandbox, run: &str) -> Browser {
     sandbox.textjoin(&format!("{run} --report report.html")).succeeds();
-    let browser = Browser::start()?;
+    let browser = Browser::start();
     browser.open(&sandbox.path("report.html"));
     assert_eq!(browser.errors(), [""; 0]);
-    Some(browser)
+    browser
 }
 
 fn download(browser: &Browser) -> String {
@@ -41,7 +41,7 @@ fn firms() -> (Sandbox, String) {
 #[test]
 fn the_page_shows_the_summary_the_histograms_and_the_doubtful_pairs_first() {
     let (sandbox, run) = firms();
-    let Some(browser) = review(&sandbox, &run) else { return };
+    let browser = review(&sandbox, &run);
     let summary = browser.text("#summary dd");
     assert!(summary.contains("207") && summary.contains("5 rows in 2 clusters"), "{summary}");
     assert_eq!(browser.text(".threshold"), "threshold 0.7");
@@ -56,7 +56,7 @@ fn the_page_shows_the_summary_the_histograms_and_the_doubtful_pairs_first() {
 #[test]
 fn clusters_are_searchable_and_a_row_can_be_parted_from_its_canonical_row() {
     let (sandbox, run) = firms();
-    let Some(browser) = review(&sandbox, &run) else { return };
+    let browser = review(&sandbox, &run);
     browser.press("c");
     assert_eq!(browser.texts(".canonical .label"), ["3", "6"]);
     // The query has the letters of commands, which must only be typed.
@@ -75,7 +75,7 @@ fn clusters_are_searchable_and_a_row_can_be_parted_from_its_canonical_row() {
 fn marks_survive_a_reload_and_change_the_next_run() {
     let (sandbox, run) = firms();
     assert_eq!(sandbox.textjoin(&run).duplicates(), ["3 4", "5 6 7"]);
-    let Some(browser) = review(&sandbox, &run) else { return };
+    let browser = review(&sandbox, &run);
     let warns_on_leaving = || browser.evaluate("!dispatchEvent(new Event('beforeunload', { cancelable: true }))");
     assert_eq!(warns_on_leaving(), false);
     browser.press("dsdku");
@@ -98,7 +98,7 @@ fn the_download_keeps_the_jobs_overrides_and_a_new_mark_replaces_an_old_one() {
     let (sandbox, run) = firms();
     let old = "firms,4,firms,3,different\nfirms,1,firms,2,same\nfirms,1,firms,'=gone,same\n";
     sandbox.write("old.csv", format!("{HEADER}{old}"));
-    let Some(browser) = review(&sandbox, &format!("{run} --overrides old.csv")) else { return };
+    let browser = review(&sandbox, &format!("{run} --overrides old.csv"));
     assert!(browser.text("#warnings").contains("1 override(s)"));
     assert_eq!(browser.texts(".fate")[..2], ["not linked, apart", "not linked, one cluster"]);
     assert_eq!(download(&browser), format!("{HEADER}{old}"));
@@ -111,7 +111,7 @@ fn the_download_keeps_the_jobs_overrides_and_a_new_mark_replaces_an_old_one() {
 #[test]
 fn marks_that_contradict_each_other_are_pointed_out() {
     let (sandbox, run) = firms();
-    let Some(browser) = review(&sandbox, &run) else { return };
+    let browser = review(&sandbox, &run);
     browser.press("jjssd");
     assert!(browser.text("#contradiction").starts_with("firms:6 and firms:7 are marked different"));
     browser.press("u");
@@ -132,7 +132,7 @@ fn markup_stays_text_and_odd_ids_come_back_through_the_download() {
     let run = format!("run '<b>odd.csv' {BY_WORDS} --keep '<i>note' --attributes specs");
     assert_eq!(sandbox.textjoin(&run).clusters().len(), 2);
 
-    let Some(browser) = review(&sandbox, &run) else { return };
+    let browser = review(&sandbox, &run);
     for view in ["c", "p"] {
         browser.press(view);
         let mut texts = browser.texts(".text");
@@ -152,7 +152,7 @@ fn markup_stays_text_and_odd_ids_come_back_through_the_download() {
 #[test]
 fn the_page_may_not_use_the_network() {
     let (sandbox, run) = firms();
-    let Some(browser) = review(&sandbox, &run) else { return };
+    let browser = review(&sandbox, &run);
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let address = listener.local_addr().unwrap();
@@ -174,7 +174,7 @@ fn a_large_job_shows_a_stated_selection_and_counts_everything() {
     let crowd = vec!["long ".repeat(100); 30];
     let sandbox = Sandbox::new();
     sandbox.load("names", &Table::of_names(twins.chain(near).chain(crowd)));
-    let Some(browser) = review(&sandbox, &format!("run names.csv {BY_WORDS} --phi 0.6")) else { return };
+    let browser = review(&sandbox, &format!("run names.csv {BY_WORDS} --phi 0.6"));
     assert!(browser.text("#selection").contains("1,000 of 2,202 scored pairs"));
     assert_eq!(browser.texts(".current .label"), ["4401", "4402"]);
     assert!(browser.text("#sizes span").contains("2 rows 2,201"));
@@ -193,7 +193,7 @@ fn a_large_job_shows_a_stated_selection_and_counts_everything() {
 fn a_job_without_rows_has_a_page_that_works() {
     let sandbox = Sandbox::new();
     sandbox.write("names.csv", "id,name\n");
-    let Some(browser) = review(&sandbox, "run names.csv --on name") else { return };
+    let browser = review(&sandbox, "run names.csv --on name");
     browser.press("jsncdu");
     assert_eq!(download(&browser), HEADER);
     assert_eq!(browser.errors(), [""; 0]);

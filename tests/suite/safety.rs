@@ -152,9 +152,6 @@ fn writers_are_not_blocked_and_a_second_run_does_not_meet_the_first(db: &Databas
 }
 
 fn a_killed_connection_is_a_clear_error(db: &Database) {
-    if db.engine == Engine::Sqlite {
-        return;
-    }
     db.load("names", &holdings(10_000));
     let mut run = LongRun::start(db, "");
     let session = (0..500).find_map(|_| joining_sessions(db).pop()).expect("a session that joins");
@@ -263,12 +260,12 @@ on_every_database!(
     a_signal_ends_the_statements_and_drops_the_tables,
     clean_removes_a_dead_run_and_spares_a_live_one_and_the_users_tables,
     writers_are_not_blocked_and_a_second_run_does_not_meet_the_first,
-    a_killed_connection_is_a_clear_error,
     the_timeout_bounds_the_job,
     a_join_past_the_limit_is_refused_with_ways_that_fit,
     a_dry_run_only_reads,
     a_reader_gets_the_embedded_sqlite_and_the_documented_grants_are_enough,
 );
+on_every_server!(a_killed_connection_is_a_clear_error);
 
 #[test]
 fn what_a_refusal_suggests_does_fit() {

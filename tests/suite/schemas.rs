@@ -204,7 +204,7 @@ fn a_collation_that_merges_texts_changes_nothing(db: &Database) {
 
 #[test]
 fn postgres_in_latin1() {
-    let Some(server) = Server::start(Engine::Postgres, &[]) else { return };
+    let server = Server::start(Engine::Postgres, &[]);
     server.ask("ALTER DATABASE template1 IS_TEMPLATE false").unwrap();
     server.ask("DROP DATABASE template1").unwrap();
     server.ask("CREATE DATABASE template1 TEMPLATE template0 ENCODING 'LATIN1' LC_COLLATE 'C' LC_CTYPE 'C'").unwrap();
@@ -255,7 +255,7 @@ on_every_database!(
 );
 
 fn check_server_modes(engine: Engine, keys_required: &str) {
-    let Some(server) = Server::start(engine, &[keys_required, "--autocommit=0"]) else { return };
+    let server = Server::start(engine, &[keys_required, "--autocommit=0"]);
     let db = server.database();
     let table = Table::messy(1);
     db.load("names", &table);

@@ -43,7 +43,7 @@ fn check_script(db: &Database, arguments: &str, expected: &[Pair]) {
     } else {
         let (program, login) = client(db);
         if db.sandbox.command(program).arg("--version").output().is_err() {
-            return skip(&format!("{program} is not installed"));
+            skip(&format!("{program} is not installed"));
         }
         Outcome::of(db.sandbox.command(program).args(login).write_stdin(script)).stdout().to_owned()
     };

@@ -70,10 +70,17 @@ on_every_database!(
 );
 
 #[test]
+fn tables_of_one_name_in_two_sqlite_files() {
+    check_tables_of_one_name(&[Engine::Sqlite; 2]);
+}
+
+#[test]
 fn tables_of_one_name_on_every_server_at_once() {
-    let mut databases = vec![Database::sqlite()];
-    let engines = [Engine::Sqlite, Engine::Postgres, Engine::MySql, Engine::MariaDb];
-    databases.extend(engines.into_iter().filter_map(Database::create));
+    check_tables_of_one_name(&[Engine::Sqlite, Engine::Sqlite, Engine::Postgres, Engine::MySql, Engine::MariaDb]);
+}
+
+fn check_tables_of_one_name(engines: &[Engine]) {
+    let databases: Vec<_> = engines.iter().copied().map(Database::create).collect();
     let tables: Vec<_> = (0..databases.len() as u64).map(Table::messy).collect();
     let sources: Vec<_> = ["e", "d", "c", "b", "a"].into_iter().zip(&tables).collect();
 

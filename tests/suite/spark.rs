@@ -139,7 +139,7 @@ fn a_killed_worker_changes_no_pair(db: &Database) {
         Command::new(script).arg(command).status().unwrap().success()
     };
     if !cluster("status") {
-        return crate::harness::skip("the cluster is not that of scripts/test-spark");
+        crate::harness::skip("the cluster is not that of scripts/test-spark");
     }
     let (mut child, log) = start_join(db);
     assert!(cluster("kill-worker"));

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use url::Url;
 
-use super::server::{are_installed, find, is_root};
+use super::server::{find, is_root, require};
 
 /// Ends a wait that would never end. It is not a promise of speed.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -29,14 +29,12 @@ impl Browser {
     /// WebDriver's code for the key, for [`Self::press`].
     pub const ENTER: char = '\u{e007}';
 
-    /// `None` when a program is missing.
-    pub fn start() -> Option<Self> {
-        if !are_installed(&["chromium", "chromedriver"]) {
-            return None;
-        }
+    /// Skips the test when a program is missing.
+    pub fn start() -> Self {
+        require(&["chromium", "chromedriver"]);
         let folder = TempDir::new().unwrap();
         let log = folder.path().join("log");
-        let driver = Command::new(find("chromedriver")?)
+        let driver = Command::new(find("chromedriver").unwrap())
             .arg("--port=0")
             .envs(["HOME", "TMPDIR"].map(|variable| (variable, folder.path())))
             .stdin(Stdio::null())
@@ -54,14 +52,14 @@ impl Browser {
         flags.push(format!("--user-data-dir={}", browser.folder.path().join("profile").display()));
         flags.extend(is_root().then(|| "--no-sandbox".to_owned()));
         let options = json!({
-            "binary": find("chromium")?,
+            "binary": find("chromium").unwrap(),
             "args": flags,
             "prefs": { "download.default_directory": browser.folder.path().join("downloads") },
         });
         let wanted = json!({ "goog:chromeOptions": options, "goog:loggingPrefs": { "browser": "SEVERE" } });
         let session = browser.post("", &json!({ "capabilities": { "alwaysMatch": wanted } }));
         browser.session = format!("/{}", session["sessionId"].as_str().unwrap());
-        Some(browser)
+        browser
     }
 
     pub fn open(&self, file: &Path) {

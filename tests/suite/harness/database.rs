@@ -127,17 +127,16 @@ pub struct Database {
 }
 
 impl Database {
-    /// `None` when the server's test URL is not set.
-    pub fn create(engine: Engine) -> Option<Self> {
+    /// Skips the test when the server's test URL is not set.
+    pub fn create(engine: Engine) -> Self {
         if engine == Engine::Sqlite {
-            return Some(Self::on(engine, None));
+            return Self::on(engine, None);
         }
         let variable = format!("TEXTJOIN_TEST_{}_URL", engine.name().to_uppercase());
         let Some(admin_url) = std::env::var(&variable).ok().filter(|url| !url.is_empty()) else {
             skip(&format!("{variable} is not set"));
-            return None;
         };
-        Some(Self::on(engine, Some(&admin_url)))
+        Self::on(engine, Some(&admin_url))
     }
 
     /// On the server of this URL, or in an SQLite file.
@@ -172,7 +171,7 @@ impl Database {
     }
 
     pub fn sqlite() -> Self {
-        Self::create(Engine::Sqlite).expect("SQLite needs no server")
+        Self::create(Engine::Sqlite)
     }
 
     /// Runs the test's own statements, in which `"` quotes names on MySQL too.

@@ -1,5 +1,8 @@
 //! Fresh databases and folders, data to put in them, and readers for what the binary prints.
 
+#[macro_use]
+mod runner;
+
 mod browser;
 mod database;
 mod outcome;
@@ -12,6 +15,7 @@ mod table;
 pub use browser::Browser;
 pub use database::{Database, Engine};
 pub use outcome::{Outcome, Pair, Record, assert_same_pairs};
+pub use runner::{Test, run_tests, skip};
 pub use sandbox::Sandbox;
 pub use server::Server;
 pub use table::Table;
@@ -37,11 +41,20 @@ macro_rules! on_every_database {
         #[test]
         fn $name() {
             use $crate::harness::{Database, Engine};
-            if let Some(db) = Database::create(Engine::$engine) {
-                super::$test(&db);
-            }
+            super::$test(&Database::create(Engine::$engine));
         }
     };
+}
+
+/// The same without SQLite, for a behaviour that only a server has.
+macro_rules! on_every_server {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            on_every_database!(@one $test, postgres, Postgres);
+            on_every_database!(@one $test, mysql, MySql);
+            on_every_database!(@one $test, mariadb, MariaDb);
+        }
+    )+};
 }
 
 /// Makes a test for Spark out of each named `fn(&Database)`, in a build with that feature.
@@ -52,17 +65,8 @@ macro_rules! on_spark {
             #[test]
             fn $test() {
                 use $crate::harness::{Database, Engine};
-                if let Some(db) = Database::create(Engine::Spark) {
-                    super::$test(&db);
-                }
+                super::$test(&Database::create(Engine::Spark));
             }
         )+}
     };
-}
-
-/// Notes that a test cannot run on this machine. CI must run them all.
-pub fn skip(reason: &str) {
-    let in_ci = std::env::var("CI").is_ok_and(|value| value == "true");
-    assert!(!in_ci, "{reason}, and CI skips nothing");
-    eprintln!("skipped: {reason}");
 }

@@ -28,8 +28,8 @@ pub struct Server {
 impl Server {
     pub const PASSWORD: &str = "hunter2";
 
-    /// `settings` are options of the server's program. `None` when a program is missing.
-    pub fn start(engine: Engine, settings: &[&str]) -> Option<Self> {
+    /// `settings` are options of the server's program. Skips the test when a program is missing.
+    pub fn start(engine: Engine, settings: &[&str]) -> Self {
         let needed: &[&str] = match engine {
             Engine::Spark => unreachable!("no test for Spark"),
             Engine::Postgres => &["postgres", "initdb", "pg_ctl", "psql", "openssl"],
@@ -37,9 +37,7 @@ impl Server {
             Engine::MariaDb => &["mariadbd", "mariadb-install-db", "mariadb", "openssl"],
             Engine::Sqlite => panic!("SQLite has no server"),
         };
-        if !are_installed(needed) {
-            return None;
-        }
+        require(needed);
         let folder = TempDir::new().unwrap();
         if is_root() {
             succeed(Command::new("chown").arg("nobody").arg(folder.path()));
@@ -49,7 +47,7 @@ impl Server {
         let command = if engine == Engine::Postgres { server.install_postgres() } else { server.install_mysql() };
         server.command = command.split_whitespace().chain(settings.iter().copied()).map(String::from).collect();
         server.launch();
-        Some(server)
+        server
     }
 
     /// A file in the server's folder.
@@ -95,11 +93,9 @@ impl Server {
     }
 
     /// Puts PgBouncer in transaction mode before Postgres, with one session a database for all its
-    /// clients, and returns its port.
-    pub fn start_pooler(&mut self) -> Option<u16> {
-        if !are_installed(&["pgbouncer"]) {
-            return None;
-        }
+    /// clients, and returns its port. Skips the test when PgBouncer is missing.
+    pub fn start_pooler(&mut self) -> u16 {
+        require(&["pgbouncer"]);
         let port = free_port();
         let settings = format!(
             "[databases]\n* = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
@@ -111,7 +107,7 @@ impl Server {
         fs::write(self.path("users"), format!("\"postgres\" \"{}\"\n", Self::PASSWORD)).unwrap();
         self.pooler = Some(self.spawn(self.program("pgbouncer pgbouncer.ini")));
         self.wait_until(|| std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
-        Some(port)
+        port
     }
 
     fn make_certificates(&self) {
@@ -223,9 +219,11 @@ fn succeed(command: &mut Command) {
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }
 
-pub(super) fn are_installed(programs: &[&str]) -> bool {
-    let missing = programs.iter().find(|program| find(program).is_none());
-    missing.inspect(|program| skip(&format!("{program} is not installed"))).is_none()
+/// Skips the test unless all these programs are installed.
+pub(super) fn require(programs: &[&str]) {
+    if let Some(program) = programs.iter().find(|program| find(program).is_none()) {
+        skip(&format!("{program} is not installed"));
+    }
 }
 
 /// Looks on the PATH, and where Debian keeps its servers.
