@@ -9,6 +9,7 @@ extern crate test_attribute;
 mod harness;
 mod oracle;
 
+mod architecture;
 mod canonical;
 mod cases;
 mod clustering;
