@@ -48,7 +48,7 @@ def mistyped(word: str) -> str:
 
 
 def retyped(name: str) -> str:
-    """One or two slips: a typo, an abbreviation, a lost space or word, another order or legal form."""
+    """Adds one or two errors: a typo, an abbreviation, a lost space or word, another word order or legal form."""
     words = LEGAL_FORM.sub("", name).replace(",", " ").split()
     for slip in rng.choices(
         ["typo", "short", "space", "lose", "order", "none"], [8, 3, 2, 2, 1, 3], k=rng.choice([1, 1, 2])
@@ -71,7 +71,7 @@ def retyped(name: str) -> str:
 
 
 def company_names(data: Path, runs: int) -> list[str]:
-    """Runs of alphabetical neighbours, which keeps families of near misses together."""
+    """Samples runs of alphabetically adjacent names, so that similar names of different firms stay together."""
     with (data / "names/companies.csv").open(newline="") as file:
         names = [row["name"] for row in csv.DictReader(file) if "/" not in row["name"]]
     distinct = {"".join(sorted(re.findall(r"\w", LEGAL_FORM.sub("", name).lower()))): name for name in names}
@@ -121,7 +121,7 @@ def branches(out: Path) -> None:
 
 
 def variants(out: Path) -> None:
-    """Families whose members differ in one size, edition, letter, code or word."""
+    """Writes families of products that differ only in one size, edition, letter, code or word."""
     nouns, brands = [invented_word() for _ in range(60)], [invented_word() for _ in range(40)]
     colours = ["Black", "White", "Red", "Blue", "Silver", "Green"]
     entities = []
@@ -145,7 +145,7 @@ def variants(out: Path) -> None:
 
 
 def payees(data: Path, out: Path) -> None:
-    """Few firms, each written many times, with or without its department and its town."""
+    """Writes a few firms, each many times, with or without its department and its town."""
     names = rng.sample(company_names(data, 300), 400)
     towns = [f"{invented_word()}, {rng.choice(['USA', 'USA', 'Canada', 'UK'])}" for _ in range(60)]
     departments = ["Accounts Payable", "Billing Dept.", "Head Office", "Customer Service", "Sales", "Online Store"]

@@ -1,4 +1,4 @@
-"""Checks a join's output by sparse matrices, with no code of textjoin's."""
+"""Checks a join's output with sparse matrices, using none of textjoin's code."""
 
 import csv
 import random
@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 PROBES = 2_000
-# Python's Unicode tables are older than the crate's, which moves a few weights a little.
+# Python's Unicode tables are older than the crate's, which changes a few weights slightly.
 SLACK = 1e-5
 
 
@@ -34,7 +34,7 @@ def trigrams(text: str) -> list[str]:
 
 
 def check(output: Path, sources: list[Path], phi: float, words: bool) -> None:
-    """Every pair has its true cosine, and random rows of the first source have all their partners."""
+    """Checks every pair's cosine, and that random rows of the first source have all their partners."""
     rows: dict[tuple[str, str], str] = {}
     for source in sources:
         with source.open(newline="") as file:

@@ -46,7 +46,7 @@ class Run:
     seconds: float
     megabytes: float
     shuffled_bytes: int
-    # Of the stage that joins on the token.
+    # The task figures are those of the stage that joins on the token.
     task_seconds: list[float]
     task_rows: list[int]
     failed_tasks: int
@@ -58,7 +58,7 @@ def run(folder: Path, command: str, table: str) -> Run:
     output = folder / "out.csv"
     measured = measure([TEXTJOIN, command, table, "--in-database", "--url", URL, "--output", str(output)])
     stages = [stage for stage in api("stages") if stage["stageId"] >= first_stage]
-    # Of the stages that read much, the join on the token passes the least on.
+    # Among the stages that read the most, the join on the token is the one that writes the least for what it reads.
     done = [stage for stage in stages if stage["status"] == "COMPLETE" and stage["shuffleWriteBytes"]]
     most = max(stage["shuffleReadBytes"] for stage in done)
     large = [stage for stage in done if stage["shuffleReadBytes"] > most / 2]

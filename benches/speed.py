@@ -63,7 +63,7 @@ class Benchmark:
     def in_turns(
         self, tools: list[str], tables: list[str], rounds: int, phi: float = 0.8, words: bool = False
     ) -> list[tuple[Measured, int]]:
-        """Each tool's measures and number of pairs. A job that has been timed is not run again."""
+        """Returns each tool's measurements and number of pairs. A job that has been timed is not run again."""
         job = f"{tables} {phi} {words}"
         runs: dict[str, list[Measured]] = {tool: [] for tool in tools if (tool, job) not in self.results}
         for tool in list(runs) * rounds:
@@ -74,7 +74,7 @@ class Benchmark:
         return [self.results[tool, job] for tool in tools]
 
     def pg_trgm(self, table: str) -> tuple[float, int]:
-        """The time of the index, and that of some probes scaled up to all rows."""
+        """Times building the index, and a sample of queries whose time is scaled up to all rows."""
         step = len(self.tables.names[table]) // TRIGRAM_PROBES
         start = time.perf_counter()
         index = f"CREATE INDEX trigrams ON {table} USING gin (name gin_trgm_ops); ANALYZE {table};"

@@ -16,7 +16,7 @@ LOOKUPS = 100
 
 
 class Vendors:
-    """A table that is stored, and then changes: a third each by new, edited and deleted rows."""
+    """A table whose result is stored and which then changes, by equal numbers of new, edited and deleted rows."""
 
     def __init__(self, textjoin: str, tables: Tables, database: str, names: list[str], size: int) -> None:
         self.textjoin, self.tables, self.database = textjoin, tables, database
@@ -74,7 +74,7 @@ class Vendors:
         return [f"{2 * len(kept & full) / (len(kept) + len(full)):.3f}" for kept, full in (both, touched)]
 
     def lookup_milliseconds(self) -> list[float]:
-        """Of whole processes, each for one misspelt name."""
+        """Times whole processes, each of which looks up one misspelt name."""
         times = []
         for name in self.rng.sample(list(self.names.values()), LOOKUPS):
             start = time.perf_counter()

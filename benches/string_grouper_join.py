@@ -8,7 +8,7 @@ from string_grouper import match_strings
 
 target, phi, *sources = sys.argv[1:]
 names = [pandas.read_csv(source, keep_default_na=False, dtype=str)["name"] for source in sources]
-# Its default leaves one core idle.
+# string_grouper's default leaves one core idle.
 pairs = match_strings(*names, min_similarity=float(phi), number_of_processes=os.cpu_count())
 if len(sources) == 1:
     pairs = pairs[pairs["left_index"] < pairs["right_index"]]

@@ -1,4 +1,4 @@
-"""Times a whole process, with its peak memory and the disk that it takes on the way."""
+"""Times a whole process, and measures its peak memory and disk use."""
 
 import contextlib
 import os
@@ -29,7 +29,7 @@ def bytes_in(files: Iterable[Path]) -> int:
 
 
 def disk_use(folder: Path | None, pid: int) -> int:
-    """The files under `folder`, and those that the process holds open after deleting them."""
+    """The size of the files under `folder`, and of deleted files that the process still holds open."""
     deleted = []
     with contextlib.suppress(OSError):
         deleted = [file for file in Path(f"/proc/{pid}/fd").iterdir() if os.readlink(file).endswith("(deleted)")]
@@ -41,7 +41,7 @@ def measure(command: list[str], server_folder: Path | None = None) -> Measured:
     with tempfile.TemporaryDirectory() as temporary, tempfile.TemporaryFile("w+") as messages:
         folder = server_folder or Path(temporary)
         sizes = [disk_use(folder, 0)]
-        # A child starts with its parent's peak memory, so a small process stands between them.
+        # A child inherits its parent's peak memory, so the command is started by a small intermediate process.
         report = Path(temporary, "peak")
         start = time.perf_counter()
         process = subprocess.Popen(

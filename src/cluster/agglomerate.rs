@@ -1,8 +1,8 @@
 //! Average and complete linkage, without a matrix of all scores.
 //!
-//! Neither can pass the best link between two groups, and merging never raises either. So a link's
-//! score bounds its groups' from above: links are taken best first, and one whose groups turn out to
-//! be less alike goes back into the queue under their true figure.
+//! Neither linkage can exceed the best link between two groups, and merging never raises either. A link's score is
+//! therefore an upper bound on the linkage of its groups. Links are taken best first; if the two groups turn out to be
+//! less similar than the link, it goes back into the queue with their actual linkage as its priority.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::merger::Merger;
 use super::{Link, Linkage, Merging};
 
-/// The mean between large groups is taken over this many nodes of each, evenly spread.
+/// For large groups, the mean is taken over this many evenly spaced nodes of each.
 const REPRESENTATIVES: usize = 12;
 
 /// Merges what the linkage and the rules allow, and returns each node's group.
@@ -27,7 +27,7 @@ pub(super) fn groups(
     let mut members: Vec<Vec<u32>> = group_of.iter().map(|node| vec![*node]).collect();
     let mut scores: FxHashMap<(u32, u32), Option<f64>> =
         best_first.iter().map(|link| ((link.left, link.right), Some(link.score))).collect();
-    // For two groups at given sizes, the link that stands for them in the queue.
+    // Maps two groups, at their current sizes, to the link that represents them in the queue.
     let mut weighed = FxHashMap::default();
     let mut queue: BinaryHeap<_> =
         (0..).zip(best_first).map(|(index, link)| (billionths(link.score), Reverse(index))).collect();

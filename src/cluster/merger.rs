@@ -1,6 +1,6 @@
-//! Merges the rows of linked nodes, with the paper's infinite distances between whole clusters.
+//! Merges the rows of linked nodes, and enforces the rules (the paper's infinite distances) between whole clusters.
 //!
-//! The result is that of trying every pair of a link's rows in order, without building those pairs.
+//! The result is the same as trying every pair of a link's rows in order, but those pairs are never built.
 
 use std::ops::Range;
 
@@ -12,13 +12,13 @@ use super::union_find::{Conflict, ConstrainedUnionFind};
 pub(super) struct Merger<'a> {
     nodes: &'a [Node],
     sets: ConstrainedUnionFind,
-    /// Each node's elements: one for each row if it has an exclusive key. Otherwise one for all,
-    /// since a cluster that takes one of its rows takes the rest.
+    /// Each node's elements in the union-find. A node with an exclusive key has one element for each row. Any other
+    /// node has a single element, because its rows always join a cluster together.
     elements: Vec<Range<u32>>,
-    /// Whether a link has held for the node. Until then its rows are singletons.
+    /// Whether any link of the node has been accepted. Until then each of its rows is a cluster of its own.
     linked: Vec<bool>,
-    /// The end of a run of one node's elements that all have the same conflict. Without it, pairing
-    /// off two large nodes would pass over the rows already taken again for each row.
+    /// Maps an element and a conflict to the end of the run of that node's elements that have the same conflict.
+    /// Without it, pairing the rows of two large nodes would rescan the rows already taken for each new row.
     run_ends: FxHashMap<(u32, Conflict), u32>,
 }
 
@@ -37,12 +37,12 @@ impl<'a> Merger<'a> {
         Self { nodes, sets, elements, linked: vec![false; nodes.len()], run_ends: FxHashMap::default() }
     }
 
-    /// What parts the first rows of two nodes, if anything does.
+    /// The conflict that keeps the first rows of two nodes apart, if there is one.
     pub(super) fn conflict(&mut self, left: usize, right: usize) -> Option<Conflict> {
         self.sets.conflict(self.elements[left].start, self.elements[right].start)
     }
 
-    /// Fails if no row of one node could be put with a row of the other.
+    /// Links two nodes. Fails if no row of one can share a cluster with a row of the other.
     pub(super) fn link(&mut self, left: usize, right: usize) -> Result<(), Conflict> {
         if left == right {
             let node = &self.nodes[left];
@@ -53,7 +53,7 @@ impl<'a> Merger<'a> {
                 return Err(Conflict::Size { room: self.sets.max_size });
             }
         } else {
-            // Rows pair off first with first whichever node leads, so the smaller one does.
+            // Rows are paired in order whichever node is iterated over, so iterate over the smaller one.
             let mut by_size = [left, right];
             by_size.sort_by_key(|&node| self.elements[node].len());
             let [small, large] = by_size;
@@ -65,8 +65,8 @@ impl<'a> Merger<'a> {
         Ok(())
     }
 
-    /// Merges `element` with the first element of `node` that the rules allow. No second one can
-    /// follow, as the elements of a node exclude each other.
+    /// Merges `element` with the first element of `node` that the rules allow. It cannot merge with a second one,
+    /// because the elements of a node exclude each other.
     fn attach(&mut self, element: u32, node: usize) -> Result<(), Conflict> {
         let targets = self.elements[node].clone();
         let key = self.nodes[node].exclusive.first();
@@ -95,7 +95,7 @@ impl<'a> Merger<'a> {
         {
             next = further;
         }
-        // Most nodes are one row, and their refusals are not worth remembering.
+        // Most nodes have a single row, and caching their conflicts would save nothing.
         if start + 1 < end {
             self.run_ends.insert((start, conflict), next);
         }

@@ -28,7 +28,7 @@ fn link(left: u32, right: u32, score: f64) -> Link {
 
 #[test]
 fn one_to_one_gives_the_loser_its_second_choice() {
-    // p, q in one source and x, y in the other.
+    // The rows p and q are in one source, and x and y are in the other.
     let nodes = [0, 1, 2, 3].map(|row| node([row], &[row / 2], &[]));
     let found = single_linkage(&nodes, &[link(1, 3, 0.86), link(1, 2, 0.91), link(0, 2, 0.97)]);
     assert_eq!(found.cluster_of_row, [1, 2, 1, 2]);
@@ -64,7 +64,8 @@ fn large_exclusive_nodes_pair_off_in_order() {
     assert!(single_linkage(&nodes, &links).cluster_of_row.into_iter().eq(expected));
 }
 
-/// Tries every pair of rows of every link, and checks every pair of members before a merge.
+/// A brute-force reference: tries every pair of rows of every link, and checks every pair of the two clusters' rows
+/// before it merges them.
 fn oracle(nodes: &[Node], links: &[Link]) -> (Vec<u32>, u64, u64) {
     let count = nodes.iter().map(|node| node.rows.len() as u32).sum();
     let node_of = |row| nodes.iter().find(|node| node.rows.contains(&row)).unwrap();
@@ -134,7 +135,8 @@ fn agrees_with_the_oracle() {
     }
 }
 
-/// The textbook method: over a full matrix, merge the two clusters that are most alike and fit.
+/// The textbook method: using a full matrix of scores, repeatedly merges the two most similar clusters that fit within
+/// the size limit.
 fn textbook(scores: &[Vec<f64>], merging: Merging) -> Vec<u32> {
     let mut clusters: Vec<Vec<usize>> = (0..scores.len()).map(|row| vec![row]).collect();
     loop {

@@ -1,17 +1,17 @@
-//! Disjoint sets that refuse to merge across an infinite distance.
+//! Disjoint sets that refuse any merge that would break a rule.
 
 use rustc_hash::FxHashMap;
 
 use super::Refusal;
 
-/// Why two sets cannot merge. Sets only grow, so a conflict lasts.
+/// Why two sets cannot merge. Sets only grow, so a conflict is permanent.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Conflict {
-    /// Both hold this key.
+    /// Both sets hold this exclusive key.
     Exclusive(u32),
-    /// The first holds this value of the rule, and the second another.
+    /// The first set holds this value for the rule, and the second holds a different one.
     Agree { rule: u32, value: u32 },
-    /// The second has more rows than this, which is the room that the first has left.
+    /// The second set has more than `room` rows, which is how many the first can still take.
     Size { room: u32 },
 }
 
@@ -25,8 +25,8 @@ impl From<Conflict> for Refusal {
     }
 }
 
-/// Something of which a set holds at most one value. For an exclusive key the value is the element
-/// that has the key, so any two such elements disagree.
+/// A constraint for which a set holds at most one value. For an exclusive key, the value is the element that has the
+/// key, so any two such elements conflict.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Slot {
     Exclusive(u32),
@@ -36,7 +36,7 @@ enum Slot {
 pub(super) struct ConstrainedUnionFind {
     pub max_size: u32,
     parent: Vec<u32>,
-    /// The rows of each set, kept at its root.
+    /// The number of rows in each set, kept at its root.
     sizes: Vec<u32>,
     /// The constraints of each whole set, kept at its root.
     slots: Vec<FxHashMap<Slot, u32>>,
@@ -71,7 +71,7 @@ impl ConstrainedUnionFind {
         element
     }
 
-    /// The member of `element`'s set that has an exclusive key.
+    /// The element that has the exclusive `key` in `element`'s set, if there is one.
     pub(super) fn holder(&mut self, element: u32, key: u32) -> Option<u32> {
         let root = self.find(element);
         self.slots[root as usize].get(&Slot::Exclusive(key)).copied()
@@ -92,7 +92,7 @@ impl ConstrainedUnionFind {
                 Slot::Agree(rule) => Conflict::Agree { rule, value: self.slots[a][slot] },
             });
         let room = self.max_size.saturating_sub(self.sizes[a]);
-        // The least, because the first would depend on the map's order.
+        // Take the smallest conflict, because which one comes first depends on the hash map's order.
         conflicts.min().or((self.sizes[b] > room).then_some(Conflict::Size { room }))
     }
 
@@ -112,7 +112,8 @@ impl ConstrainedUnionFind {
         Ok(())
     }
 
-    /// Only the smaller side is read and moved, so a constraint moves at most log n times.
+    /// Orders two roots by their number of constraints. Only the smaller side is read and moved, so a constraint moves
+    /// at most log n times.
     fn by_constraints(&self, a: usize, b: usize) -> (usize, usize) {
         if self.slots[a].len() < self.slots[b].len() { (a, b) } else { (b, a) }
     }

@@ -8,12 +8,12 @@ use crate::spec::SourceFile;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
 impl Sheet {
-    /// `usual` is the delimiter that the format's name promises.
+    /// `usual` is the format's default delimiter: a comma for CSV and a tab for TSV.
     pub(super) fn add_delimited(&mut self, mut text: String, usual: u8, options: &SourceFile) -> Result<()> {
         if !text.contains('\n') {
             text = text.replace('\r', "\n");
         }
-        // With a line end after it, a quote that is never closed always takes one in.
+        // End the text with a line break, so that an unclosed quote always encloses one. That is how it is detected.
         if !text.ends_with('\n') {
             text.push('\n');
         }
@@ -39,7 +39,7 @@ impl Sheet {
         self.refuse_title(options)
     }
 
-    /// The usual delimiter, unless the header lacks it and has one other.
+    /// Returns the usual delimiter, unless the header lacks it and contains exactly one other known delimiter.
     fn delimiter_of(&self, line: u64, header: &str, usual: u8) -> Result<u8> {
         let is_unquoted = |delimiter: &u8| header.split('"').step_by(2).any(|part| part.as_bytes().contains(delimiter));
         match DELIMITERS.into_iter().filter(is_unquoted).collect::<Vec<_>>()[..] {
@@ -63,7 +63,7 @@ impl Sheet {
         let line_ends = |text: &str| text.bytes().filter(|byte| *byte == b'\n').count() as u64;
         let mut start = 0;
         while reader.read_record(&mut record).map_err(|error| self.fault(line, error))? {
-            // The reader's own count of lines is behind after an empty line or a CRLF.
+            // Lines are counted here, because the reader's own count falls behind after an empty line or a CRLF.
             let consumed = &text[start..reader.position().byte() as usize];
             let written = consumed.trim_start_matches(['\r', '\n']);
             line += line_ends(&consumed[..consumed.len() - written.len()]);
@@ -86,7 +86,7 @@ impl Sheet {
         Ok(())
     }
 
-    /// Under a title, a table with another delimiter reads as one column.
+    /// Refuses a file that was read as one column because a title precedes a table with another delimiter.
     fn refuse_hidden_table(&self, options: &SourceFile) -> Result<()> {
         if self.header.len() != 1 || options.delimiter.is_some() || options.header_line.is_some() {
             return Ok(());
@@ -109,7 +109,7 @@ impl Sheet {
     }
 }
 
-/// Excel's first line `sep=;`.
+/// The delimiter that a first line such as Excel's `sep=;` declares.
 fn announced_delimiter(text: &str) -> Option<u8> {
     match text.lines().next()?.trim_matches('"').as_bytes() {
         [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', delimiter] => Some(*delimiter),
@@ -117,7 +117,7 @@ fn announced_delimiter(text: &str) -> Option<u8> {
     }
 }
 
-/// Drops the spaces after each delimiter, behind which the reader would not see an opening quote.
+/// Removes the spaces after each delimiter, because the reader does not recognise an opening quote after a space.
 fn without_padding(text: &str, delimiter: char) -> String {
     let (mut at_start, mut is_quoted, mut in_quotes) = (true, false, false);
     let is_kept = |c: &char| {

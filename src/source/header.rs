@@ -4,12 +4,12 @@ use super::Sheet;
 use crate::error::{Error, Result};
 use crate::spec::{Source, SourceFile};
 
-/// How far down a header is looked for.
+/// How many rows at the top are searched for the header.
 pub(super) const TOP_ROWS: usize = 20;
 
 impl Sheet {
-    /// Takes the first line with a value as the header and the later ones as rows.
-    /// Returns whether it was a row.
+    /// Adds a line. The first line that has a value becomes the header, and later lines become rows. Returns whether
+    /// the line was added as a row.
     pub(super) fn add_line<'c>(&mut self, line: u64, cells: impl Iterator<Item = &'c str> + Clone) -> Result<bool> {
         let is_filled = |cell: &str| !cell.trim().is_empty();
         let columns = self.header.len();
@@ -20,7 +20,7 @@ impl Sheet {
             self.header = cells.map(|name| name.trim().to_owned()).collect();
             return Ok(false);
         }
-        // Files that were joined end to end repeat their header.
+        // Concatenated files repeat their header.
         if columns > 1 && cells.clone().map(str::trim).eq(&self.header) {
             return Ok(false);
         }
@@ -52,8 +52,8 @@ impl Sheet {
         }
     }
 
-    /// A spreadsheet pads a title to the table's width, so that it looks like a header with nameless
-    /// columns. The first column is exempt: data frames write their index there.
+    /// Refuses a header that is really a title. A spreadsheet pads a title to the table's width, so that it looks like
+    /// a header with unnamed columns. The first column may be unnamed, because data frames write their index there.
     pub(super) fn refuse_title(&self, options: &SourceFile) -> Result<()> {
         let top = 0..self.len().min(TOP_ROWS);
         let filled = |row: usize| (0..self.header.len()).filter(move |column| self.cell(row, *column).is_some());
@@ -72,7 +72,7 @@ impl Sheet {
         }
     }
 
-    /// Adds to a complaint about columns the row that has their names, if one does.
+    /// If one of the top rows holds the wanted column names, adds a hint about that row to an error about columns.
     pub(super) fn hint_at_header(&self, source: &Source, error: Error) -> Error {
         let sought = if source.on.is_empty() { &["id".to_owned()][..] } else { &source.on };
         let is_named = |cell: &str, name: &str| cell.trim().eq_ignore_ascii_case(name);

@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 use super::Sheet;
 use crate::error::Result;
 
-/// A larger object or array stays as it is written: its tree would take many times its size.
+/// An object or array of more bytes than this is kept as written, because parsing it would take many times its size in
+/// memory.
 const LARGEST_RESPELLED: usize = 1 << 20;
 
 type Places = FxHashMap<String, usize>;
@@ -45,10 +46,11 @@ impl Sheet {
         Ok(())
     }
 
-    /// The values are not parsed as a whole, so that one nested too deeply is left to the limits.
+    /// Each value is parsed separately, so that one that is nested too deeply is reported by the limits on a row
+    /// instead of failing here.
     fn add_object(&mut self, line: u64, json: &str, places: &mut Places) -> serde_json::Result<()> {
         let mut fields = Vec::from_iter(serde_json::from_str::<BTreeMap<String, &RawValue>>(json)?);
-        // Back into the order in which they are written.
+        // Restore the order in which the fields appear in the text.
         fields.sort_by_key(|(_, value)| value.get().as_ptr());
         let mut cells = Vec::new();
         for (field, value) in fields {

@@ -1,11 +1,11 @@
-//! The order of ids, and the spelling of a key of several columns.
+//! How ids are ordered, and how a key of several columns is written.
 
 use std::cmp::Ordering;
 
 use super::{Layout, Row};
 use crate::db::ColumnKind;
 
-/// Integers of any size as numbers, and after them all other ids by their bytes.
+/// Orders ids: integers of any size come first, in numeric order, and all other ids follow in byte order.
 pub(crate) fn compare(a: &str, b: &str) -> Ordering {
     let by_number = match (integer(a), integer(b)) {
         (Some((false, a)), Some((false, b))) => (a.len(), a).cmp(&(b.len(), b)),
@@ -16,19 +16,19 @@ pub(crate) fn compare(a: &str, b: &str) -> Ordering {
     by_number.then_with(|| a.cmp(b))
 }
 
-/// Whether it is negative, and its digits without leading zeros.
+/// If the id is an integer, returns whether it is negative, and its digits without leading zeros.
 fn integer(id: &str) -> Option<(bool, &str)> {
     let digits = id.strip_prefix('-').unwrap_or(id);
     (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
         .then(|| (digits.len() < id.len(), digits.trim_start_matches('0')))
 }
 
-/// A key of several columns while its source is being read: a JSON array of strings.
+/// The form of a key of several columns while its source is being read: a JSON array of strings.
 pub(super) fn composite(parts: &[&str]) -> String {
     serde_json::Value::from(parts).to_string()
 }
 
-/// The same for the ids of any source, of which those of several columns go by each in turn.
+/// Like [`compare`], but also accepts keys of several columns, which it compares column by column.
 pub(crate) fn compare_any(a: &str, b: &str) -> Ordering {
     let parts = |id: &str| {
         let values: Vec<serde_json::Value> = serde_json::from_str(id.starts_with('[').then_some(id)?).ok()?;
@@ -50,8 +50,9 @@ fn compare_parts(a: &[String], b: &[String]) -> Ordering {
     a.iter().zip(b).map(|(a, b)| compare(a, b)).fold(Ordering::Equal, Ordering::then).then(a.len().cmp(&b.len()))
 }
 
-/// Sorts by the key's columns in turn, and unquotes the integers that are of no text column. An id must not depend on
-/// the other rows, or a stored result would lose it.
+/// Sorts the rows by each column of the key in turn, and unquotes the integers that do not come from a text or binary
+/// column. The form of an id must not depend on the other rows, or it could change between runs and no longer match the
+/// stored result.
 pub(super) fn finish_composite(rows: &mut Vec<Row>, layout: &Layout) {
     let parts = |row: &Row| serde_json::from_str::<Vec<String>>(&row.id).unwrap_or_default();
     let mut keyed: Vec<(Vec<String>, Row)> = rows.drain(..).map(|row| (parts(&row), row)).collect();

@@ -14,7 +14,8 @@ use crate::error::{Error, Result};
 
 thread_local!(static IS_READING: Cell<bool> = const { Cell::new(false) });
 
-/// Keeps a damaged file from printing a panic above its error. The hook is the whole process's, so only the binary asks.
+/// Stops a damaged file from printing a panic message above its error. The panic hook is global to the process, so only
+/// the binary calls this.
 pub(crate) fn hide_caught_panics() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -26,7 +27,7 @@ pub(crate) fn hide_caught_panics() {
 
 impl Sheet {
     pub(super) fn add_parquet(&mut self, bytes: Vec<u8>) -> Result<()> {
-        // The crate's reader of rows panics on some damaged files.
+        // The `parquet` crate's row reader panics on some damaged files.
         IS_READING.set(true);
         let read = catch_unwind(AssertUnwindSafe(|| self.add_row_groups(bytes)));
         IS_READING.set(false);
@@ -53,12 +54,13 @@ impl Sheet {
 fn spell(field: Field) -> String {
     match field {
         Field::Str(text) => text,
-        // Some writers leave text unmarked. Other bytes print as a database's do.
+        // Some writers store text as plain bytes. Bytes that are not UTF-8 are printed like a database's binary values.
         Field::Bytes(bytes) => match bytes.as_utf8() {
             Ok(text) if !text.contains('\0') => text.to_owned(),
             _ => bytes.data().iter().map(|byte| format!("{byte:02x}")).collect(),
         },
-        // A data frame keeps integers as floats when one is missing, and 7 is not 7.0.
+        // A data frame stores a column of integers as floats if a value is missing. Print 7, because the id 7.0 differs
+        // from it.
         Field::Double(number) if number.is_finite() => number.to_string(),
         Field::Float(number) if number.is_finite() => number.to_string(),
         other => match other.to_json_value() {

@@ -10,14 +10,14 @@ use crate::spec::SourceFile;
 
 type Workbook = Xlsx<Cursor<Vec<u8>>>;
 
-/// Excel's own limit, past which only a damaged file has a cell.
+/// Excel's limit on columns. Only a damaged file has a cell beyond it.
 const MOST_COLUMNS: u32 = 16_384;
 
 impl Sheet {
     pub(super) fn add_workbook(&mut self, bytes: Vec<u8>, options: &SourceFile) -> Result<()> {
         let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| self.unreadable(error))?;
         let Some(name) = self.choose_worksheet(&mut workbook, options.sheet.as_deref())? else { return Ok(()) };
-        // Cell by cell, since a range would hold every empty cell up to the farthest stray one.
+        // Read cell by cell, because a range would allocate every empty cell up to the farthest stray value.
         let mut reader = workbook.worksheet_cells_reader(&name).map_err(|error| self.unreadable(error))?;
         let (mut line, mut cells) = (0, Vec::<String>::new());
         while let Some(cell) = reader.next_cell().map_err(|error| self.unreadable(error))? {
@@ -41,7 +41,7 @@ impl Sheet {
         self.refuse_title(options)
     }
 
-    /// The one that is named, else the only visible one with a value, if any has one.
+    /// Chooses the named worksheet, or else the only visible one that has a value. Returns `None` if none has a value.
     fn choose_worksheet(&self, workbook: &mut Workbook, named: Option<&str>) -> Result<Option<String>> {
         let mut worksheets = workbook.sheets_metadata().to_vec();
         worksheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
@@ -85,7 +85,7 @@ fn has_value(workbook: &mut Workbook, name: &str) -> Result<bool, XlsxError> {
 
 fn spell(value: &DataRef) -> String {
     match value {
-        // `#N/A` and its kin are no values, and would all match each other.
+        // Errors such as `#N/A` are read as empty, because otherwise they would all match each other.
         DataRef::Error(_) => String::new(),
         DataRef::DateTime(serial) => match serial.as_datetime().filter(|_| serial.is_datetime()) {
             Some(time) => time.to_string().trim_end_matches(" 00:00:00").to_owned(),

@@ -12,7 +12,7 @@ pub(super) struct Bootstrap {
     pub evaluation: Vec<usize>,
 }
 
-/// What is drawn.
+/// The unit that a bootstrap draws.
 #[derive(Clone, Copy)]
 pub(super) enum Unit {
     /// A product with all its offers. Both sets keep the data's share of offers with a duplicate.
@@ -37,7 +37,7 @@ pub(super) fn draw(labels: &[Label], unit: Unit) -> Vec<Bootstrap> {
     (1..=BOOTSTRAPS).map(bootstrap).collect()
 }
 
-/// The offers of each unit: those without a duplicate, and those with one.
+/// The offers of each unit, in two strata: the units without a duplicate, and the units with one.
 fn strata(labels: &[Label], unit: Unit) -> [Vec<Vec<usize>>; 2] {
     let mut products: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
     for (offer, label) in labels.iter().enumerate() {

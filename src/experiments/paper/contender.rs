@@ -16,7 +16,7 @@ pub(super) const CONTENDERS: [Contender; 5] = [
     Contender { name: "MSM", method: PaperMethod::Msm, uses_brands: true },
 ];
 
-/// All that a grid search chooses.
+/// The values that a grid search chooses.
 #[derive(Clone, Copy)]
 pub(super) struct Setting {
     pub parameters: PaperParameters,

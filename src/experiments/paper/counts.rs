@@ -14,7 +14,7 @@ pub(super) struct PairCounts {
 }
 
 impl PairCounts {
-    /// `clusters` has a number for each offer of `sample`.
+    /// `clusters` holds the cluster number of each offer of `sample`.
     pub(super) fn of_clusters(labels: &[Label], sample: &[usize], clusters: &[u32]) -> Self {
         Self {
             true_positives: equal_pairs(sample.iter().map(|&offer| labels[offer].product).zip(clusters)),
@@ -36,7 +36,7 @@ impl PairCounts {
     }
 }
 
-/// It includes the pairs within one shop, which no method may find.
+/// Counts the true pairs of a sample, including those within one shop, which no method is allowed to link.
 pub(super) fn true_pairs(labels: &[Label], sample: &[usize]) -> usize {
     equal_pairs(sample.iter().map(|&offer| labels[offer].product))
 }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::score::{Brands, Record};
 use crate::text::Attribute;
 
-/// Model-written, as the paper does not publish its list.
+/// The list of brands is model-written, because the paper does not publish its own.
 const BRANDS: &str = include_str!("../../../benches/tv-brands.txt");
 /// Every pair of offers is held in memory, and the sweep numbers offers in 16 bits.
 const MOST_OFFERS: usize = 5000;
@@ -26,7 +26,7 @@ pub(super) struct Offer {
 /// What clustering and counting need to know of an offer.
 #[derive(Clone, Copy)]
 pub(super) struct Label {
-    /// One bit, so that the shops of a cluster are a mask.
+    /// The shop as a single bit, so that the shops of a cluster form a bit mask.
     pub shop: u32,
     pub brand: Option<u32>,
     pub product: u32,

@@ -4,7 +4,7 @@ use super::Offer;
 use crate::error::Result;
 use crate::spec::{Source, Spec};
 
-/// A cluster for each offer.
+/// Returns the cluster number of each offer.
 pub(super) fn clusters(offers: &[&Offer]) -> Result<Vec<u32>> {
     let line = |(id, offer): (usize, &&Offer)| {
         let mut specs = serde_json::Map::new();

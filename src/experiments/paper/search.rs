@@ -1,4 +1,4 @@
-//! The grid search. Each point's links are sorted once, for all bootstraps and every ε.
+//! The grid search. The links at each point of the grid are sorted once, and reused for all bootstraps and every ε.
 
 use rayon::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::score::{CachedScores, PaperParameters};
 pub(super) struct Search<'a> {
     contender: &'a Contender,
     labels: Vec<Label>,
-    /// The pairs at a finite distance: of two shops, and not of two brands.
+    /// The pairs at a finite distance: those whose offers are from different shops and do not differ in brand.
     pairs: Vec<(usize, usize)>,
     scores: CachedScores,
 }
@@ -35,7 +35,7 @@ impl<'a> Search<'a> {
         self.pairs.len()
     }
 
-    /// The setting with the highest F1 on each training set. Of equals it is the first on the grid.
+    /// The setting with the highest F1 on each training set. A tie goes to the first setting on the grid.
     pub(super) fn fit(&self, bootstraps: &[Bootstrap]) -> Vec<Setting> {
         let epsilons = self.contender.steps();
         let training: Vec<_> =

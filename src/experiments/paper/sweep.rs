@@ -1,9 +1,9 @@
-//! The paper's `hClustering` at every ε in one pass: a larger ε only adds merges to a smaller one's.
+//! Runs the paper's `hClustering` for every ε in one pass. This works because raising ε only adds merges.
 
 use super::counts::{PairCounts, true_pairs};
 use super::offers::Label;
 
-/// The links within the largest ε, closest first, and ties by their offers.
+/// The links within the largest ε, closest first. Ties are ordered by the offers' positions.
 pub(super) struct Links {
     offers: Vec<(u16, u16)>,
     /// For each ε, how many links are within it.
@@ -11,10 +11,10 @@ pub(super) struct Links {
 }
 
 impl Links {
-    /// `epsilons` ascend.
+    /// `epsilons` must be in ascending order.
     pub(super) fn new(pairs: &[(usize, usize)], scores: &[f64], epsilons: &[f64]) -> Self {
         let limit = epsilons.last().map_or(0, |&epsilon| billionths(epsilon));
-        // Sorting is much of the grid search's time, so a link is one integer.
+        // Sorting takes much of the grid search's time, so each link is packed into one integer.
         let pack = |(&(a, b), score): (&(usize, usize), &f64)| billionths(1.0 - score) << 32 | (a << 16 | b) as u64;
         let mut links: Vec<u64> = pairs.iter().zip(scores).map(pack).filter(|link| link >> 32 <= limit).collect();
         links.sort_unstable();
@@ -34,10 +34,11 @@ fn billionths(distance: f64) -> u64 {
 #[derive(Clone)]
 pub(super) struct Clusters<'a> {
     labels: &'a [Label],
-    /// The shops of each offer's cluster. An offer outside the sample has them all, so one test
-    /// refuses its links, links within a cluster, and links that would repeat a shop.
+    /// The shops of each offer's cluster, as a bit mask. An offer outside the sample has every bit set. One test for
+    /// overlapping masks therefore refuses links to such offers, links within a cluster, and links that would put two
+    /// offers of one shop in a cluster.
     shops: Vec<u32>,
-    /// Each cluster is a ring of offers.
+    /// Each cluster is a circular linked list of offers.
     next: Vec<usize>,
     counts: PairCounts,
 }

@@ -16,7 +16,7 @@ pub(super) struct Evaluated {
     pub counts: Vec<PairCounts>,
 }
 
-/// A method's counts at the paper's mean parameters, under each way to sample.
+/// A method's counts at the paper's mean parameters, for each way of sampling.
 pub(super) struct Unfitted {
     pub name: &'static str,
     pub by_product: Vec<PairCounts>,

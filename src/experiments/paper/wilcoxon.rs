@@ -4,13 +4,13 @@
 ///
 /// Equal pairs are left out, and equal differences share their mean rank.
 pub(super) fn p_less(left: &[f64], right: &[f64]) -> f64 {
-    // Rounded, so that the error of a subtraction cannot break a tie.
+    // The differences are rounded, so that floating-point error cannot break a tie.
     let differences = left.iter().zip(right).map(|(left, right)| ((left - right) * 1e12).round() as i64);
     let mut differences: Vec<i64> = differences.filter(|&difference| difference != 0).collect();
     differences.sort_unstable_by_key(|difference| difference.abs());
 
-    // Ranks are doubled, which makes mean ranks whole. `chances` is the distribution of the sum of
-    // the positive ranks if each sign is the toss of a coin.
+    // Ranks are doubled, so that mean ranks are integers. `chances` is the distribution of the sum of the positive
+    // ranks when each sign is equally likely to be positive or negative.
     let mut chances = vec![1.0];
     let (mut ranked, mut observed) = (0, 0);
     for tied in differences.chunk_by(|a, b| a.abs() == b.abs()) {

@@ -1,4 +1,5 @@
-// Draws a pair or a cluster with its differences marked. A card comes with its targets: the lines that take a verdict.
+// Draws a pair or a cluster as a card, with its differences highlighted. Each card has targets: the lines on which the
+// reviewer can give a verdict.
 
 const WORD = /([\p{L}\p{M}\p{N}]+)/u;
 const CHARACTERS_BESIDE_TEXT = 80;
@@ -21,7 +22,7 @@ function withDifferences(text, others) {
 function rowElement(row, others) {
   const valuesOf = (other, key) => other.fields.filter(([name]) => name === key).map(([, value]) => value).join(' ');
   const fields = row.fields.map(([key, value]) => {
-    // A field that the other row lacks is no disagreement.
+    // A field that the other row lacks does not count as a difference.
     const rivals = others.map((other) => valuesOf(other, key)).filter(Boolean);
     const shown = element('bdi', '', ...withDifferences(value, rivals));
     return element('span', 'field', element('bdi', 'key', key), ' ', shown, ' ');

@@ -1,4 +1,4 @@
-// The data, and the one way that it enters the page: as text nodes, never as markup.
+// The report's data, and the only way in which it enters the page: as text nodes, never as markup.
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId('data').textContent);

@@ -1,9 +1,10 @@
-// The reviewer's verdicts, laid over the job's own overrides. A row is its two cells in the overrides file.
+// The reviewer's verdicts, which take precedence over the job's own overrides. A row is identified by its source and
+// its id, as in the overrides file.
 
 class Marks {
   #storageKey = `textjoin ${data.fingerprint}`;
   #ofJob = new Map(data.overrides.map((verdict) => [Marks.#key(verdict.left, verdict.right), verdict]));
-  // An `is_same` of null takes one of the job's overrides away.
+  // An `is_same` of null removes one of the job's overrides.
   #changes = new Map();
   hasUnsaved = false;
 
@@ -15,7 +16,7 @@ class Marks {
     return this.#changes.size;
   }
 
-  // True for the same, false for different, null for no verdict.
+  // Returns true for "same", false for "different", and null if there is no verdict.
   get(left, right) {
     const key = Marks.#key(left, right);
     return (this.#changes.get(key) ?? this.#ofJob.get(key))?.is_same ?? null;
@@ -34,7 +35,8 @@ class Marks {
     return [...new Map([...this.#ofJob, ...this.#changes]).values()].filter((verdict) => verdict.is_same !== null);
   }
 
-  // A verdict of different on two rows that a chain of same verdicts joins, which textjoin would refuse.
+  // Finds a "different" verdict on two rows that a chain of "same" verdicts connects. textjoin would refuse such a
+  // file.
   contradiction() {
     const parents = new Map();
     const root = (cells) => {
@@ -69,7 +71,7 @@ class Marks {
       const stored = JSON.parse(localStorage.getItem(this.#storageKey));
       if (stored) [this.#changes, this.hasUnsaved] = [new Map(stored.changes), stored.hasUnsaved];
     } catch {
-      // A browser may forbid storage. The warning on leaving still guards the marks.
+      // A browser may forbid storage. The page still warns before the reviewer leaves with unsaved marks.
     }
   }
 
@@ -78,7 +80,7 @@ class Marks {
       const stored = { changes: [...this.#changes], hasUnsaved: this.hasUnsaved };
       localStorage.setItem(this.#storageKey, JSON.stringify(stored));
     } catch {
-      // As in `restore`.
+      // A browser may forbid storage; see `restore`.
     }
   }
 }

@@ -48,7 +48,7 @@ function showScores() {
   const edge = (bin) => (bin / linked.length).toFixed(2);
   const bins = linked.map((links, bin) => {
     const bars = [bar('linked', 'height', links, most), bar('unlinked', 'height', unlinked[bin], most)];
-    // The shorter bar stands in front.
+    // The shorter bar is drawn in front.
     const made = element('div', 'bin', ...(links > unlinked[bin] ? bars : bars.reverse()));
     made.title = `${edge(bin)} to ${edge(bin + 1)}: ${number(links)} linked, ${number(unlinked[bin])} not linked`;
     return made;

@@ -1,7 +1,7 @@
 // The two lists, the search and the keyboard.
 
-// Cards are drawn as the reviewer comes near them, so that the page opens at once. One may have ten elements or
-// ten thousand, so a batch is counted in those.
+// Cards are drawn as the reviewer scrolls near them, so that the page opens at once. A card may have ten DOM elements
+// or ten thousand, so the size of a batch is counted in elements.
 const BATCH_ELEMENTS = 1000;
 
 const marks = new Marks();
@@ -154,7 +154,7 @@ function onKey(event) {
     event.target.blur();
   } else {
     if (!KEYS.has(key) || (event.target === byId('order') && key.startsWith('arrow'))) return;
-    // A key that is held down must not judge pairs that nobody has read.
+    // Ignore key repeat for verdicts, so that holding a key down does not mark pairs that nobody has read.
     if (!(event.repeat && (key === 's' || key === 'd'))) KEYS.get(key)();
   }
   event.preventDefault();

@@ -16,7 +16,7 @@ pub(super) struct Attributes {
     measure: Measure,
     keys: Vec<Terms>,
     values: Vec<Value>,
-    /// Sorted and distinct within a record.
+    /// Each record's pairs are sorted and distinct.
     records: Vec<Box<[KeyValue]>>,
 }
 
@@ -66,7 +66,7 @@ impl Attributes {
 
     /// `avgSim` and `mwPerc`, mixed by `m / minFeatures`. `None` when either record has no attributes.
     pub(super) fn similarity(&self, a: usize, b: usize, similar: &SimilarKeys) -> Option<f64> {
-        // A fixed order breaks ties alike whichever record comes first.
+        // The records are put in a fixed order, so that ties break the same way whichever is passed first.
         let (a, b) = (&self.records[a], &self.records[b]);
         let (left, right) = (a.min(b), a.max(b));
         let min_features = left.len().min(right.len());
@@ -78,7 +78,7 @@ impl Attributes {
         let mut values = WeightedMean::default();
         let mut matches = 0;
         for found in self.key_matches(left, right, similar) {
-            // An attribute matches once, or m could pass minFeatures and θ₂ turn negative.
+            // Each attribute matches only once. Otherwise m could exceed minFeatures and make θ₂ negative.
             if !left_matched[found.left] && !right_matched[found.right] {
                 left_matched[found.left] = true;
                 right_matched[found.right] = true;
@@ -127,7 +127,7 @@ impl Attributes {
         matches
     }
 
-    /// `exMW(nmk)`.
+    /// The paper's `exMW(nmk)`: the model words of the attributes whose keys did not match.
     fn unmatched_model_words(&self, record: &[KeyValue], matched: &[bool]) -> Vec<u32> {
         let unmatched = record.iter().zip(matched).filter(|(_, matched)| !**matched);
         let values = unmatched.map(|(attribute, _)| &self.values[attribute.value as usize]);
@@ -144,7 +144,7 @@ fn matching_share(left: &[u32], right: &[u32]) -> f64 {
     (2 * shared) as f64 / (left.len() + right.len()) as f64
 }
 
-/// A record's distinct attributes in order. A blank value says nothing, so it is left out.
+/// A record's distinct attributes, sorted. Attributes with a blank value are left out.
 pub(super) fn clean_attributes(record: &Record) -> Vec<(String, String)> {
     let cleaned = record.attributes.iter().map(|(key, value)| (clean(key), clean(value)));
     let mut attributes: Vec<_> = cleaned.filter(|(_, value)| !value.is_empty()).collect();

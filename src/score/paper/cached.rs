@@ -20,7 +20,7 @@ enum Parts {
 }
 
 impl CachedScores {
-    /// Caches for the method's grid and its defaults.
+    /// Caches the parts of the scores that the method's grid and its default parameters need.
     pub(crate) fn new(method: PaperMethod, records: &[Record], pairs: &[(usize, usize)]) -> Self {
         Self::for_grid(method, records, pairs, &[method.grid(), vec![method.parameters()]].concat())
     }

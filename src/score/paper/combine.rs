@@ -1,6 +1,6 @@
-//! How each method makes a score of what the titles and the attributes say.
+//! How each method combines the title similarity and the attribute similarity into a score.
 //!
-//! The shop and brand rules of Algorithm 1 hold between clusters, so `cluster` has them.
+//! The shop and brand rules of Algorithm 1 apply to whole clusters, so they are in `cluster`.
 
 use super::PaperParameters;
 use super::title::TitleParts;
@@ -25,7 +25,7 @@ pub(super) fn msm(title: TitleParts, attributes: Option<f64>, parameters: PaperP
     let Some(attributes) = attributes else {
         return title.unwrap_or(0.0);
     };
-    // The two branches of the paper differ only in that θ₁ and θ₂ share 1 or 1 − μ.
+    // The paper's two branches differ only in whether θ₁ and θ₂ sum to 1 or to 1 − μ.
     let mu = parameters.mu;
     title.map_or(attributes, |title| (1.0 - mu) * attributes + mu * title).clamp(0.0, 1.0)
 }

@@ -6,7 +6,7 @@
 /// table of distances would take most of the scorer's time.
 pub(super) struct Pattern<'a> {
     word: &'a str,
-    /// For each ASCII character, the positions at which the word has it. `None` if they do not fit.
+    /// For each ASCII character, a bit mask of its positions in the word. `None` if the word does not fit the masks.
     positions: Option<[u64; 128]>,
 }
 

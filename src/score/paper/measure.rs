@@ -7,7 +7,7 @@ use crate::score::vocabulary::count_shared;
 
 const Q: usize = 3;
 const CHAR_BITS: usize = 21;
-/// The dummy character. It is beyond Unicode, so no text has it.
+/// The padding character. It is outside the range of Unicode, so no text contains it.
 const PAD: u64 = (1 << CHAR_BITS) - 1;
 
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ impl Measure {
 
     /// For each string, the indices and similarities of those more similar to it than `threshold`.
     ///
-    /// An inverted index spares the pairs that share no term.
+    /// An inverted index avoids comparing the pairs that share no term.
     pub(super) fn similar_pairs(self, strings: &[Terms], threshold: f64) -> Vec<Vec<(u32, f64)>> {
         let mut holders: FxHashMap<_, Vec<u32>> = FxHashMap::default();
         for (terms, id) in strings.iter().zip(0..) {

@@ -25,7 +25,7 @@ impl PaperMethod {
         PaperParameters { alpha, beta, gamma, mu }
     }
 
-    /// The least score that links two records: 1 − ε, at the paper's mean ε.
+    /// The lowest score that links two records: 1 − ε, at the paper's mean ε.
     pub(crate) fn threshold(self) -> f64 {
         1.0 - match self {
             Self::Tfidf => 0.9,

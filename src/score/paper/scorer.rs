@@ -8,7 +8,7 @@ use super::title::Titles;
 use super::{PaperMethod, PaperParameters};
 use crate::score::{Part, Record};
 
-/// What a method needs of the records, whatever the parameters.
+/// The data that a method derives from the records and that does not depend on the parameters.
 pub(super) enum Prepared {
     Tfidf(Tfidf),
     ModelWords { titles: Titles, attributes: Option<Attributes>, combine: Combine },

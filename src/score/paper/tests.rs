@@ -1,4 +1,4 @@
-//! Pairs worked out on paper.
+//! Checks scores against worked examples, whose arithmetic is in the comments.
 
 use super::PaperMethod::{Hsm, Msm, Tfidf, Tmwm};
 use super::*;
@@ -58,8 +58,8 @@ fn matching_model_words_raise_the_similarity() {
     // Cosine 1/2, and one of four pairs of words is equal: 3/4 · 1/2 + 1/4 · 1/4.
     let name = 0.4375;
     check(("ab 4k", &[]), ("cd 4k", &[]), 0.75 + 0.25 * name);
-    // Of the three model words "9k" has no match. It is no conflict, as both titles have "4k".
-    // The pair of "4k" and "9k" adds 1/2 to the four pairs of words.
+    // Of the three model words, "9k" has no match. It does not conflict with "4k", because both titles have "4k". The
+    // pair of "4k" and "9k" adds 1/2 to the sum over the four pairs of words.
     check(("ab 4k", &[]), ("4k 9k", &[]), 0.75 * 2.0 / 3.0 + 0.25 * (name + 0.25 * 0.125));
     // "abc" is approximately "abd". The cosine is 0, and the words are one edit in four apart.
     check(("abc1", &[]), ("abd1", &[]), 0.75 * 0.75 + 0.25 * (0.25 * 0.75));

@@ -12,7 +12,7 @@ pub(super) struct Tfidf {
     titles: Vec<Vector>,
 }
 
-/// A text's words in the order of their ids, with weights of unit length, or all 0.
+/// A text's words, sorted by id, with their weights. The vector of weights has unit length, or is all 0.
 #[derive(PartialEq)]
 struct Vector(Box<[(u32, f64)]>);
 
@@ -28,7 +28,7 @@ impl Tfidf {
         }
     }
 
-    /// The titles stand in where either record has no attributes, or it could match nothing.
+    /// If either record has no attributes, the titles are compared instead. Otherwise that record could never match.
     pub(super) fn similarity(&self, a: usize, b: usize) -> f64 {
         let have_values = !self.values[a].0.is_empty() && !self.values[b].0.is_empty();
         let vectors = if have_values { &self.values } else { &self.titles };

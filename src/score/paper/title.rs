@@ -15,10 +15,10 @@ const MODEL_WORD_WEIGHT: f64 = 0.75;
 /// Non-numeric parts more similar than this are "approximately the same".
 const APPROXIMATELY_SAME: f64 = 0.5;
 
-/// Titles repeat few words, so the similarities among this many of the commonest are tabled.
+/// Titles draw on a small vocabulary, so the similarities among this many of the commonest words are precomputed.
 const TABLED_WORDS: usize = 512;
 
-/// All that the title method finds out about a pair before α and β apply.
+/// The results of comparing two titles, before α and β are applied.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct TitleParts {
     pub cosine: f64,
@@ -79,7 +79,7 @@ impl Titles {
     }
 
     pub(super) fn compare(&self, a: usize, b: usize) -> TitleParts {
-        // A fixed order makes the sums round alike whichever record comes first.
+        // The titles are put in a fixed order, so that the sums round the same way whichever is passed first.
         let (a, b) = (&self.titles[a], &self.titles[b]);
         let (left, right) = (a.min(b), a.max(b));
         if left.is_empty() {
@@ -94,15 +94,15 @@ impl Titles {
         self.match_model_words(left, right, &mut matching)?;
         self.match_model_words(right, left, &mut matching)?;
         let name = COSINE_WEIGHT * cosine + (1.0 - COSINE_WEIGHT) * self.average_levenshtein(left, right);
-        // Only a match, which makes the mean positive, brings the model words in.
+        // The model words count only if at least one of them matches, which is when their mean is positive.
         Some(match matching.mean().filter(|&mean| mean > 0.0) {
             Some(model) => MODEL_WORD_WEIGHT * model + (1.0 - MODEL_WORD_WEIGHT) * name,
             None => name,
         })
     }
 
-    /// Adds each model word's similarity to its best match in `other`. One with no match adds 0, or
-    /// a shared "60hz" would count as much as a shared part number.
+    /// Adds each model word's similarity to its best match in `other`. A word with no match adds 0; otherwise a shared
+    /// "60hz" would count as much as a shared part number.
     ///
     /// `None` if the titles disagree on a number, as "720p" and "1080p" do.
     fn match_model_words(&self, title: &[u32], other: &[u32], matching: &mut WeightedMean) -> Option<()> {

@@ -4,8 +4,8 @@ use crate::text::{fold, is_word_part};
 
 /// The folded words of `text`, with one space between them.
 ///
-/// Unlike the join's normalisation this leaves "2.5" and "KD-55X" whole, since a model word cut in
-/// two is no longer one.
+/// Unlike the join's normalisation, this keeps "2.5" and "KD-55X" whole, because their halves would not be recognised
+/// as model words.
 pub(super) fn clean(text: &str) -> String {
     let folded = fold(text);
     let mut cleaned = String::with_capacity(folded.len());
