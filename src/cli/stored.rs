@@ -46,7 +46,7 @@ impl Session<'_> {
     }
 
     fn stored_url(&self, work_url: Option<&Url>, typed: Option<&String>) -> Result<Url> {
-        let mut spec = Spec::default();
+        let mut spec = Spec::new([]);
         spec.work_url = work_url.cloned();
         self.result_url(&mut spec, typed)
     }

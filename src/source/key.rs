@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::{Layout, Row};
-use crate::db::ColumnKind;
+use super::Row;
+use crate::db::{Column, ColumnKind};
 
 /// Orders ids: integers of any size come first, in numeric order, and all other ids follow in byte order.
 pub(crate) fn compare(a: &str, b: &str) -> Ordering {
@@ -53,17 +53,17 @@ fn compare_parts(a: &[String], b: &[String]) -> Ordering {
 /// Sorts the rows by each column of the key in turn, and unquotes the integers that do not come from a text or binary
 /// column. The form of an id must not depend on the other rows, or it could change between runs and no longer match the
 /// stored result.
-pub(super) fn finish_composite(rows: &mut Vec<Row>, layout: &Layout) {
+pub(super) fn finish_composite(rows: &mut Vec<Row>, key: &[&Column]) {
     let parts = |row: &Row| serde_json::from_str::<Vec<String>>(&row.id).unwrap_or_default();
     let mut keyed: Vec<(Vec<String>, Row)> = rows.drain(..).map(|row| (parts(&row), row)).collect();
     keyed.sort_by(|(a, _), (b, _)| compare_parts(a, b));
-    let spell = |(part, column): (String, &usize)| {
-        let is_number = !matches!(layout.columns[*column].kind, ColumnKind::Text | ColumnKind::Binary)
+    let spell = |(part, column): (String, &&Column)| {
+        let is_number = !matches!(column.kind, ColumnKind::Text | ColumnKind::Binary)
             && part.parse::<i128>().is_ok_and(|number| number.to_string() == part);
         if is_number { part } else { serde_json::Value::from(part).to_string() }
     };
     rows.extend(keyed.into_iter().map(|(parts, row)| {
-        let spelled: Vec<String> = parts.into_iter().zip(&layout.key).map(spell).collect();
+        let spelled: Vec<String> = parts.into_iter().zip(key).map(spell).collect();
         Row { id: format!("[{}]", spelled.join(",")).into(), ..row }
     }));
 }

@@ -186,7 +186,7 @@ impl Rows {
 /// Sorts one source's rows by id, and refuses an id that comes twice.
 pub(crate) fn in_order(mut rows: Vec<Row>, source: &Source, layout: &Layout) -> Result<Vec<Row>> {
     if layout.key.len() > 1 {
-        key::finish_composite(&mut rows, layout);
+        key::finish_composite(&mut rows, &layout.key.iter().map(|column| &layout.columns[*column]).collect::<Vec<_>>());
     } else {
         rows.par_sort_by(|a, b| key::compare(&a.id, &b.id));
     }

@@ -76,3 +76,16 @@ fn in_words() {
     db.textjoin(&format!("{job} --left 1 --right 9")).fails(USAGE, &["--right", "\"9\""]);
     db.textjoin("explain --into lost --left 1 --right 2").fails(USAGE, &["no stored result"]);
 }
+
+#[test]
+fn jsonl_is_the_json_on_one_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "id,name\n1,Tarn Foods\n2,Tarn Food\n");
+    // A job's own format is for its result.
+    sandbox.write("textjoin.yaml", "sources: [{file: a.csv}]\nformat: csv\n");
+    let explain = |flag: &str| sandbox.textjoin(&format!("explain --left 1 --right 2 {flag}")).stdout().to_owned();
+    let parse = |json: &str| serde_json::from_str::<serde_json::Value>(json).unwrap();
+    assert_eq!(explain("--format jsonl").lines().count(), 1);
+    assert_eq!(parse(&explain("--format jsonl")), parse(&explain("--json")));
+    assert_eq!(explain("--format table"), explain(""));
+}

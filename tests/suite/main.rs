@@ -24,6 +24,7 @@ mod incremental;
 mod into;
 mod keys;
 mod killed;
+mod library;
 mod lookup;
 mod methods;
 mod nearest;

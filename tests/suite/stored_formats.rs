@@ -1,6 +1,6 @@
 //! A result of each stored format must open for good. The fixtures are never rewritten: a new format adds a folder.
 
-use crate::harness::{Database, Engine};
+use crate::harness::{Database, Engine, FAILED, Table};
 
 fn format_1_opens(db: &Database) {
     db.execute(match db.engine {
@@ -26,3 +26,18 @@ fn format_1_opens(db: &Database) {
 }
 
 on_every_database!(format_1_opens);
+
+fn a_model_that_is_not_understood_is_an_error(db: &Database) {
+    db.load("names", &Table::of_names(["Tarn Foods", "Orla Tools"]));
+    let changes = [
+        (r#""lone_mark""#, r#""lone_sign""#, "unknown weight \"lone_sign\""),
+        (r#""version":"#, r#""version":9"#, "of version 9"),
+    ];
+    for (old, new, message) in changes {
+        db.store("run names --on name --into kept").succeeds();
+        db.execute(&format!("UPDATE textjoin_jobs SET record = REPLACE(record, '{old}', '{new}')"));
+        db.textjoin("lookup kept Tarn").fails(FAILED, &[message, "--full"]);
+    }
+}
+
+on_every_database!(a_model_that_is_not_understood_is_an_error);

@@ -1,8 +1,10 @@
 //! Checks scores against worked examples, whose arithmetic is in the comments.
 
 use super::PaperMethod::{Hsm, Msm, Tfidf, Tmwm};
+use super::scorer::PaperModel;
 use super::*;
-use crate::score::{Attribute, Record};
+use crate::score::Record;
+use crate::text::Attribute;
 
 type Row<'a> = (&'a str, &'a [(&'a str, &'a str)]);
 

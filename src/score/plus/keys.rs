@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::profile::{Counts, Profile, keyed};
+use super::counts::Counts;
+use super::profile::{Profile, keyed};
 use super::signals::{Evidence, dot};
 use super::values::{LEVELS, Value};
 

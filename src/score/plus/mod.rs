@@ -3,6 +3,7 @@
 //! `docs/msm-plus.md` says how it decides.
 
 mod alignment;
+mod counts;
 mod fillers;
 mod firmness;
 mod keys;

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::counts::{Counts, shared_weights};
 use super::terms::{Kind, Terms};
 use super::values::Value;
 use crate::score::Record;
 use crate::text::{fingerprint, normalise};
 
-/// In a smaller table, rarity is reckoned as if there were this many records.
-const LEAST_RECORDS: f64 = 500.0;
 /// So many of the rarest terms and codes stand for all of a record's attributes.
 const BAG_TERMS: usize = 64;
 const ATTRIBUTE_CODES: usize = 8;
@@ -33,35 +32,6 @@ pub(super) struct Profile {
     pub bag: Vec<(u64, f32)>,
     /// How many different sets of attributes go with this title.
     pub crowd: u32,
-}
-
-/// In how many records each thing stands, by its hash.
-#[derive(Default)]
-pub(super) struct Counts {
-    pub records: u32,
-    pub counts: FxHashMap<u64, u32>,
-}
-
-impl Counts {
-    fn add(&mut self, hashes: impl Iterator<Item = u64>) {
-        let mut hashes: Vec<u64> = hashes.collect();
-        hashes.sort_unstable();
-        hashes.dedup();
-        hashes.into_iter().for_each(|hash| *self.counts.entry(hash).or_default() += 1);
-        self.records += 1;
-    }
-
-    pub(super) fn of(&self, hash: u64) -> u32 {
-        self.counts.get(&hash).copied().unwrap_or(1)
-    }
-
-    pub(super) fn share(&self, hash: u64) -> f64 {
-        f64::from(self.of(hash)) / f64::from(self.records).max(LEAST_RECORDS)
-    }
-
-    pub(super) fn rarity(&self, hash: u64) -> f32 {
-        (self.share(hash).recip().ln_1p() / f64::from(self.records).max(LEAST_RECORDS).ln_1p()) as f32
-    }
 }
 
 #[derive(Default)]
@@ -181,17 +151,4 @@ impl Profile {
     pub(super) fn bag_cosine(&self, other: &Self) -> f64 {
         f64::from(shared_weights(&self.bag, &other.bag).map(|(a, b)| a * b).sum::<f32>())
     }
-}
-
-/// Both weights of each term that two sorted lists share.
-pub(super) fn shared_weights<'a>(mut a: &'a [(u64, f32)], mut b: &'a [(u64, f32)]) -> impl Iterator<Item = (f32, f32)> {
-    std::iter::from_fn(move || {
-        loop {
-            let (x, y) = (a.first()?, b.first()?);
-            (a, b) = (&a[usize::from(x.0 <= y.0)..], &b[usize::from(y.0 <= x.0)..]);
-            if x.0 == y.0 {
-                return Some((x.1, y.1));
-            }
-        }
-    })
 }

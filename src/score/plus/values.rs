@@ -1,6 +1,6 @@
 //! How far two values of an attribute agree, in five levels.
 
-use super::profile::{Counts, shared_weights};
+use super::counts::{Counts, shared_weights};
 use super::spelling::{abbreviates, is_typo};
 use super::terms::{Kind, Terms};
 use crate::text::fingerprint;
