@@ -1,39 +1,45 @@
-//! Numbered lists of numbers in two flat arrays, which millions of short lists need.
+//! A list of items for each id, kept in two flat arrays because there can be millions of short lists.
+
+use std::marker::PhantomData;
 
 use rustc_hash::FxHashMap;
 
+use crate::ids::{ClusterId, Id};
+
 #[derive(Debug, Clone)]
-pub(crate) struct Groups {
+pub(crate) struct Groups<Key, Item> {
     starts: Vec<usize>,
-    items: Vec<u32>,
+    items: Vec<Item>,
+    key: PhantomData<Key>,
 }
 
-impl Default for Groups {
+impl<Key, Item> Default for Groups<Key, Item> {
     fn default() -> Self {
-        Self { starts: vec![0], items: Vec::new() }
+        Self { starts: vec![0], items: Vec::new(), key: PhantomData }
     }
 }
 
-impl Groups {
-    /// From (group, item) pairs; each group keeps its items in the order given.
-    pub(crate) fn collect(count: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+impl<Key: Id, Item: Copy + Default> Groups<Key, Item> {
+    /// Sorts (key, item) pairs into `count` groups. Each group keeps its items in the order given.
+    pub(crate) fn from_pairs(count: usize, pairs: impl Iterator<Item = (Key, Item)> + Clone) -> Self {
         let mut starts = vec![0; count + 1];
-        for (group, _) in pairs.clone() {
-            starts[group as usize + 1] += 1;
+        for (key, _) in pairs.clone() {
+            starts[key.index() + 1] += 1;
         }
         for group in 0..count {
             starts[group + 1] += starts[group];
         }
         let mut next = starts.clone();
-        let mut items = vec![0; starts[count]];
-        for (group, item) in pairs {
-            items[next[group as usize]] = item;
-            next[group as usize] += 1;
+        let mut items = vec![Item::default(); starts[count]];
+        for (key, item) in pairs {
+            items[next[key.index()]] = item;
+            next[key.index()] += 1;
         }
-        Self { starts, items }
+        Self { starts, items, key: PhantomData }
     }
 
-    pub(crate) fn push(&mut self, items: impl IntoIterator<Item = u32>) {
+    /// Adds the group of the next key.
+    pub(crate) fn push(&mut self, items: impl IntoIterator<Item = Item>) {
         self.items.extend(items);
         self.starts.push(self.items.len());
     }
@@ -42,34 +48,46 @@ impl Groups {
         self.starts.len() - 1
     }
 
-    pub(crate) fn get(&self, group: u32) -> &[u32] {
-        &self.items[self.starts[group as usize]..self.starts[group as usize + 1]]
+    pub(crate) fn get(&self, key: Key) -> &[Item] {
+        &self.items[self.starts[key.index()]..self.starts[key.index() + 1]]
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &[u32]> + Clone {
+    pub(crate) fn keys(&self) -> impl Iterator<Item = Key> + Clone {
+        Key::below(self.len())
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[Item]> + Clone {
         self.starts.windows(2).map(|ends| &self.items[ends[0]..ends[1]])
     }
 }
 
-/// For each of so many nodes, the least node of its connected component.
-pub(crate) fn components(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) -> Vec<u32> {
-    let mut parent: Vec<u32> = (0..nodes as u32).collect();
+impl<Key: Id, Item: Copy + Default, Group: IntoIterator<Item = Item>> FromIterator<Group> for Groups<Key, Item> {
+    fn from_iter<Each: IntoIterator<Item = Group>>(groups: Each) -> Self {
+        let mut all = Self::default();
+        groups.into_iter().for_each(|group| all.push(group));
+        all
+    }
+}
+
+/// Returns, for each of `count` nodes, the smallest node of its connected component.
+pub(crate) fn components<Node: Id>(count: usize, edges: impl Iterator<Item = (Node, Node)>) -> Vec<Node> {
+    let mut parent: Vec<Node> = Node::below(count).collect();
     for ends in edges {
         let [a, b] = [ends.0, ends.1].map(|mut node| {
-            while parent[node as usize] != node {
-                parent[node as usize] = parent[parent[node as usize] as usize];
-                node = parent[node as usize];
+            while parent[node.index()] != node {
+                parent[node.index()] = parent[parent[node.index()].index()];
+                node = parent[node.index()];
             }
             node
         });
-        parent[a.max(b) as usize] = a.min(b);
+        parent[a.max(b).index()] = a.min(b);
     }
-    // A parent is smaller than its child, and so has its root by now.
-    (0..nodes).for_each(|node| parent[node] = parent[parent[node] as usize]);
+    // A parent is smaller than its child, so it already points at the root when the child is visited.
+    (0..count).for_each(|node| parent[node] = parent[parent[node].index()]);
     parent
 }
 
-/// Numbers equal keys alike, from 0, in the order in which they first come.
+/// Gives equal keys the same number. The numbers count from 0, in the order in which the keys first appear.
 pub(crate) fn numbered<Key: std::hash::Hash + Eq>(keys: impl Iterator<Item = Key>) -> Vec<u32> {
     let mut numbers = FxHashMap::default();
     let number = |key| {
@@ -77,4 +95,9 @@ pub(crate) fn numbered<Key: std::hash::Hash + Eq>(keys: impl Iterator<Item = Key
         *numbers.entry(key).or_insert(next)
     };
     keys.map(number).collect()
+}
+
+/// Gives the rows that have equal keys the same cluster. The clusters count from 1, in the order of their first rows.
+pub(crate) fn clusters_by<Key: std::hash::Hash + Eq>(keys: impl Iterator<Item = Key>) -> Vec<ClusterId> {
+    numbered(keys).into_iter().map(|number| ClusterId(number + 1)).collect()
 }

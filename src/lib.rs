@@ -31,6 +31,7 @@ mod eval;
 #[cfg(feature = "experiments")]
 mod experiments;
 mod groups;
+mod ids;
 mod job;
 mod join;
 mod monitor;

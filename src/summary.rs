@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::ids::TextId;
 use crate::job::JoinSettings;
 use crate::monitor::{Log, Monitor};
 use crate::source::{Corpus, Rows};
@@ -140,11 +141,10 @@ impl Summary {
         let unplaced = rows.rows.iter().filter(|row| row.member.is_none() && !row.is_oversized);
         let without_block =
             unplaced.clone().filter(|row| row.block.is_none() && !normalise(&row.text).is_empty()).count();
-        let mut common: Vec<(u64, u32)> = (corpus.members_by_text())
-            .map(|(first, members)| {
-                let sizes =
-                    (first..first + members.len() as u32).map(|member| corpus.rows_of_member.get(member).len() as u64);
-                (sizes.sum(), members[0].text)
+        let mut common: Vec<(u64, TextId)> = (corpus.members_by_text())
+            .filter_map(|mut members| {
+                let rows = members.clone().map(|member| corpus.rows_of_member.get(member).len() as u64);
+                Some((rows.sum(), corpus.text_of(members.next()?)))
             })
             .filter(|(rows, _)| *rows > 1)
             .collect();
@@ -158,7 +158,7 @@ impl Summary {
             commonest_texts: common
                 .iter()
                 .take(COMMONEST)
-                .map(|(rows, text)| (corpus.texts[*text as usize].to_string(), *rows))
+                .map(|(rows, text)| (corpus.texts[*text].to_string(), *rows))
                 .collect(),
             ..Self::of_settings(settings, database)
         }

@@ -1,6 +1,7 @@
 //! What a run and a join return.
 
 use crate::error::Result;
+use crate::ids::{Id, RowId};
 use crate::join::Joined;
 use crate::monitor::Monitor;
 use crate::output::{Table, review_page, tables};
@@ -113,10 +114,10 @@ impl Pairs {
 impl Clusters {
     /// Every input row, singletons too, by source and then by id.
     pub fn iter(&self) -> impl Iterator<Item = ClusteredRow<'_>> {
-        (0..).zip(&self.outcome.cluster_of_row).map(|(index, cluster)| ClusteredRow {
-            cluster_id: u64::from(*cluster),
+        RowId::enumerate(&self.outcome.cluster_of_row).map(|(index, cluster)| ClusteredRow {
+            cluster_id: u64::from(cluster.0),
             row: row(&self.outcome.rows, index),
-            canonical: row(&self.outcome.rows, self.outcome.canonical_of_row[index as usize]),
+            canonical: row(&self.outcome.rows, self.outcome.canonical_of_row[index]),
         })
     }
 
@@ -143,7 +144,7 @@ impl Clusters {
     /// # Ok::<(), textjoin::Error>(())
     /// ```
     pub fn matches(&self) -> impl Iterator<Item = MatchedRow<'_>> {
-        (0..).zip(&self.outcome.matches).map(|(index, best)| MatchedRow {
+        RowId::enumerate(&self.outcome.matches).map(|(index, best)| MatchedRow {
             row: row(&self.outcome.rows, index),
             matched: best.map(|best| (row(&self.outcome.rows, best.row), best.score)),
         })
@@ -176,7 +177,7 @@ impl Clusters {
     }
 }
 
-fn row(rows: &Rows, index: u32) -> Row<'_> {
-    let row = &rows.rows[index as usize];
+fn row(rows: &Rows, index: RowId) -> Row<'_> {
+    let row = &rows.rows[index];
     Row { source: rows.source_name(row), id: &row.id, text: &row.text }
 }

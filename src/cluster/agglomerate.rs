@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::merger::Merger;
 use super::{Link, Linkage, Merging};
+use crate::ids::{Id, RecordId};
 
 /// For large groups, the mean is taken over this many evenly spaced nodes of each.
 const REPRESENTATIVES: usize = 12;
@@ -21,11 +22,11 @@ pub(super) fn groups(
     nodes: usize,
     best_first: &[&Link],
     merging: Merging,
-    score: impl Fn(u32, u32) -> Option<f64>,
-) -> Vec<u32> {
-    let mut group_of: Vec<u32> = (0..nodes as u32).collect();
-    let mut members: Vec<Vec<u32>> = group_of.iter().map(|node| vec![*node]).collect();
-    let mut scores: FxHashMap<(u32, u32), Option<f64>> =
+    score: impl Fn(RecordId, RecordId) -> Option<f64>,
+) -> Vec<RecordId> {
+    let mut group_of: Vec<RecordId> = RecordId::below(nodes).collect();
+    let mut members: Vec<Vec<RecordId>> = group_of.iter().map(|node| vec![*node]).collect();
+    let mut scores: FxHashMap<(RecordId, RecordId), Option<f64>> =
         best_first.iter().map(|link| ((link.left, link.right), Some(link.score))).collect();
     // Maps two groups, at their current sizes, to the link that represents them in the queue.
     let mut weighed = FxHashMap::default();
@@ -34,7 +35,7 @@ pub(super) fn groups(
 
     while let Some((_, Reverse(index))) = queue.pop() {
         let link: &Link = best_first[index];
-        let (a, b) = (group_of[link.left as usize] as usize, group_of[link.right as usize] as usize);
+        let (a, b) = (group_of[link.left], group_of[link.right]);
         if a == b {
             continue;
         }
@@ -45,7 +46,8 @@ pub(super) fn groups(
             Some(_) => {}
             None => {
                 weighed.insert(by_size, index);
-                let score = |x: u32, y: u32| *scores.entry((x.min(y), x.max(y))).or_insert_with(|| score(x, y));
+                let score =
+                    |x: RecordId, y: RecordId| *scores.entry((x.min(y), x.max(y))).or_insert_with(|| score(x, y));
                 let figure = billionths(between(&members[a], &members[b], merging, score).unwrap_or(link.score));
                 if figure >= billionths(merging.threshold) {
                     queue.push((figure, Reverse(index)));
@@ -53,10 +55,10 @@ pub(super) fn groups(
                 continue;
             }
         }
-        if merger.link(link.left as usize, link.right as usize).is_ok() {
+        if merger.link(link.left, link.right).is_ok() {
             let [(_, small), (_, large)] = by_size;
             let moved = std::mem::take(&mut members[small]);
-            moved.iter().for_each(|node| group_of[*node as usize] = large as u32);
+            moved.iter().for_each(|node| group_of[*node] = large);
             members[large].extend(moved);
         }
     }
@@ -64,8 +66,13 @@ pub(super) fn groups(
 }
 
 /// The linkage of two groups, over the pairs that have a score.
-fn between(a: &[u32], b: &[u32], merging: Merging, mut score: impl FnMut(u32, u32) -> Option<f64>) -> Option<f64> {
-    let step = |group: &[u32]| match merging.linkage {
+fn between(
+    a: &[RecordId],
+    b: &[RecordId],
+    merging: Merging,
+    mut score: impl FnMut(RecordId, RecordId) -> Option<f64>,
+) -> Option<f64> {
+    let step = |group: &[RecordId]| match merging.linkage {
         Linkage::Average => group.len().div_ceil(REPRESENTATIVES),
         _ => 1,
     };

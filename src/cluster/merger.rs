@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Node;
 use super::union_find::{Conflict, ConstrainedUnionFind};
+use crate::ids::{ClusterId, RecordId};
 
 pub(super) struct Merger<'a> {
     nodes: &'a [Node],
@@ -38,12 +39,12 @@ impl<'a> Merger<'a> {
     }
 
     /// The conflict that keeps the first rows of two nodes apart, if there is one.
-    pub(super) fn conflict(&mut self, left: usize, right: usize) -> Option<Conflict> {
+    pub(super) fn conflict(&mut self, left: RecordId, right: RecordId) -> Option<Conflict> {
         self.sets.conflict(self.elements[left].start, self.elements[right].start)
     }
 
     /// Links two nodes. Fails if no row of one can share a cluster with a row of the other.
-    pub(super) fn link(&mut self, left: usize, right: usize) -> Result<(), Conflict> {
+    pub(super) fn link(&mut self, left: RecordId, right: RecordId) -> Result<(), Conflict> {
         if left == right {
             let node = &self.nodes[left];
             if let (Some(&key), 2..) = (node.exclusive.first(), node.rows.len()) {
@@ -67,7 +68,7 @@ impl<'a> Merger<'a> {
 
     /// Merges `element` with the first element of `node` that the rules allow. It cannot merge with a second one,
     /// because the elements of a node exclude each other.
-    fn attach(&mut self, element: u32, node: usize) -> Result<(), Conflict> {
+    fn attach(&mut self, element: u32, node: RecordId) -> Result<(), Conflict> {
         let targets = self.elements[node].clone();
         let key = self.nodes[node].exclusive.first();
         let holder = key.and_then(|&key| self.sets.holder(element, key));
@@ -102,12 +103,12 @@ impl<'a> Merger<'a> {
         next
     }
 
-    pub(super) fn number_clusters(mut self) -> Vec<u32> {
+    pub(super) fn number_clusters(mut self) -> Vec<ClusterId> {
         let mut root_of_row = vec![None; self.nodes.iter().map(|node| node.rows.len()).sum()];
         for (index, node) in self.nodes.iter().enumerate() {
             if self.linked[index] {
                 for (&row, element) in node.rows.iter().zip(self.elements[index].clone().cycle()) {
-                    root_of_row[row as usize] = Some(self.sets.find(element));
+                    root_of_row[row] = Some(self.sets.find(element));
                 }
             }
         }
@@ -115,7 +116,7 @@ impl<'a> Merger<'a> {
         let mut clusters = 0;
         let mut new_cluster = || {
             clusters += 1;
-            clusters
+            ClusterId(clusters)
         };
         root_of_row
             .into_iter()

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 use self::merger::Merger;
 use crate::choice::choices;
+use crate::ids::{ClusterId, RecordId, RowId};
 
 choices! {
     /// Which of the scores between two clusters must reach the threshold for them to merge.
@@ -36,9 +37,13 @@ impl Merging {
 }
 
 /// The first of the forced links that a rule refuses, once those before it hold.
-pub(crate) fn first_impossible(nodes: &[Node], forced: &[(u32, u32)], merging: Merging) -> Option<(usize, Refusal)> {
+pub(crate) fn first_impossible(
+    nodes: &[Node],
+    forced: &[(RecordId, RecordId)],
+    merging: Merging,
+) -> Option<(usize, Refusal)> {
     let mut merger = (!forced.is_empty()).then(|| Merger::new(nodes, merging.max_size))?;
-    let mut outcomes = forced.iter().map(|(a, b)| merger.link(*a as usize, *b as usize)).enumerate();
+    let mut outcomes = forced.iter().map(|(a, b)| merger.link(*a, *b)).enumerate();
     outcomes.find_map(|(place, outcome)| Some((place, outcome.err()?.into())))
 }
 
@@ -50,23 +55,22 @@ pub(crate) fn first_impossible(nodes: &[Node], forced: &[(u32, u32)], merging: M
 /// `score` gives that of any two nodes, or none if a rule parts them. Single linkage never asks.
 pub(crate) fn cluster(
     nodes: &[Node],
-    forced: &[(u32, u32)],
+    forced: &[(RecordId, RecordId)],
     links: &[Link],
     merging: Merging,
-    score: impl Fn(u32, u32) -> Option<f64>,
+    score: impl Fn(RecordId, RecordId) -> Option<f64>,
 ) -> Clustering {
     let mut best_first: Vec<&Link> = links.iter().collect();
     best_first.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then((a.left, a.right).cmp(&(b.left, b.right))));
     let mut merger = Merger::new(nodes, merging.max_size);
     for (a, b) in forced {
         // The caller has asked `first_impossible`.
-        merger.link(*a as usize, *b as usize).ok();
+        merger.link(*a, *b).ok();
     }
     let groups = (merging.linkage != Linkage::Single)
         .then(|| agglomerate::groups(&mut merger, nodes.len(), &best_first, merging, score));
     let mut refused = BTreeMap::new();
-    for link in best_first {
-        let (left, right) = (link.left as usize, link.right as usize);
+    for &Link { left, right, .. } in best_first {
         let refusal = match &groups {
             Some(groups) if groups[left] != groups[right] => {
                 Some(merger.conflict(left, right).map_or(Refusal::Linkage, Refusal::from))
@@ -85,7 +89,7 @@ pub(crate) fn cluster(
 /// Nodes are ordered by their first row, and every row from 0 up is in exactly one.
 pub(crate) struct Node {
     /// Ascending row numbers.
-    pub rows: Vec<u32>,
+    pub rows: Vec<RowId>,
     /// Two rows that share one of these keys never share a cluster, even rows of one node.
     pub exclusive: Vec<u32>,
     /// (rule, value): a cluster never holds two values of one rule.
@@ -96,8 +100,8 @@ pub(crate) struct Node {
 ///
 /// A link from a node to itself says that its own rows match each other.
 pub(crate) struct Link {
-    pub left: u32,
-    pub right: u32,
+    pub left: RecordId,
+    pub right: RecordId,
     pub score: f64,
 }
 
@@ -107,7 +111,7 @@ pub(crate) struct Link {
 /// the rule that parts the nodes' first rows, and as exclusive if both kinds do.
 pub(crate) struct Clustering {
     /// Clusters count from 1, in the order of their smallest rows.
-    pub cluster_of_row: Vec<u32>,
+    pub cluster_of_row: Vec<ClusterId>,
     pub refused: BTreeMap<Refusal, u64>,
 }
 

@@ -1,4 +1,5 @@
 use super::*;
+use crate::ids::Id;
 
 struct Found {
     cluster_of_row: Vec<u32>,
@@ -12,18 +13,18 @@ fn single_linkage(nodes: &[Node], links: &[Link]) -> Found {
     let count =
         |is: fn(&Refusal) -> bool| refused.iter().filter(|(refusal, _)| is(refusal)).map(|(_, links)| links).sum();
     Found {
-        cluster_of_row,
+        cluster_of_row: cluster_of_row.iter().map(|cluster| cluster.0).collect(),
         refused_exclusive: count(|refusal| matches!(refusal, Refusal::Exclusive(_))),
         refused_agree: count(|refusal| matches!(refusal, Refusal::Agree(_))),
     }
 }
 
 fn node(rows: impl IntoIterator<Item = u32>, exclusive: &[u32], agree: &[(u32, u32)]) -> Node {
-    Node { rows: rows.into_iter().collect(), exclusive: exclusive.to_vec(), agree: agree.to_vec() }
+    Node { rows: rows.into_iter().map(RowId).collect(), exclusive: exclusive.to_vec(), agree: agree.to_vec() }
 }
 
 fn link(left: u32, right: u32, score: f64) -> Link {
-    Link { left, right, score }
+    Link { left: RecordId(left), right: RecordId(right), score }
 }
 
 #[test]
@@ -68,7 +69,7 @@ fn large_exclusive_nodes_pair_off_in_order() {
 /// before it merges them.
 fn oracle(nodes: &[Node], links: &[Link]) -> (Vec<u32>, u64, u64) {
     let count = nodes.iter().map(|node| node.rows.len() as u32).sum();
-    let node_of = |row| nodes.iter().find(|node| node.rows.contains(&row)).unwrap();
+    let node_of = |row| nodes.iter().find(|node| node.rows.contains(&RowId(row))).unwrap();
     let exclude = |a: &Node, b: &Node| a.exclusive.iter().any(|key| b.exclusive.contains(key));
     let disagree = |a: &Node, b: &Node| a.agree.iter().any(|x| b.agree.iter().any(|y| x.0 == y.0 && x.1 != y.1));
     let mut links: Vec<_> = links.iter().collect();
@@ -78,8 +79,8 @@ fn oracle(nodes: &[Node], links: &[Link]) -> (Vec<u32>, u64, u64) {
     let mut refused = [0, 0];
     for link in links {
         let mut outcomes = Vec::new();
-        for &l in &nodes[link.left as usize].rows {
-            for &r in nodes[link.right as usize].rows.iter().filter(|&&r| r != l) {
+        for &RowId(l) in &nodes[link.left].rows {
+            for &RowId(r) in nodes[link.right].rows.iter().filter(|r| r.0 != l) {
                 let (a, b) = (labels[l as usize], labels[r as usize]);
                 let members = |label| (0..count).zip(&labels).filter(move |m| *m.1 == label).map(|m| node_of(m.0));
                 let any =
@@ -103,7 +104,7 @@ fn random_nodes(rng: &mut fastrand::Rng) -> Vec<Node> {
     let mut rows = vec![Vec::new(); rng.usize(1..9)];
     for row in 0..rng.u32(0..24) {
         let index = rng.usize(..rows.len());
-        rows[index].push(row);
+        rows[index].push(RowId(row));
     }
     rows.retain(|rows| !rows.is_empty());
     rows.sort();
@@ -137,7 +138,7 @@ fn agrees_with_the_oracle() {
 
 /// The textbook method: using a full matrix of scores, repeatedly merges the two most similar clusters that fit within
 /// the size limit.
-fn textbook(scores: &[Vec<f64>], merging: Merging) -> Vec<u32> {
+fn textbook(scores: &[Vec<f64>], merging: Merging) -> Vec<ClusterId> {
     let mut clusters: Vec<Vec<usize>> = (0..scores.len()).map(|row| vec![row]).collect();
     loop {
         let pairs = (0..clusters.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
@@ -159,7 +160,9 @@ fn textbook(scores: &[Vec<f64>], merging: Merging) -> Vec<u32> {
             _ => break,
         }
     }
-    (0..scores.len()).map(|row| clusters.iter().position(|rows| rows.contains(&row)).unwrap() as u32 + 1).collect()
+    (0..scores.len())
+        .map(|row| ClusterId::at(clusters.iter().position(|rows| rows.contains(&row)).unwrap() + 1))
+        .collect()
 }
 
 #[test]
@@ -175,7 +178,7 @@ fn every_linkage_is_the_textbooks() {
         let pairs = (0..rows as u32).flat_map(|b| (0..b).map(move |a| link(a, b, score(a, b))));
         let links: Vec<Link> = pairs.filter(|link| link.score >= merging.threshold).collect();
         let nodes: Vec<Node> = (0..rows as u32).map(|row| node([row], &[], &[])).collect();
-        let found = cluster(&nodes, &[], &links, merging, |a, b| Some(score(a, b)));
+        let found = cluster(&nodes, &[], &links, merging, |a, b| Some(score(a.0, b.0)));
         assert_eq!(found.cluster_of_row, textbook(&scores, merging), "seed {seed}");
     }
 }

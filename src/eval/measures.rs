@@ -5,6 +5,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::Truth;
+use crate::ids::{ClusterId, Id, RowId};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Quality {
@@ -26,30 +27,30 @@ impl Quality {
 }
 
 impl Truth {
-    fn judged(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.entity.len()).filter(|row| self.entity[*row].is_some())
+    pub(super) fn judged(&self) -> impl Iterator<Item = RowId> + Clone {
+        RowId::below(self.entity.len()).filter(|row| self.entity[*row].is_some())
     }
 
     /// For each judged row, how many judged rows have its `key`, itself too.
-    fn sizes<Key: Hash + Eq>(&self, key: impl Fn(usize) -> Key) -> impl Fn(usize) -> u64 {
+    fn sizes<Key: Hash + Eq>(&self, key: impl Fn(RowId) -> Key) -> impl Fn(RowId) -> u64 {
         let mut sizes: FxHashMap<Key, u64> = FxHashMap::default();
         self.judged().for_each(|row| *sizes.entry(key(row)).or_default() += 1);
         move |row| sizes[&key(row)]
     }
 
     /// The ends of the correct, the found and the true pairs that lie at the `counted` rows.
-    pub(crate) fn count_pairs(&self, clusters: &[u32], counted: impl Fn(usize) -> bool) -> [u64; 3] {
+    pub(crate) fn count_pairs(&self, clusters: &[ClusterId], counted: impl Fn(RowId) -> bool) -> [u64; 3] {
         let rows = self.judged().filter(|row| counted(*row));
         let in_cluster = self.sizes(|row| clusters[row]);
         let Some(pairs) = &self.across else {
             let (in_entity, in_both) =
                 (self.sizes(|row| self.entity[row]), self.sizes(|row| (clusters[row], self.entity[row])));
-            let others = |size: &dyn Fn(usize) -> u64| rows.clone().map(|row| size(row) - 1).sum();
+            let others = |size: &dyn Fn(RowId) -> u64| rows.clone().map(|row| size(row) - 1).sum();
             return [others(&in_both), others(&in_cluster), others(&in_entity)];
         };
         let on_own_side = self.sizes(|row| (clusters[row], self.source[row]));
-        let ends = |(a, b): &(u32, u32)| u64::from(counted(*a as usize)) + u64::from(counted(*b as usize));
-        let correct = pairs.iter().filter(|(a, b)| clusters[*a as usize] == clusters[*b as usize]);
+        let ends = |(a, b): &(RowId, RowId)| u64::from(counted(*a)) + u64::from(counted(*b));
+        let correct = pairs.iter().filter(|(a, b)| clusters[*a] == clusters[*b]);
         [
             correct.map(ends).sum(),
             rows.map(|row| in_cluster(row) - on_own_side(row)).sum(),
@@ -58,9 +59,9 @@ impl Truth {
     }
 
     /// The mean over the judged rows of the share of its cluster that is its entity, and the reverse.
-    pub(super) fn b_cubed(&self, clusters: &[u32]) -> Quality {
+    pub(super) fn b_cubed(&self, clusters: &[ClusterId]) -> Quality {
         let in_both = self.sizes(|row| (clusters[row], self.entity[row]));
-        let mean = |size: &dyn Fn(usize) -> u64| {
+        let mean = |size: &dyn Fn(RowId) -> u64| {
             self.judged().map(|row| in_both(row) as f64 / size(row) as f64).sum::<f64>()
                 / self.judged().count().max(1) as f64
         };

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::Truth;
+use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::pipeline::Outcome;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,7 +35,7 @@ impl MistakeKind {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Mistake {
     pub kind: MistakeKind,
-    pub rows: [u32; 2],
+    pub rows: [RowId; 2],
     /// Between the two groups.
     pub pairs: u64,
     pub score: Option<f64>,
@@ -50,28 +51,28 @@ pub(crate) struct Losses {
 
 /// The scores that a run gave.
 pub(super) struct PairScores {
-    record_of_row: Vec<u32>,
-    scores: FxHashMap<(u32, u32), f64>,
+    record_of_row: Vec<RecordId>,
+    scores: FxHashMap<(RecordId, RecordId), f64>,
     threshold: f64,
 }
 
 impl PairScores {
     pub(super) fn new(outcome: &Outcome) -> Self {
-        let mut record_of_row = vec![0; outcome.rows.rows.len()];
-        for (record, rows) in (0..).zip(outcome.rows_of_record.iter()) {
-            rows.iter().for_each(|row| record_of_row[*row as usize] = record);
+        let mut record_of_row = vec![RecordId::default(); outcome.rows.rows.len()];
+        for (record, rows) in RecordId::enumerate(outcome.rows_of_record.iter()) {
+            rows.iter().for_each(|row| record_of_row[*row] = record);
         }
         let scores = outcome.links.iter().chain(&outcome.unlinked).map(|pair| (pair.ends(), pair.score)).collect();
         let threshold = outcome.summary.clustering.as_ref().map_or(0.0, |clustering| clustering.threshold);
         Self { record_of_row, scores, threshold }
     }
 
-    fn of(&self, rows: [u32; 2]) -> Option<f64> {
-        let [a, b] = rows.map(|row| self.record_of_row[row as usize]);
+    fn of(&self, rows: [RowId; 2]) -> Option<f64> {
+        let [a, b] = rows.map(|row| self.record_of_row[row]);
         self.scores.get(&(a.min(b), a.max(b))).copied()
     }
 
-    fn loss(&self, rows: [u32; 2]) -> MistakeKind {
+    fn loss(&self, rows: [RowId; 2]) -> MistakeKind {
         match self.of(rows) {
             None => MistakeKind::NoCandidate,
             Some(score) if score < self.threshold - 1e-9 => MistakeKind::LowScore,
@@ -82,32 +83,32 @@ impl PairScores {
 
 /// The judged rows in families by `outer`, and within each in groups by `inner`, the largest first.
 /// A group is its first row and its size.
-fn families<Inner: Ord>(
+fn families<Outer: Ord, Inner: Ord>(
     truth: &Truth,
-    outer: impl Fn(usize) -> u32,
-    inner: impl Fn(usize) -> Inner,
-) -> Vec<Vec<(u32, u64)>> {
-    let mut rows: Vec<usize> = (0..truth.entity.len()).filter(|row| truth.entity[*row].is_some()).collect();
+    outer: impl Fn(RowId) -> Outer,
+    inner: impl Fn(RowId) -> Inner,
+) -> Vec<Vec<(RowId, u64)>> {
+    let mut rows: Vec<RowId> = truth.judged().collect();
     rows.sort_by_key(|row| (outer(*row), inner(*row), truth.source[*row]));
-    let group = |family: &[usize]| {
+    let group = |family: &[RowId]| {
         let groups = family.chunk_by(|a, b| (inner(*a), truth.source[*a]) == (inner(*b), truth.source[*b]));
-        let mut groups: Vec<_> = groups.map(|rows| (rows[0] as u32, rows.len() as u64)).collect();
+        let mut groups: Vec<_> = groups.map(|rows| (rows[0], rows.len() as u64)).collect();
         groups.sort_by_key(|(row, size)| (Reverse(*size), *row));
         groups
     };
     rows.chunk_by(|a, b| outer(*a) == outer(*b)).filter(|family| family.len() > 1).map(group).collect()
 }
 
-pub(super) fn list(truth: &Truth, clusters: &[u32], scored: Option<&PairScores>) -> (Vec<Mistake>, Losses) {
-    let entity = |row: usize| truth.entity[row].unwrap_or_default();
-    let is_missed = |a: u32, b: u32| truth.judge(a, b) == Some(true) && clusters[a as usize] != clusters[b as usize];
+pub(super) fn list(truth: &Truth, clusters: &[ClusterId], scored: Option<&PairScores>) -> (Vec<Mistake>, Losses) {
+    let entity = |row: RowId| truth.entity[row].unwrap_or_default();
+    let is_missed = |a: RowId, b: RowId| truth.judge(a, b) == Some(true) && clusters[a] != clusters[b];
     let mut mistakes = Vec::new();
     let merged = families(truth, |row| clusters[row], entity).into_iter().map(|family| (family, true));
     let split = families(truth, entity, |row| clusters[row]).into_iter().map(|family| (family, false));
     for (family, is_merged) in merged.chain(split) {
         // Each group is set against the largest with which it is a mistake.
         for (place, (row, size)) in family.iter().enumerate() {
-            let is_wrong = |(other, _): &&(u32, u64)| {
+            let is_wrong = |(other, _): &&(RowId, u64)| {
                 if is_merged { truth.judge(*row, *other) == Some(false) } else { is_missed(*row, *other) }
             };
             if let Some((other, other_size)) = family[..place].iter().find(is_wrong) {
@@ -134,7 +135,7 @@ pub(super) fn list(truth: &Truth, clusters: &[u32], scored: Option<&PairScores>)
 
     let mut losses = Losses::default();
     let Some(scored) = scored else { return (mistakes, losses) };
-    let mut count = |a: u32, b: u32, pairs: u64| match scored.loss([a, b]) {
+    let mut count = |a: RowId, b: RowId, pairs: u64| match scored.loss([a, b]) {
         _ if !is_missed(a, b) => {}
         MistakeKind::NoCandidate => losses.as_candidates += pairs,
         MistakeKind::LowScore => losses.by_score += pairs,

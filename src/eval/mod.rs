@@ -15,6 +15,7 @@ pub(crate) use tune::{Tuned, tune};
 use self::mistakes::PairScores;
 use self::truth::NamedRow;
 use crate::error::{Error, Result};
+use crate::ids::{ClusterId, RowId};
 use crate::monitor::Monitor;
 use crate::pipeline::Outcome;
 use crate::source::Sheet;
@@ -51,17 +52,17 @@ impl Measured {
         let rows: Vec<_> = (0..result.len())
             .map(|row| NamedRow { source: cell(row, source), id: cell(row, id), text: cell(row, text) })
             .collect();
-        let clusters = crate::groups::numbered((0..result.len()).map(|row| cell(row, cluster)));
+        let clusters = crate::groups::clusters_by((0..result.len()).map(|row| cell(row, cluster)));
         let truth = Truth::new(labels, &rows, monitor)?;
         Ok(Self::new(rows, &truth, &clusters, None))
     }
 
-    fn new(rows: Vec<NamedRow>, truth: &Truth, clusters: &[u32], scored: Option<&PairScores>) -> Self {
+    fn new(rows: Vec<NamedRow>, truth: &Truth, clusters: &[ClusterId], scored: Option<&PairScores>) -> Self {
         let pairs = truth.count_pairs(clusters, |_| true).map(|ends| ends / 2);
         let (mistakes, losses) = mistakes::list(truth, clusters, scored);
         let (pairwise, b_cubed) = (Quality::of_counts(pairs), truth.b_cubed(clusters));
-        let spell = |row: u32| {
-            let NamedRow { source, id, text } = rows[row as usize];
+        let spell = |row: RowId| {
+            let NamedRow { source, id, text } = rows[row];
             [source, id, text].map(str::to_owned)
         };
         let mistakes = mistakes.into_iter().map(|mistake| (mistake, mistake.rows.map(spell))).collect();

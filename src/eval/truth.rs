@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
 use crate::groups::numbered;
+use crate::ids::{Id, RowId};
 use crate::monitor::Monitor;
 use crate::source::{Rows, Sheet};
 
@@ -25,7 +26,7 @@ pub(crate) struct Truth {
     /// For each row. None for one that is not judged.
     pub entity: Vec<Option<u32>>,
     /// With pairs across two sources: the sorted true ones. No pair within a source is then judged.
-    pub(super) across: Option<Vec<(u32, u32)>>,
+    pub(super) across: Option<Vec<(RowId, RowId)>>,
     pub(super) source: Vec<u32>,
 }
 
@@ -49,8 +50,8 @@ impl Truth {
         Self::check(labels)?;
         let source = numbered(rows.iter().map(|row| row.source));
         let sources = source.iter().max().map_or(1, |last| last + 1);
-        let places: FxHashMap<(u32, &str), u32> =
-            (0..).zip(rows).map(|(place, row)| ((source[place as usize], row.id), place)).collect();
+        let places: FxHashMap<(u32, &str), RowId> =
+            RowId::enumerate(rows).map(|(place, row)| ((source[place], row.id), place)).collect();
         let row = |line: usize, source: u32, column: usize| places.get(&(source, labels.cell(line, column)?)).copied();
         let lines = 0..labels.len();
 
@@ -69,7 +70,7 @@ impl Truth {
                 let mut entities = vec![None; rows.len()];
                 let numbers = numbered(lines.clone().map(|line| labels.cell(line, entity).unwrap_or_default()));
                 for line in lines.clone().filter(|line| labels.cell(*line, entity).is_some()) {
-                    row(line, 0, id).into_iter().for_each(|row| entities[row as usize] = Some(numbers[line]));
+                    row(line, 0, id).into_iter().for_each(|row| entities[row] = Some(numbers[line]));
                 }
                 (
                     Self { entity: entities, across: None, source },
@@ -100,20 +101,24 @@ impl Truth {
     }
 
     /// Entities are the connected components, and a row in no pair is one on its own.
-    fn of_pairs(mut pairs: Vec<(u32, u32)>, source: Vec<u32>, is_across: bool) -> Self {
+    fn of_pairs(mut pairs: Vec<(RowId, RowId)>, source: Vec<u32>, is_across: bool) -> Self {
         let parent = crate::groups::components(source.len(), pairs.iter().copied());
         pairs.iter_mut().for_each(|(a, b)| (*a, *b) = ((*a).min(*b), (*a).max(*b)));
         pairs.sort_unstable();
         pairs.dedup();
-        Self { entity: parent.into_iter().map(Some).collect(), across: is_across.then_some(pairs), source }
+        Self {
+            entity: parent.into_iter().map(|root| Some(root.0)).collect(),
+            across: is_across.then_some(pairs),
+            source,
+        }
     }
 
     /// Whether two rows are a true pair, or none if that is not judged.
-    pub(crate) fn judge(&self, a: u32, b: u32) -> Option<bool> {
+    pub(crate) fn judge(&self, a: RowId, b: RowId) -> Option<bool> {
         match &self.across {
-            Some(_) if self.source[a as usize] == self.source[b as usize] => None,
+            Some(_) if self.source[a] == self.source[b] => None,
             Some(pairs) => Some(pairs.binary_search(&(a.min(b), a.max(b))).is_ok()),
-            None => Some(self.entity[a as usize]? == self.entity[b as usize]?),
+            None => Some(self.entity[a]? == self.entity[b]?),
         }
     }
 }

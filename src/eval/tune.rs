@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::{Quality, Truth, named};
 use crate::cluster::{Linkage, Merging};
 use crate::error::{Error, Result};
+use crate::ids::{ClusterId, RowId};
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Scope, SqlCandidates};
@@ -45,10 +46,10 @@ pub(crate) fn tune(job: &Job, labels: Option<&Sheet>, monitor: &Monitor) -> Resu
     if truth.is_none() && [true, false].iter().any(|kind| overrides.applied().all(|(one, _)| one.is_same != *kind)) {
         return Err(Error::usage("to tune on overrides, mark some pairs of these rows as same and some as different"));
     }
-    let count = |clusters: &[u32], fitted: bool| match &truth {
+    let count = |clusters: &[ClusterId], fitted: bool| match &truth {
         // Whole entities go to one half.
         Some(truth) => truth.count_pairs(clusters, |row| truth.entity[row].is_some_and(is_fitted) == fitted),
-        None => count_verdicts(&overrides, clusters, |row| is_fitted(row) == fitted),
+        None => count_verdicts(&overrides, clusters, |row| is_fitted(row.0) == fitted),
     };
     let (scored, scoring) = (pipeline::score(dataset, Scope::All, &mut candidates, None)?, job.scoring);
     let attempt = |scores: &[f64], merging: Merging, parameters| -> Result<Trial> {
@@ -84,10 +85,10 @@ fn is_fitted(number: u32) -> bool {
 }
 
 /// The correct, the found and the true pairs, among the marked pairs whose first row is `counted`.
-fn count_verdicts(overrides: &Overrides, clusters: &[u32], counted: impl Fn(u32) -> bool) -> [u64; 3] {
+fn count_verdicts(overrides: &Overrides, clusters: &[ClusterId], counted: impl Fn(RowId) -> bool) -> [u64; 3] {
     let marked = overrides.applied().filter(|(_, [a, b])| counted(*a.min(b)));
     marked.fold([0; 3], |[correct, found, all], (verdict, [a, b])| {
-        let (is_found, is_true) = (clusters[a as usize] == clusters[b as usize], verdict.is_same);
+        let (is_found, is_true) = (clusters[a] == clusters[b], verdict.is_same);
         [correct + u64::from(is_found && is_true), found + u64::from(is_found), all + u64::from(is_true)]
     })
 }

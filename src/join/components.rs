@@ -4,11 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::MemberPair;
 use crate::groups::components;
+use crate::ids::{Id, MemberId};
 
 /// Pairs of members as they arrive, in any order.
 #[derive(Default)]
 pub(super) struct Partners {
-    places: FxHashMap<i64, u32>,
+    places: FxHashMap<i64, MemberId>,
     /// For each member, the least text of any of its pairs, and its id.
     members: Vec<(i64, i64)>,
     pairs: Vec<MemberPair>,
@@ -27,9 +28,9 @@ impl Partners {
         let [left, right] = ends.map(|id| {
             let place = *self.places.entry(id).or_insert_with(|| {
                 self.members.push((text, id));
-                self.members.len() as u32 - 1
+                MemberId::at(self.members.len() - 1)
             });
-            self.members[place as usize] = self.members[place as usize].min((text, id));
+            self.members[place] = self.members[place].min((text, id));
             place
         });
         self.pairs.push(MemberPair { left, right, cosine });
@@ -41,10 +42,10 @@ impl Partners {
         let mut by_text: Vec<usize> = (0..roots.len()).collect();
         by_text.sort_unstable_by_key(|member| self.members[*member]);
         let mut sizes = vec![0; roots.len()];
-        roots.iter().for_each(|root| sizes[*root as usize] += 1);
+        roots.iter().for_each(|root| sizes[*root] += 1);
 
         let (mut batch_of_root, mut batch, mut filled) = (vec![0; roots.len()], 0, 0);
-        for root in by_text.into_iter().map(|member| roots[member] as usize) {
+        for root in by_text.into_iter().map(|member| roots[member]) {
             if sizes[root] > 0 {
                 if filled > 0 && filled + sizes[root] > size {
                     (batch, filled) = (batch + 1, 0);
@@ -53,9 +54,9 @@ impl Partners {
                 filled += std::mem::take(&mut sizes[root]);
             }
         }
-        let of_member: Vec<u32> = roots.iter().map(|root| batch_of_root[*root as usize]).collect();
+        let of_member: Vec<u32> = roots.iter().map(|root| batch_of_root[*root]).collect();
         let mut pairs = vec![Vec::new(); batch as usize + 1];
-        self.pairs.into_iter().for_each(|pair| pairs[of_member[pair.left as usize] as usize].push(pair));
+        self.pairs.into_iter().for_each(|pair| pairs[of_member[pair.left] as usize].push(pair));
         Batches { members: self.members.into_iter().map(|(_, id)| id).collect(), of_member, pairs }
     }
 }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::search::Search;
 use crate::error::Error;
+use crate::ids::{Id, MemberId, RowId};
 use crate::job::{Method, Sample};
 use crate::source::Rows;
 
@@ -42,8 +43,7 @@ impl<'a> Cost<'a> {
         let corpus = search.corpus;
         let mut scales: BTreeMap<u32, f64> = BTreeMap::new();
         for member in &corpus.members {
-            *scales.entry(member.source).or_default() +=
-                corpus.texts[member.text as usize].len() as f64 / SAMPLED_CHARACTERS;
+            *scales.entry(member.source).or_default() += corpus.texts[member.text].len() as f64 / SAMPLED_CHARACTERS;
         }
         scales.values_mut().for_each(|scale| *scale = scale.max(1.0));
         // At random, since texts that are next to each other share tokens.
@@ -123,13 +123,13 @@ impl<'a> Cost<'a> {
     }
 
     /// A row of the block that costs most, and that cost, if there are several blocks.
-    pub(super) fn costliest_block(&self) -> Option<(u32, u64)> {
+    pub(super) fn costliest_block(&self) -> Option<(RowId, u64)> {
         let (corpus, settings) = (self.search.corpus, self.search.settings);
         let blocks = self.by_block(settings.method, settings.phi.get());
         let (block, work) = blocks.iter().max_by(|a, b| a.1.total_cmp(b.1))?;
         corpus.members.iter().find(|member| member.block != *block)?;
         let member = corpus.members.iter().position(|member| member.block == *block)?;
-        Some((corpus.rows_of_member.get(member as u32)[0], *work as u64))
+        Some((corpus.rows_of_member.get(MemberId::at(member))[0], *work as u64))
     }
 
     /// Of the tables and their indexes, by the sizes of Postgres's rows.
@@ -153,17 +153,18 @@ impl<'a> Cost<'a> {
         let Search { corpus, vectors, settings, pairing } = self.search;
         let members = corpus.members.len();
         let stride = members.div_ceil((PROBE_COSINES / members.max(1)).max(20)).max(1);
-        let size = |member: usize| corpus.rows_of_member.get(member as u32).len() as u64;
-        let count = |probe: &mut crate::text::Probe, member: usize| {
+        let size = |member| corpus.rows_of_member.get(member).len() as u64;
+        let count = |probe: &mut crate::text::Probe, member: MemberId| {
             let own = corpus.members[member];
-            let partners = corpus.members.iter().enumerate().filter(|(place, other)| {
-                pairing.allows(member as u32, *place as u32)
+            let partners = MemberId::enumerate(&corpus.members).filter(|(place, other)| {
+                pairing.allows(member, *place)
                     && other.text != own.text
                     && probe.cosine(own.text, other.text) >= settings.phi.least_cosine().max(f64::MIN_POSITIVE)
             });
             size(member) * partners.map(|(other, _)| size(other)).sum::<u64>()
         };
-        let ends: u64 = (0..members).into_par_iter().step_by(stride).map_init(|| vectors.probe(), count).sum();
+        let ends: u64 =
+            (0..members).into_par_iter().step_by(stride).map(MemberId::at).map_init(|| vectors.probe(), count).sum();
         (ends * stride as u64 / 2).min(settings.top.map_or(u64::MAX, |top| u64::from(top.k) * members as u64))
     }
 
@@ -171,11 +172,11 @@ impl<'a> Cost<'a> {
     fn member_pairs(&self) -> u64 {
         let Search { corpus, vectors, settings, pairing } = self.search;
         let mut rng = fastrand::Rng::with_seed(0);
-        let drawn = rng.choose_multiple(0..corpus.members.len() as u32, PAIRED_MEMBERS);
+        let drawn = rng.choose_multiple(MemberId::below(corpus.members.len()), PAIRED_MEMBERS);
         let mut probe = vectors.probe();
         let mut hits = 0.0;
         for (place, own) in drawn.iter().enumerate() {
-            let is_partner = |other: &&u32| {
+            let is_partner = |other: &&MemberId| {
                 pairing.allows(*own, **other)
                     && probe.cosine(corpus.text_of(*own), corpus.text_of(**other)) >= settings.phi.least_cosine()
             };
@@ -213,7 +214,7 @@ impl<'a> Cost<'a> {
             HumanCount(work / limit.max(1) + 1)
         ));
         let block = self.costliest_block().map_or_else(String::new, |(row, work)| {
-            format!(", {} of them in the block of {:?}", HumanCount(work), rows.rows[row as usize].text)
+            format!(", {} of them in the block of {:?}", HumanCount(work), rows.rows[row].text)
         });
         Some(Error::refused(format!(
             "the join would go through about {} rows{block}, and the limit is {}. These would fit: {}. Or lift the limit with --max-work",

@@ -66,7 +66,7 @@ impl Engine {
         self.build(&self.plan.texts(), Some(&mut texts))?;
         if let Some(step) = self.plan.members() {
             let mut members = (0..).zip(&corpus.members).map(|(id, member)| {
-                [id, member.text, member.source, member.block].map(|number| Cell::Integer(number.into())).into()
+                [id, member.text.0, member.source, member.block].map(|number| Cell::Integer(number.into())).into()
             });
             self.build(&step, Some(&mut members))?;
         }

@@ -1,6 +1,7 @@
 //! What a join returns.
 
 use super::{MemberPair, row_pairs};
+use crate::ids::RowId;
 use crate::source::{Corpus, Rows};
 use crate::summary::Summary;
 use crate::text::{Tokens, Vectors};
@@ -23,7 +24,7 @@ impl Joined {
     }
 
     /// The pairs of rows, in order.
-    pub(crate) fn row_pairs(&self) -> impl Iterator<Item = (u32, u32, &MemberPair)> {
+    pub(crate) fn row_pairs(&self) -> impl Iterator<Item = (RowId, RowId, &MemberPair)> {
         row_pairs::list(&self.corpus.rows_of_member, &self.pairs, MemberPair::ends)
     }
 }

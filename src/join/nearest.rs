@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 use super::engine::Engine;
 use super::plan::{PILOT, Step, least_rests};
-use super::search::{Found, MemberPair, Search};
+use super::search::{Found, MemberPair, Repeats, Search};
 use crate::db::{Cell, number};
 use crate::error::Result;
+use crate::ids::{Id, MemberId, TextId};
 use crate::job::{Method, Phi, Probes, Sample, Top};
 use crate::source::Corpus;
 use crate::text::round9;
@@ -30,16 +31,23 @@ pub(crate) fn affordable(corpus: &Corpus, probes: Probes) -> (Top, Sample) {
 /// The candidates of one member after another, and the best of those that are done.
 #[derive(Default)]
 struct Ranking {
-    member: u32,
+    member: MemberId,
     /// (cosine, text, member)
-    candidates: Vec<(f64, u32, u32)>,
+    candidates: Vec<(f64, TextId, MemberId)>,
     found: Found,
     /// The K-th best cosine of each member that has one.
-    floors: Vec<(u32, f64)>,
+    floors: Vec<(MemberId, f64)>,
 }
 
 impl Ranking {
-    fn offer(&mut self, search: &Search, top: Top, member: u32, partner: u32, cosine: impl FnOnce(u32, u32) -> f64) {
+    fn offer(
+        &mut self,
+        search: &Search,
+        top: Top,
+        member: MemberId,
+        partner: MemberId,
+        cosine: impl FnOnce(TextId, TextId) -> f64,
+    ) {
         if self.member != member {
             self.close(top);
             self.member = member;
@@ -76,7 +84,7 @@ impl Search<'_> {
             let mut floors = vec![least_rests(top.phi); self.corpus.members.len()];
             let pilot = self.rank(engine, &engine.plan.search_heads(top, PILOT, 0), top)?;
             for (member, cosine) in pilot.into_iter().flat_map(|ranking| ranking.floors) {
-                floors[member as usize] = Phi::new(cosine.min(1.0)).map_or(0, least_rests);
+                floors[member] = Phi::new(cosine.min(1.0)).map_or(0, least_rests);
             }
             let mut rows = (0..).zip(floors).map(|(id, floor)| vec![Cell::Integer(id), Cell::Integer(floor.into())]);
             engine.build(&engine.plan.floors(), Some(&mut rows))?;
@@ -91,8 +99,8 @@ impl Search<'_> {
 
     fn rank(&self, engine: &mut Engine, step: &Step, top: Top) -> Result<Vec<Ranking>> {
         let passed = AtomicU64::new(0);
-        let start = || (Ranking::default(), self.vectors.probe(), vec![u32::MAX; self.corpus.members.len()]);
-        let states = engine.query(step, 1, start, |connection, sql, (ranking, probe, seen_by)| {
+        let start = || (Ranking::default(), self.vectors.probe(), Repeats::new(self.corpus));
+        let states = engine.query(step, 1, start, |connection, sql, (ranking, probe, repeats)| {
             let before = ranking.found.pairs.len();
             if step.file == "products" {
                 connection.fetch(sql, |cells| {
@@ -102,10 +110,9 @@ impl Search<'_> {
                 })?;
             } else {
                 connection.lists(sql, |member, partners| {
-                    for &partner in partners {
-                        if std::mem::replace(&mut seen_by[partner as usize], member) != member {
-                            ranking.offer(self, top, member, partner, |a, b| probe.cosine(a, b));
-                        }
+                    let member = MemberId(member);
+                    for partner in repeats.skip(member, partners) {
+                        ranking.offer(self, top, member, partner, |a, b| probe.cosine(a, b));
                     }
                     Ok(())
                 })?;
@@ -119,13 +126,13 @@ impl Search<'_> {
     /// The true nearest texts of some members, by comparing each with all. It shows what a search has missed.
     pub(crate) fn probe_nearest(&self, top: Top) -> Vec<MemberPair> {
         let members = &self.corpus.members;
-        let may_probe = |member: &u32| top.probes == Probes::EverySource || members[*member as usize].source == 0;
-        let probing: Vec<u32> = (0..members.len() as u32).filter(may_probe).collect();
+        let may_probe = |member: &MemberId| top.probes == Probes::EverySource || members[*member].source == 0;
+        let probing: Vec<MemberId> = MemberId::below(members.len()).filter(may_probe).collect();
         let wanted = (PROBE_COSINES / members.len().max(1)).clamp(20, 300);
         let probes = probing.par_iter().step_by(probing.len().div_ceil(wanted).max(1));
-        let rank = |probe: &mut crate::text::Probe, member: &u32| {
+        let rank = |probe: &mut crate::text::Probe, member: &MemberId| {
             let mut ranking = Ranking::default();
-            for partner in (0..members.len() as u32).filter(|partner| self.pairing.allows(*member, *partner)) {
+            for partner in MemberId::below(members.len()).filter(|partner| self.pairing.allows(*member, *partner)) {
                 ranking.offer(self, top, *member, partner, |a, b| probe.cosine(a, b));
             }
             ranking.close(top);

@@ -10,6 +10,7 @@ use super::plan::{Over, Plan, Shape};
 use super::{Joined, MemberPair, check_pair_count, copy};
 use crate::db::{Cell, Column, Connection, Queries, RemotePairs, Workspace, number, unsupported};
 use crate::error::{Error, Result};
+use crate::ids::{Id, MemberId, TextId};
 use crate::job::{Job, JoinSettings, Method};
 use crate::monitor::Monitor;
 use crate::source::{Corpus, Member};
@@ -190,7 +191,7 @@ impl<'a> Remote<'a> {
         let query = format!("SELECT * FROM {} WHERE batch = {batch}", self.engine.plan.table("partnered"));
         let mut of_source: Vec<Vec<Row>> = self.layouts.iter().map(|_| Vec::new()).collect();
         // Until the members are numbered, a row has the place at which its member was first seen.
-        let (mut seen, mut members) = (FxHashMap::<i64, u32>::default(), Vec::<(Box<str>, u32, i64, i64)>::new());
+        let (mut seen, mut members) = (FxHashMap::<i64, MemberId>::default(), Vec::<(Box<str>, u32, i64, i64)>::new());
         let (layouts, connection) = (&self.layouts, self.engine.connection());
         self.monitor.step("pull", || {
             connection.fetch(&query, |cells| {
@@ -198,7 +199,7 @@ impl<'a> Remote<'a> {
                     (number(cells[1])?, number(cells[3])?, number(cells[4])?);
                 let place = *seen.entry(member).or_insert_with(|| {
                     members.push((cells[5].unwrap_or_default().into(), source, block, member));
-                    members.len() as u32 - 1
+                    MemberId::at(members.len() - 1)
                 });
                 let row = layouts[source as usize].row(source, 0, &cells[6..])?;
                 of_source[source as usize].push(Row { member: Some(place), ..row });
@@ -210,10 +211,10 @@ impl<'a> Remote<'a> {
         let mut rows = Rows::of(&self.job.sources, sorted, self.wanted.clone())?;
 
         members.sort_unstable();
-        let mut numbers = vec![0; members.len()];
-        (0..).zip(&members).for_each(|(number, member)| numbers[seen[&member.3] as usize] = number);
-        rows.rows.iter_mut().for_each(|row| row.member = row.member.map(|place| numbers[place as usize]));
-        let number = |end: u32| seen.get(&pulled.batches.members[end as usize]).map(|place| numbers[*place as usize]);
+        let mut numbers = vec![MemberId::default(); members.len()];
+        MemberId::enumerate(&members).for_each(|(number, member)| numbers[seen[&member.3]] = number);
+        rows.rows.iter_mut().for_each(|row| row.member = row.member.map(|place| numbers[place]));
+        let number = |end: MemberId| seen.get(&pulled.batches.members[end]).map(|place| numbers[*place]);
         let pairs = pulled.batches.pairs[batch].iter();
         let pairs = pairs.map(|pair| Some(MemberPair::new(number(pair.left)?, number(pair.right)?, pair.cosine)));
         let mut pairs: Vec<_> =
@@ -234,7 +235,7 @@ fn corpus_of(sorted: Vec<(Box<str>, u32, i64, i64)>, rows: &[Row]) -> Corpus {
             texts.push(text);
         }
         let next = blocks.len() as u32;
-        members.push(Member { text: texts.len() as u32 - 1, source, block: *blocks.entry(block).or_insert(next) });
+        members.push(Member { text: TextId::at(texts.len() - 1), source, block: *blocks.entry(block).or_insert(next) });
     }
     Corpus::new(texts, members, rows)
 }

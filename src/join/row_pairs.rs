@@ -1,25 +1,30 @@
 //! Pairs of rows from pairs of groups of rows, counted or listed without being stored.
 
 use crate::groups::Groups;
+use crate::ids::{Id, RowId};
 
 /// How many pairs of rows the pairs of groups stand for.
-pub(crate) fn count(rows_of_group: &Groups, pairs: impl Iterator<Item = (u32, u32)>) -> u64 {
+pub(crate) fn count<Group: Id>(
+    rows_of_group: &Groups<Group, RowId>,
+    pairs: impl Iterator<Item = (Group, Group)>,
+) -> u64 {
     let size = |group| rows_of_group.get(group).len() as u64;
     pairs.map(|(a, b)| if a == b { size(a) * size(a).saturating_sub(1) / 2 } else { size(a) * size(b) }).sum()
 }
 
 /// The pairs of rows, sorted by left and right row, each with the pair of groups that it is from.
-pub(crate) fn list<'a, Pair>(
-    rows_of_group: &'a Groups,
+pub(crate) fn list<'a, Group: Id, Pair>(
+    rows_of_group: &'a Groups<Group, RowId>,
     pairs: &'a [Pair],
-    ends: impl Fn(&Pair) -> (u32, u32) + Copy + 'a,
-) -> impl Iterator<Item = (u32, u32, &'a Pair)> + 'a {
-    let touching = (0..).zip(pairs).flat_map(move |(index, pair)| {
+    ends: impl Fn(&Pair) -> (Group, Group) + Copy + 'a,
+) -> impl Iterator<Item = (RowId, RowId, &'a Pair)> + 'a {
+    let touching = (0_u32..).zip(pairs).flat_map(move |(index, pair)| {
         let (a, b) = ends(pair);
         [Some((a, index)), (a != b).then_some((b, index))].into_iter().flatten()
     });
-    let pairs_of_group = Groups::collect(rows_of_group.len(), touching);
-    let mut paired_rows: Vec<(u32, u32)> = (0..rows_of_group.len() as u32)
+    let pairs_of_group = Groups::from_pairs(rows_of_group.len(), touching);
+    let mut paired_rows: Vec<(RowId, Group)> = rows_of_group
+        .keys()
         .filter(|group| !pairs_of_group.get(*group).is_empty())
         .flat_map(|group| rows_of_group.get(group).iter().map(move |row| (*row, group)))
         .collect();

@@ -9,6 +9,7 @@ use super::plan::{Step, lists_candidates};
 use crate::db::number;
 use crate::error::{Error, Result};
 use crate::groups::Groups;
+use crate::ids::MemberId;
 use crate::job::{JoinSettings, Method};
 use crate::rules::Pairing;
 use crate::source::Corpus;
@@ -17,17 +18,17 @@ use crate::text::{Vectors, round9};
 /// Two members with `left <= right`. A member pairs with itself when its own rows may pair.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct MemberPair {
-    pub left: u32,
-    pub right: u32,
+    pub left: MemberId,
+    pub right: MemberId,
     pub cosine: f64,
 }
 
 impl MemberPair {
-    pub(crate) fn new(a: u32, b: u32, cosine: f64) -> Self {
+    pub(crate) fn new(a: MemberId, b: MemberId, cosine: f64) -> Self {
         Self { left: a.min(b), right: a.max(b), cosine: round9(cosine) }
     }
 
-    pub(crate) fn ends(&self) -> (u32, u32) {
+    pub(crate) fn ends(&self) -> (MemberId, MemberId) {
         (self.left, self.right)
     }
 }
@@ -58,6 +59,21 @@ impl Found {
     }
 }
 
+/// The database lists a partner once for each token that admits it. This remembers whose partner each member last was.
+pub(super) struct Repeats(Vec<MemberId>);
+
+impl Repeats {
+    pub(super) fn new(corpus: &Corpus) -> Self {
+        Self(vec![MemberId(u32::MAX); corpus.members.len()])
+    }
+
+    /// Returns the partners that have not yet been listed for `member`.
+    pub(super) fn skip(&mut self, member: MemberId, partners: &[u32]) -> impl Iterator<Item = MemberId> {
+        let partners = partners.iter().copied().map(MemberId);
+        partners.filter(move |partner| std::mem::replace(&mut self.0[*partner], member) != member)
+    }
+}
+
 pub(crate) struct Search<'a> {
     pub corpus: &'a Corpus,
     pub vectors: &'a Vectors,
@@ -71,7 +87,7 @@ impl<'a> Search<'a> {
         corpus: &'a Corpus,
         vectors: &'a Vectors,
         settings: &'a JoinSettings,
-        exclusive: Option<&'a Groups>,
+        exclusive: Option<&'a Groups<MemberId, u32>>,
     ) -> Self {
         Self { corpus, vectors, settings, pairing: Pairing::new(corpus, settings, exclusive) }
     }
@@ -113,15 +129,12 @@ impl<'a> Search<'a> {
     fn check(&self, engine: &mut Engine, step: &Step, stride: u32) -> Result<Found> {
         let least = self.settings.phi.least_cosine();
         let passed = AtomicU64::new(0);
-        // A partner is listed once for each token that admits it. `seen_by` skips the repeats.
-        let start = || (Found::default(), self.vectors.probe(), vec![u32::MAX; self.corpus.members.len()]);
-        let states = engine.query(step, stride, start, |connection, sql, (found, probe, seen_by)| {
+        let start = || (Found::default(), self.vectors.probe(), Repeats::new(self.corpus));
+        let states = engine.query(step, stride, start, |connection, sql, (found, probe, repeats)| {
             connection.lists(sql, |member, partners| {
+                let member = MemberId(member);
                 let (text, before) = (self.corpus.text_of(member), found.pairs.len());
-                for &partner in partners {
-                    if std::mem::replace(&mut seen_by[partner as usize], member) == member {
-                        continue;
-                    }
+                for partner in repeats.skip(member, partners) {
                     let other = self.corpus.text_of(partner);
                     if other != text {
                         found.candidates += 1;
@@ -157,14 +170,15 @@ impl<'a> Search<'a> {
     /// Rows with equal texts pair at cosine 1 under every method.
     pub(super) fn equal_texts(&self, stride: u32) -> Found {
         let mut pairs = Vec::new();
-        for (first, members) in self.corpus.members_by_text() {
-            let mut by_block: Vec<_> = (first..).zip(members).collect();
-            by_block.sort_by_key(|(_, member)| member.block);
-            for block in by_block.chunk_by(|a, b| a.1.block == b.1.block) {
-                for (place, (a, _)) in block.iter().enumerate().filter(|(_, (a, _))| a % stride == 0) {
+        let block_of = |member: &MemberId| self.corpus.members[*member].block;
+        for members in self.corpus.members_by_text() {
+            let mut by_block: Vec<_> = members.collect();
+            by_block.sort_by_key(block_of);
+            for block in by_block.chunk_by(|a, b| block_of(a) == block_of(b)) {
+                for (place, a) in block.iter().enumerate().filter(|(_, a)| a.0 % stride == 0) {
                     let with_itself = self.settings.within_sources && self.corpus.rows_of_member.get(*a).len() > 1;
                     let partners = &block[place + usize::from(!with_itself)..];
-                    pairs.extend(partners.iter().map(|(b, _)| MemberPair::new(*a, *b, 1.0)));
+                    pairs.extend(partners.iter().map(|b| MemberPair::new(*a, *b, 1.0)));
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use super::{Cell, Table};
 use crate::eval::{Measured, Tuned};
+use crate::ids::{ClusterId, Id, RowId};
 use crate::join::{Compared, Joined, MemberPair, Trial, row_pairs};
 use crate::pipeline::Outcome;
 use crate::source::{Row, Rows};
@@ -26,24 +27,24 @@ pub(crate) fn clusters(outcome: &Outcome) -> Table<'_> {
 }
 
 pub(crate) fn canonical(outcome: &Outcome) -> Table<'_> {
-    some_rows(outcome, |row| outcome.canonical_of_row[row] as usize == row)
+    some_rows(outcome, |row| outcome.canonical_of_row[row] == row)
 }
 
 pub(crate) fn unmatched(outcome: &Outcome) -> Table<'_> {
     let mut sizes = vec![0_u32; outcome.canonical_of_row.len()];
-    outcome.canonical_of_row.iter().for_each(|canonical| sizes[*canonical as usize] += 1);
+    outcome.canonical_of_row.iter().for_each(|canonical| sizes[*canonical] += 1);
     some_rows(outcome, |row| sizes[row] == 1)
 }
 
 /// By cluster, so that duplicates stand together.
-fn some_rows(outcome: &Outcome, is_wanted: impl Fn(usize) -> bool) -> Table<'_> {
+fn some_rows(outcome: &Outcome, is_wanted: impl Fn(RowId) -> bool) -> Table<'_> {
     let rows = &outcome.rows;
-    let wanted = (0..rows.rows.len()).filter(|row| is_wanted(*row));
-    let mut order: Vec<(u32, &Row)> = wanted.map(|row| (outcome.cluster_of_row[row], &rows.rows[row])).collect();
+    let wanted = RowId::below(rows.rows.len()).filter(|row| is_wanted(*row));
+    let mut order: Vec<(ClusterId, &Row)> = wanted.map(|row| (outcome.cluster_of_row[row], &rows.rows[row])).collect();
     order.sort_by_key(|(cluster, _)| *cluster);
     let cells = order.into_iter().map(|(cluster, row)| {
         let mut cells = vec![
-            Cell::Count(cluster.into()),
+            Cell::Count(cluster.0.into()),
             Cell::Text(rows.source_name(row)),
             Cell::Text(&row.id),
             Cell::Text(&row.text),
@@ -60,7 +61,7 @@ pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
     const COLUMNS: [&str; 6] = ["id", "text", "match_id", "match_text", "score", "runner_up_score"];
     let rows = &outcome.rows;
     let lines = rows.rows.iter().zip(&outcome.matches).map(|(row, found)| {
-        let other = found.map(|found| &rows.rows[found.row as usize]);
+        let other = found.map(|found| &rows.rows[found.row]);
         let mut cells = vec![Cell::Text(&row.id), Cell::Text(&row.text)];
         cells.extend(other.map_or([Cell::Blank; 2], |other| [Cell::Text(&other.id), Cell::Text(&other.text)]));
         cells.extend([found.map(|found| found.score), found.and_then(|found| found.runner_up)].map(figure_cell));
@@ -177,8 +178,8 @@ fn pair_header(rows: &Rows, more: &[&str]) -> Vec<String> {
     fixed.chain(rows.wanted.kept_pair_names()).collect()
 }
 
-fn pair_cells<'a>(rows: &'a Rows, left: u32, right: u32, cosine: f64, more: &[Cell<'a>]) -> Vec<Cell<'a>> {
-    let (left, right) = (&rows.rows[left as usize], &rows.rows[right as usize]);
+fn pair_cells<'a>(rows: &'a Rows, left: RowId, right: RowId, cosine: f64, more: &[Cell<'a>]) -> Vec<Cell<'a>> {
+    let (left, right) = (&rows.rows[left], &rows.rows[right]);
     let mut cells = Vec::from([rows.source_name(left), &left.id, rows.source_name(right), &right.id].map(Cell::Text));
     cells.extend([Cell::Figure(cosine), Cell::Text(&left.text), Cell::Text(&right.text)]);
     cells.extend(more);

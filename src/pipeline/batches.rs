@@ -3,7 +3,8 @@
 use super::{Dataset, GivenPairs, Outcome, Scope, score};
 use crate::db::unsupported;
 use crate::error::Result;
-use crate::groups::{Groups, numbered};
+use crate::groups::clusters_by;
+use crate::ids::{Id, RecordId, RowId};
 use crate::job::Job;
 use crate::join::{Joined, Remote};
 use crate::monitor::Monitor;
@@ -38,44 +39,43 @@ pub(super) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
         Ok::<_, crate::error::Error>(outcome)
     };
     let mut whole = of_batch(0)?;
-    let mut records: Vec<Vec<u32>> = whole.rows_of_record.iter().map(<[u32]>::to_vec).collect();
+
     for batch in 1..pulled.batches() {
-        append(&mut whole, &mut records, of_batch(batch)?);
+        append(&mut whole, of_batch(batch)?);
     }
     whole.summary.pulled = Some(Pulled { rows: whole.rows.rows.len() as u64, batches: pulled.batches() as u64 });
-    Ok(in_order(whole, &records))
+    Ok(in_order(whole))
 }
 
 /// Leaves the clusters' numbers to [`in_order`], which tells clusters apart by their canonical rows.
-fn append(whole: &mut Outcome, records: &mut Vec<Vec<u32>>, mut batch: Outcome) {
-    let (first_row, first_record) = (whole.rows.rows.len() as u32, records.len() as u32);
-    let shifted =
-        |pair: &ScoredPair| ScoredPair { left: first_record + pair.left, right: first_record + pair.right, ..*pair };
+fn append(whole: &mut Outcome, mut batch: Outcome) {
+    let (first_row, first_record) = (whole.rows.rows.len() as u32, whole.rows_of_record.len() as u32);
+    let (row, record) = (|row: &RowId| RowId(first_row + row.0), |record: RecordId| RecordId(first_record + record.0));
+    let shifted = |pair: &ScoredPair| ScoredPair { left: record(pair.left), right: record(pair.right), ..*pair };
     whole.rows.rows.append(&mut batch.rows.rows);
-    whole.canonical_of_row.extend(batch.canonical_of_row.iter().map(|row| first_row + row));
+    whole.canonical_of_row.extend(batch.canonical_of_row.iter().map(row));
     whole.links.extend(batch.links.iter().map(shifted));
     whole.unlinked.extend(batch.unlinked.iter().map(shifted));
-    records.extend(batch.rows_of_record.iter().map(|rows| rows.iter().map(|row| first_row + row).collect()));
+    batch.rows_of_record.iter().for_each(|rows| whole.rows_of_record.push(rows.iter().map(row)));
     if let (Some(whole), Some(batch)) = (&mut whole.summary.clustering, batch.summary.clustering) {
         super::summary::add(whole, batch);
     }
 }
 
 /// Sorts the rows of all batches, and numbers the clusters by their first rows.
-fn in_order(mut whole: Outcome, records: &[Vec<u32>]) -> Outcome {
-    let mut rows: Vec<_> = whole.rows.rows.drain(..).zip(0_u32..).collect();
-    rows.sort_by(|(a, _), (b, _)| a.order(b));
-    let mut places = vec![0; rows.len()];
-    (0..).zip(&rows).for_each(|(place, (_, old))| places[*old as usize] = place);
-    let canonical_of_row: Vec<u32> =
-        rows.iter().map(|(_, old)| places[whole.canonical_of_row[*old as usize] as usize]).collect();
-    let cluster_of_row = numbered(canonical_of_row.iter()).into_iter().map(|number| number + 1).collect();
-    let mut rows_of_record = Groups::default();
-    for rows in records {
-        let mut rows: Vec<u32> = rows.iter().map(|row| places[*row as usize]).collect();
+fn in_order(mut whole: Outcome) -> Outcome {
+    let mut rows: Vec<_> = RowId::enumerate(whole.rows.rows.drain(..)).collect();
+    rows.sort_by(|(_, a), (_, b)| a.order(b));
+    let mut places = vec![RowId::default(); rows.len()];
+    RowId::enumerate(&rows).for_each(|(place, (old, _))| places[*old] = place);
+    let canonical_of_row: Vec<RowId> = rows.iter().map(|(old, _)| places[whole.canonical_of_row[*old]]).collect();
+    let cluster_of_row = clusters_by(canonical_of_row.iter());
+    let renumbered = |rows: &[RowId]| {
+        let mut rows: Vec<RowId> = rows.iter().map(|row| places[*row]).collect();
         rows.sort_unstable();
-        rows_of_record.push(rows);
-    }
-    whole.rows.rows.extend(rows.into_iter().map(|(row, _)| row));
+        rows
+    };
+    let rows_of_record = whole.rows_of_record.iter().map(renumbered).collect();
+    whole.rows.rows.extend(rows.into_iter().map(|(_, row)| row));
     Outcome { cluster_of_row, canonical_of_row, rows_of_record, ..whole }
 }

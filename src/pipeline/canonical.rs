@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::groups::Groups;
+use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::job::Preference;
 use crate::score::ScoredPair;
 use crate::source::{Row, Rows, compare_ids};
@@ -27,13 +28,13 @@ impl Preference {
 /// For each row, the canonical row of its cluster. Of rows that are equally good, the first has the least id.
 pub(super) fn choose<'a>(
     rows: &Rows,
-    clusters: &[u32],
-    rows_of_record: &Groups,
+    clusters: &[ClusterId],
+    rows_of_record: &Groups<RecordId, RowId>,
     scored: impl Iterator<Item = &'a ScoredPair>,
     preferences: &[Preference],
-) -> Vec<u32> {
+) -> Vec<RowId> {
     let centrality = if preferences.is_empty() { centrality(clusters, rows_of_record, scored) } else { Vec::new() };
-    let is_better = |a: usize, b: usize| match preferences {
+    let is_better = |a: RowId, b: RowId| match preferences {
         [] => centrality[a] > centrality[b],
         _ => {
             let orders = preferences.iter().map(|by| by.compare(rows, &rows.rows[a], &rows.rows[b]));
@@ -41,25 +42,29 @@ pub(super) fn choose<'a>(
         }
     };
     let mut best = vec![None; clusters.len() + 1];
-    for (row, cluster) in clusters.iter().enumerate() {
-        let best = &mut best[*cluster as usize];
+    for (row, cluster) in RowId::enumerate(clusters) {
+        let best = &mut best[*cluster];
         if best.is_none_or(|other| is_better(row, other)) {
             *best = Some(row);
         }
     }
-    clusters.iter().map(|cluster| best[*cluster as usize].unwrap_or_default() as u32).collect()
+    clusters.iter().map(|cluster| best[*cluster].unwrap_or_default()).collect()
 }
 
 /// For each row, the sum of its scores with the other rows of its cluster, in billionths so that ties are exact.
-fn centrality<'a>(clusters: &[u32], records: &Groups, scored: impl Iterator<Item = &'a ScoredPair>) -> Vec<u64> {
-    let cluster = |row: &u32| clusters[*row as usize];
+fn centrality<'a>(
+    clusters: &[ClusterId],
+    records: &Groups<RecordId, RowId>,
+    scored: impl Iterator<Item = &'a ScoredPair>,
+) -> Vec<u64> {
+    let cluster = |row: &RowId| clusters[*row];
     // A rule may spread the rows of a record over several clusters. Its first row's cluster is then taken for all.
-    let together: Vec<(u32, u64)> = (records.iter())
+    let together: Vec<(ClusterId, u64)> = (records.iter())
         .map(|rows| (cluster(&rows[0]), rows.iter().filter(|row| cluster(row) == cluster(&rows[0])).count() as u64))
         .collect();
     let mut sums = vec![0; records.len()];
     for &ScoredPair { left, right, score, .. } in scored {
-        let ([left, right], score) = ([left as usize, right as usize], (score * 1e9).round() as u64);
+        let score = (score * 1e9).round() as u64;
         if left == right {
             sums[left] += score * (together[left].1 - 1);
         } else if together[left].0 == together[right].0 {
@@ -69,7 +74,7 @@ fn centrality<'a>(clusters: &[u32], records: &Groups, scored: impl Iterator<Item
     }
     let mut of_row = vec![0; clusters.len()];
     for (rows, sum) in records.iter().zip(sums) {
-        rows.iter().for_each(|row| of_row[*row as usize] = sum);
+        rows.iter().for_each(|row| of_row[*row] = sum);
     }
     of_row
 }

@@ -2,6 +2,7 @@
 
 use super::record_pairs;
 use crate::error::Result;
+use crate::ids::{Id, RecordId};
 use crate::job::Job;
 use crate::join::{MemberPair, check_pair_count};
 use crate::monitor::Monitor;
@@ -59,7 +60,7 @@ impl<'a> Dataset<'a> {
     }
 
     /// Adds the pairs of records that pairs of members stand for, and some `more`.
-    pub(super) fn add_candidates(&mut self, pairs: &[MemberPair], more: &[(u32, u32)]) -> Result<()> {
+    pub(super) fn add_candidates(&mut self, pairs: &[MemberPair], more: &[(RecordId, RecordId)]) -> Result<()> {
         let is_blocked = self.job.scoring.scorer.scorer().reads_records();
         check_pair_count(&self.job.join, record_pairs::least_count(&self.records, pairs, is_blocked))?;
         let mut all = record_pairs::of_members(&self.rows, &self.records, pairs, is_blocked);
@@ -72,13 +73,13 @@ impl<'a> Dataset<'a> {
     }
 
     /// What the scorer is given. Records that are not `is_needed` are left blank, which saves preparing them.
-    pub(crate) fn scorer_input(&self, is_needed: impl Fn(u32) -> bool) -> Input<'_> {
-        let view = |record: u32| match self.records.row(&self.rows, record) {
+    pub(crate) fn scorer_input(&self, is_needed: impl Fn(RecordId) -> bool) -> Input<'_> {
+        let view = |record: RecordId| match self.records.row(&self.rows, record) {
             row if is_needed(record) => Record { text: row.matched_text(), attributes: &row.attributes },
             _ => Record { text: "", attributes: &[] },
         };
         Input {
-            records: (0..self.records.nodes.len() as u32).map(view).collect(),
+            records: RecordId::below(self.records.nodes.len()).map(view).collect(),
             candidates: &self.candidates,
             exclusive: self.records.exclusive(),
             key_hashes: &self.records.values.hashes,
@@ -88,7 +89,7 @@ impl<'a> Dataset<'a> {
     }
 
     /// Any two records as a pair. Its cosine is 0 when one of them has no text.
-    pub(super) fn candidate(&self, a: u32, b: u32) -> Candidate {
+    pub(super) fn candidate(&self, a: RecordId, b: RecordId) -> Candidate {
         let (left, right) = (a.min(b), a.max(b));
         let text = |record| Some(self.corpus.text_of(self.records.row(&self.rows, record).member?));
         let cosine = text(left).zip(text(right)).map_or(0.0, |(a, b)| round9(self.vectors.cosine(a, b)));

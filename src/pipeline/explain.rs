@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{Dataset, Scored};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
+use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::rules::{Obstacle, Pairing};
 use crate::score::Part;
 use crate::source::Rows;
@@ -46,7 +47,7 @@ pub(crate) struct ExplainedRow {
     pub source: String,
     pub id: String,
     pub text: String,
-    pub cluster_id: u32,
+    pub cluster_id: ClusterId,
 }
 
 #[derive(Debug, Serialize)]
@@ -81,7 +82,7 @@ pub(crate) enum Reason {
 
 impl Question<'_> {
     /// Without a name, the left row is of the first source and the right row of the last.
-    pub(crate) fn find(&self, rows: &Rows) -> Result<[u32; 2]> {
+    pub(crate) fn find(&self, rows: &Rows) -> Result<[RowId; 2]> {
         let find = |flag: &str, typed: &str, implied: Option<&String>| {
             let named = rows.sources.iter().find_map(|name| Some((name, typed.strip_prefix(name)?.strip_prefix(':')?)));
             let all = rows.sources.join(", ");
@@ -102,12 +103,12 @@ impl Question<'_> {
 struct Case<'a> {
     dataset: &'a Dataset<'a>,
     scored: &'a Scored<'a>,
-    clusters: &'a [u32],
-    pair: [u32; 2],
+    clusters: &'a [ClusterId],
+    pair: [RowId; 2],
 }
 
 impl Explanation {
-    pub(crate) fn new(scored: &Scored, pair: [u32; 2]) -> Result<Self> {
+    pub(crate) fn new(scored: &Scored, pair: [RowId; 2]) -> Result<Self> {
         let (dataset, clusters) = (&scored.dataset, &scored.clustering()?.cluster_of_row);
         let case = Case { dataset, scored, clusters, pair };
         let [a, b] = case.records();
@@ -143,13 +144,13 @@ impl Explanation {
 }
 
 impl Case<'_> {
-    fn records(&self) -> [u32; 2] {
-        self.pair.map(|row| self.dataset.records.of_row[row as usize])
+    fn records(&self) -> [RecordId; 2] {
+        self.pair.map(|row| self.dataset.records.of_row[row])
     }
 
-    fn row(&self, index: u32) -> ExplainedRow {
-        let (rows, cluster_id) = (&self.dataset.rows, self.clusters[index as usize]);
-        let row = &rows.rows[index as usize];
+    fn row(&self, index: RowId) -> ExplainedRow {
+        let (rows, cluster_id) = (&self.dataset.rows, self.clusters[index]);
+        let row = &rows.rows[index];
         ExplainedRow {
             source: rows.source_name(row).into(),
             id: (*row.id).into(),
@@ -159,18 +160,18 @@ impl Case<'_> {
     }
 
     /// The rows in the cluster of a row, each with its record.
-    fn rows_with(&self, row: u32) -> impl Iterator<Item = (u32, u32)> {
-        let rows = (0..).zip(self.clusters).filter(move |(_, cluster)| **cluster == self.clusters[row as usize]);
-        rows.map(|(row, _)| (row, self.dataset.records.of_row[row as usize]))
+    fn rows_with(&self, row: RowId) -> impl Iterator<Item = (RowId, RecordId)> {
+        let rows = RowId::enumerate(self.clusters).filter(move |(_, cluster)| **cluster == self.clusters[row]);
+        rows.map(|(row, _)| (row, self.dataset.records.of_row[row]))
     }
 
     fn shared_tokens(&self) -> Option<Vec<SharedToken>> {
         let Dataset { rows, corpus, vectors, job, .. } = self.dataset;
-        let [left, right] = self.pair.map(|row| Some(corpus.text_of(rows.rows[row as usize].member?)));
+        let [left, right] = self.pair.map(|row| Some(corpus.text_of(rows.rows[row].member?)));
         let (left, right) = (left?, right?);
         let [before, after] = job.join.tokens.padding();
         let mut spellings = FxHashMap::default();
-        job.join.tokens.cut(&format!("{before}{}{after}", corpus.texts[left as usize]), |token| {
+        job.join.tokens.cut(&format!("{before}{}{after}", corpus.texts[left]), |token| {
             spellings.insert(fingerprint(token), token.to_owned());
         });
         let others: FxHashMap<u32, f64> = vectors.entries(right).iter().map(|own| (own.token, own.weight)).collect();
@@ -191,14 +192,14 @@ impl Case<'_> {
     /// The search is breadth first from the right row, so that following it back gives the steps in order.
     fn chain(&self) -> Vec<Step> {
         let ([from, to], forced) = (self.records(), &self.dataset.records.forced);
-        let mut row_of_record: FxHashMap<u32, u32> = FxHashMap::default();
+        let mut row_of_record: FxHashMap<RecordId, RowId> = FxHashMap::default();
         for (row, record) in [(self.pair[1], to)].into_iter().chain(self.rows_with(self.pair[0])) {
             row_of_record.entry(record).or_insert(row);
         }
         let scored = self.dataset.candidates.iter().zip(&self.scored.scores);
         let links = scored.filter(|(_, score)| self.dataset.job.scoring.merging.links(**score));
         let links = links.map(|(pair, score)| (pair.left, pair.right, Some(*score)));
-        let mut neighbours: FxHashMap<u32, Vec<(u32, Option<f64>)>> = FxHashMap::default();
+        let mut neighbours: FxHashMap<RecordId, Vec<(RecordId, Option<f64>)>> = FxHashMap::default();
         for (a, b, score) in forced.iter().map(|(a, b)| (*a, *b, None)).chain(links) {
             if row_of_record.contains_key(&a) && row_of_record.contains_key(&b) {
                 neighbours.entry(a).or_default().push((b, score));
@@ -225,7 +226,7 @@ impl Case<'_> {
 
     fn why_apart(&self, score: f64, is_candidate: bool) -> (Reason, String) {
         let Dataset { rows, corpus, records, rules, job, .. } = self.dataset;
-        let ([left, right], [a, b]) = (self.pair.map(|row| &rows.rows[row as usize]), self.records());
+        let ([left, right], [a, b]) = (self.pair.map(|row| &rows.rows[row]), self.records());
         let (merging, rule) =
             (self.dataset.job.scoring.merging, |a, b| Some(rules.describe(records.refusal(a, b)?, &records.values)));
         // A row that has a text lacks a member only when its block is empty.
@@ -249,11 +250,11 @@ impl Case<'_> {
         (reason, words.to_owned())
     }
 
-    fn why_clusters_stay_apart(&self, rule: impl Fn(u32, u32) -> Option<String>) -> (Reason, String) {
+    fn why_clusters_stay_apart(&self, rule: impl Fn(RecordId, RecordId) -> Option<String>) -> (Reason, String) {
         let merging = self.dataset.job.scoring.merging;
         let [ours, theirs] = self.pair.map(|row| self.rows_with(row).collect::<Vec<_>>());
-        let is_first_bound = |(row, record): &&(u32, u32)| {
-            let record = &self.dataset.records.nodes[*record as usize];
+        let is_first_bound = |(row, record): &&(RowId, RecordId)| {
+            let record = &self.dataset.records.nodes[*record];
             !record.exclusive.is_empty() || !record.agree.is_empty() && record.rows[0] == *row
         };
         for (x, a) in ours.iter().filter(is_first_bound) {

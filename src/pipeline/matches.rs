@@ -2,40 +2,42 @@
 
 use super::Dataset;
 use crate::groups::Groups;
+use crate::ids::{ClusterId, Id, RowId};
 use crate::score::ScoredPair;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct BestMatch {
-    pub row: u32,
+    pub row: RowId,
     pub score: f64,
     /// The best score of any other candidate.
     pub runner_up: Option<f64>,
 }
 
 /// Many rows may share a match, unless a rule forbids it: such a row's match is the one in its cluster.
-pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[u32]) -> Vec<Option<BestMatch>> {
+pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[ClusterId]) -> Vec<Option<BestMatch>> {
     let (records, merging) = (&dataset.records.nodes, dataset.job.scoring.merging);
     // Records are in the order of their sources, so the left one is of the first.
-    let pairs_of_record = Groups::collect(records.len(), (0..).zip(scored).map(|(index, pair)| (pair.left, index)));
+    let pairs_of_record =
+        Groups::from_pairs(records.len(), (0_u32..).zip(scored).map(|(index, pair)| (pair.left, index)));
     let first_rows = dataset.rows.rows.partition_point(|row| row.source == 0);
     let mut second_of_cluster = vec![None; clusters.len() + 1];
-    for (row, cluster) in (0..).zip(clusters).skip(first_rows) {
-        second_of_cluster[*cluster as usize] = Some(row);
+    for (row, cluster) in RowId::enumerate(clusters).skip(first_rows) {
+        second_of_cluster[*cluster] = Some(row);
     }
     let mut matches = vec![None; first_rows];
     for (record, pairs) in records.iter().zip(pairs_of_record.iter()).filter(|(_, pairs)| !pairs.is_empty()) {
         let mut ranked: Vec<&ScoredPair> = pairs.iter().map(|index| &scored[*index as usize]).collect();
         ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.cosine.total_cmp(&a.cosine)));
-        let rows_of = |pair: &ScoredPair| &records[pair.right as usize].rows;
+        let rows_of = |pair: &ScoredPair| &records[pair.right].rows;
         for &own in &record.rows {
             let row = if record.exclusive.is_empty() {
                 Some(rows_of(ranked[0])[0])
             } else {
-                second_of_cluster[clusters[own as usize] as usize]
+                second_of_cluster[clusters[own]]
             };
             let chosen =
                 row.and_then(|row| Some((row, ranked.iter().find(|pair| rows_of(pair).binary_search(&row).is_ok())?)));
-            matches[own as usize] = chosen.filter(|(_, pair)| merging.links(pair.score)).map(|(row, pair)| {
+            matches[own] = chosen.filter(|(_, pair)| merging.links(pair.score)).map(|(row, pair)| {
                 let other = ranked.iter().find(|other| other.right != pair.right || rows_of(other).len() > 1);
                 BestMatch { row, score: pair.score, runner_up: other.map(|other| other.score) }
             });
@@ -43,8 +45,8 @@ pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[u32]) -
     }
     // A verdict outranks the scores, and its pair may be no candidate. A reviewer's certainty counts as 1.
     let same = dataset.rules.overrides.applied().filter(|(verdict, _)| verdict.is_same);
-    for own in same.flat_map(|(_, rows)| rows).map(|row| row as usize).filter(|row| *row < first_rows) {
-        let row = second_of_cluster[clusters[own] as usize];
+    for own in same.flat_map(|(_, rows)| rows).filter(|row| row.index() < first_rows) {
+        let row = second_of_cluster[clusters[own]];
         if matches[own].map(|found| found.row) != row {
             matches[own] = row.map(|row| BestMatch { row, score: 1.0, runner_up: None });
         }

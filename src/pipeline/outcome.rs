@@ -4,6 +4,7 @@ use super::matches::{self, BestMatch};
 use super::{Dataset, Scored, canonical, summary};
 use crate::error::Result;
 use crate::groups::Groups;
+use crate::ids::{ClusterId, RecordId, RowId};
 use crate::join::row_pairs;
 use crate::rules::Overrides;
 use crate::score::{Candidate, ScoredPair};
@@ -14,12 +15,12 @@ use crate::summary::Summary;
 #[derive(Debug)]
 pub(crate) struct Outcome {
     pub rows: Rows,
-    pub cluster_of_row: Vec<u32>,
+    pub cluster_of_row: Vec<ClusterId>,
     /// The canonical row of each row's cluster.
-    pub canonical_of_row: Vec<u32>,
+    pub canonical_of_row: Vec<RowId>,
     pub overrides: Overrides,
     pub summary: Summary,
-    pub rows_of_record: Groups,
+    pub rows_of_record: Groups<RecordId, RowId>,
     /// The candidates whose score reaches the threshold, and that no rule forbids.
     pub links: Vec<ScoredPair>,
     /// The other candidates.
@@ -30,7 +31,7 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     /// The pairs of rows whose score reaches the threshold, in order.
-    pub(crate) fn row_pairs(&self) -> impl Iterator<Item = (u32, u32, &ScoredPair)> {
+    pub(crate) fn row_pairs(&self) -> impl Iterator<Item = (RowId, RowId, &ScoredPair)> {
         row_pairs::list(&self.rows_of_record, &self.links, ScoredPair::ends)
     }
 }

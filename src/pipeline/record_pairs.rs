@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::ids::{Id, MemberId, RecordId};
 use crate::join::MemberPair;
 use crate::rules::Records;
 use crate::score::Candidate;
@@ -34,8 +35,9 @@ pub(super) fn least_count(records: &Records, pairs: &[MemberPair], is_blocked: b
 }
 
 pub(super) fn of_members(rows: &Rows, records: &Records, pairs: &[MemberPair], is_blocked: bool) -> Vec<Candidate> {
-    let indexes: FxHashMap<u32, ValueIndex> = (0..records.of_member.len() as u32)
+    let indexes: FxHashMap<MemberId, ValueIndex> = (0..records.of_member.len())
         .into_par_iter()
+        .map(MemberId::at)
         .filter(|member| is_blocked && records.of_member.get(*member).len() > COMMON_TEXT)
         .map(|member| (member, ValueIndex::new(rows, records, member)))
         .collect();
@@ -45,8 +47,8 @@ pub(super) fn of_members(rows: &Rows, records: &Records, pairs: &[MemberPair], i
         let [small, large] = by_size;
         let mut found = Vec::new();
         for &a in records.of_member.get(small) {
-            let mut add = |b: u32| {
-                if a != b || records.nodes[a as usize].rows.len() > 1 {
+            let mut add = |b: RecordId| {
+                if a != b || records.nodes[a].rows.len() > 1 {
                     found.push(Candidate { left: a.min(b), right: a.max(b), cosine: pair.cosine });
                 }
             };
@@ -70,14 +72,14 @@ pub(super) fn sort(candidates: &mut Vec<Candidate>) {
 
 /// The many records of one text, indexed by their values.
 struct ValueIndex {
-    holders: FxHashMap<u64, Vec<u32>>,
-    in_order: Vec<u32>,
+    holders: FxHashMap<u64, Vec<RecordId>>,
+    in_order: Vec<RecordId>,
 }
 
 impl ValueIndex {
-    fn new(rows: &Rows, records: &Records, member: u32) -> Self {
+    fn new(rows: &Rows, records: &Records, member: MemberId) -> Self {
         let mut in_order = records.of_member.get(member).to_vec();
-        let mut holders: FxHashMap<u64, Vec<u32>> = FxHashMap::default();
+        let mut holders: FxHashMap<u64, Vec<RecordId>> = FxHashMap::default();
         for record in &in_order {
             values(records.row(rows, *record))
                 .into_iter()
@@ -89,9 +91,9 @@ impl ValueIndex {
     }
 
     /// The neighbours link records that have no rare value, such as those without attributes.
-    fn partners<'a>(&'a self, rows: &Rows, records: &Records, record: u32) -> impl Iterator<Item = u32> + 'a {
+    fn partners<'a>(&'a self, rows: &Rows, records: &Records, record: RecordId) -> impl Iterator<Item = RecordId> + 'a {
         let row = records.row(rows, record);
-        let mut sharing: Vec<&Vec<u32>> = values(row).iter().filter_map(|value| self.holders.get(value)).collect();
+        let mut sharing: Vec<&Vec<RecordId>> = values(row).iter().filter_map(|value| self.holders.get(value)).collect();
         sharing.retain(|holders| **holders != [record]);
         sharing.sort_unstable_by_key(|holders| (holders.len(), *holders));
         sharing.dedup();

@@ -1,9 +1,12 @@
 //! Which rows a command scores and clusters.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Dataset;
-use crate::groups::{Groups, numbered};
+use crate::groups::clusters_by;
+use crate::ids::{ClusterId, Id, RecordId, RowId};
 
 pub(crate) enum Scope {
     /// Every row of the dataset.
@@ -11,25 +14,25 @@ pub(crate) enum Scope {
     /// The rows that have changed since a result was stored, and those that they bear on.
     Changed(ChangedRows),
     /// The stored clusters of two rows, which stay as they are.
-    TwoClusters { cluster_of_row: Vec<u32>, pair: [u32; 2] },
+    TwoClusters { cluster_of_row: Vec<ClusterId>, pair: [RowId; 2] },
 }
 
 impl Scope {
-    pub(crate) fn contains(&self, row: u32) -> bool {
+    pub(crate) fn contains(&self, row: RowId) -> bool {
         match self {
             Self::All => true,
-            Self::Changed(changed) => changed.is_included[row as usize],
+            Self::Changed(changed) => changed.is_included[row],
             Self::TwoClusters { cluster_of_row, pair } => {
-                pair.iter().any(|other| cluster_of_row[*other as usize] == cluster_of_row[row as usize])
+                pair.iter().any(|other| cluster_of_row[*other] == cluster_of_row[row])
             }
         }
     }
 
-    pub(crate) fn stored_cluster(&self, row: u32) -> Option<u32> {
+    pub(crate) fn stored_cluster(&self, row: RowId) -> Option<ClusterId> {
         match self {
             Self::All => None,
-            Self::Changed(changed) => changed.cluster_of_row[row as usize],
-            Self::TwoClusters { cluster_of_row, .. } => Some(cluster_of_row[row as usize]),
+            Self::Changed(changed) => changed.cluster_of_row[row],
+            Self::TwoClusters { cluster_of_row, .. } => Some(cluster_of_row[row]),
         }
     }
 
@@ -42,8 +45,8 @@ impl Scope {
             Self::TwoClusters { pair, .. } => pair,
         };
         let paired = dataset.candidates.iter().chain(&dataset.forbidden).flat_map(|pair| [pair.left, pair.right]);
-        let asked = asked.iter().map(|row| dataset.records.of_row[*row as usize]);
-        paired.chain(asked).for_each(|record| is_needed[record as usize] = true);
+        let asked = asked.iter().map(|row| dataset.records.of_row[*row]);
+        paired.chain(asked).for_each(|record| is_needed[record] = true);
         is_needed
     }
 }
@@ -52,44 +55,45 @@ impl Scope {
 /// make the same as it.
 pub(crate) struct ChangedRows {
     /// Each row's stored cluster, if it has one.
-    cluster_of_row: Vec<Option<u32>>,
+    cluster_of_row: Vec<Option<ClusterId>>,
     is_included: Vec<bool>,
-    /// The stored clusters that are not included yet, each with its place in `rows_of_cluster`.
-    untouched: FxHashMap<u32, u32>,
-    rows_of_cluster: Groups,
-    seen_records: FxHashSet<u32>,
+    /// The rows of each stored cluster that is not included yet, as a range of `by_cluster`.
+    untouched: FxHashMap<ClusterId, Range<usize>>,
+    /// The rows that have a stored cluster, sorted by it.
+    by_cluster: Vec<(ClusterId, RowId)>,
+    seen_records: FxHashSet<RecordId>,
 }
 
 impl ChangedRows {
-    pub(crate) fn new(cluster_of_row: Vec<Option<u32>>) -> Self {
+    pub(crate) fn new(cluster_of_row: Vec<Option<ClusterId>>) -> Self {
+        let stored = RowId::enumerate(&cluster_of_row).filter_map(|(row, cluster)| Some(((*cluster)?, row)));
+        let mut by_cluster: Vec<_> = stored.collect();
+        by_cluster.sort_unstable();
         let mut untouched = FxHashMap::default();
-        let place = |(row, cluster): (u32, &Option<u32>)| {
-            let next = untouched.len() as u32;
-            Some((*untouched.entry((*cluster)?).or_insert(next), row))
-        };
-        let placed: Vec<(u32, u32)> = (0..).zip(&cluster_of_row).filter_map(place).collect();
-        let rows_of_cluster = Groups::collect(untouched.len(), placed.into_iter());
+        for (place, (cluster, _)) in by_cluster.iter().enumerate() {
+            untouched.entry(*cluster).or_insert(place..place).end += 1;
+        }
         let (is_included, seen_records) = (vec![false; cluster_of_row.len()], FxHashSet::default());
-        Self { cluster_of_row, is_included, untouched, rows_of_cluster, seen_records }
+        Self { cluster_of_row, is_included, untouched, by_cluster, seen_records }
     }
 
-    pub(crate) fn add_cluster(&mut self, dataset: &Dataset, cluster: u32) {
-        if let Some(place) = self.untouched.get(&cluster) {
-            self.add(dataset, self.rows_of_cluster.get(*place)[0]);
+    pub(crate) fn add_cluster(&mut self, dataset: &Dataset, cluster: ClusterId) {
+        if let Some(rows) = self.untouched.get(&cluster) {
+            self.add(dataset, self.by_cluster[rows.start].1);
         }
     }
 
-    pub(crate) fn add(&mut self, dataset: &Dataset, row: u32) {
+    pub(crate) fn add(&mut self, dataset: &Dataset, row: RowId) {
         let mut waiting = vec![row];
         while let Some(row) = waiting.pop() {
-            if std::mem::replace(&mut self.is_included[row as usize], true) {
+            if std::mem::replace(&mut self.is_included[row], true) {
                 continue;
             }
-            let cluster = self.cluster_of_row[row as usize].and_then(|cluster| self.untouched.remove(&cluster));
-            waiting.extend(cluster.into_iter().flat_map(|place| self.rows_of_cluster.get(place)));
-            let record = dataset.records.of_row[row as usize];
+            let cluster = self.cluster_of_row[row].and_then(|cluster| self.untouched.remove(&cluster));
+            waiting.extend(cluster.into_iter().flat_map(|rows| &self.by_cluster[rows]).map(|(_, row)| row));
+            let record = dataset.records.of_row[row];
             if self.seen_records.insert(record) {
-                waiting.extend(&dataset.records.nodes[record as usize].rows);
+                waiting.extend(&dataset.records.nodes[record].rows);
             }
             waiting.extend(dataset.rules.overrides.same_as(row));
         }
@@ -100,16 +104,15 @@ impl ChangedRows {
         let links =
             dataset.candidates.iter().zip(scores).filter(|(_, score)| dataset.job.scoring.merging.links(**score));
         let ends = links.map(|(pair, _)| [pair.left, pair.right].map(|record| dataset.records.first_row(record)));
-        let reached: Vec<_> = ends.filter(|rows| rows.iter().any(|row| self.is_included[*row as usize])).collect();
+        let reached: Vec<_> = ends.filter(|rows| rows.iter().any(|row| self.is_included[*row])).collect();
         reached.into_iter().flatten().for_each(|row| self.add(dataset, row));
     }
 
     /// Puts all other rows back in their stored clusters, and numbers the clusters from 1 again.
-    pub(super) fn restore_others(&self, clusters: &mut [u32]) {
+    pub(super) fn restore_others(&self, clusters: &mut Vec<ClusterId>) {
         let rows = clusters.iter().zip(&self.cluster_of_row).zip(&self.is_included);
-        let numbers = numbered(rows.map(|((cluster, stored), is_included)| {
+        *clusters = clusters_by(rows.map(|((cluster, stored), is_included)| {
             (is_included, stored.filter(|_| !is_included).unwrap_or(*cluster))
         }));
-        clusters.iter_mut().zip(numbers).for_each(|(cluster, number)| *cluster = number + 1);
     }
 }

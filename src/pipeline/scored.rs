@@ -31,7 +31,7 @@ pub(crate) fn score<'a>(
         })?;
         drop(pairs);
         let is_needed = scope.needed_records(dataset);
-        let input = dataset.scorer_input(|record| is_needed[record as usize]);
+        let input = dataset.scorer_input(|record| is_needed[record]);
         match &mut stored {
             Some(StoredModel { json, statistics }) => scorer.load(input, StoredModel { json, statistics }, monitor),
             None => scorer.fit(input, monitor),

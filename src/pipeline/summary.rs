@@ -7,6 +7,7 @@ use indicatif::HumanCount;
 use super::{Dataset, Scored};
 use crate::choice::Choice;
 use crate::cluster::Clustering;
+use crate::ids::{ClusterId, Id};
 use crate::job::Job;
 use crate::score::{Candidate, ScoredPair};
 use crate::summary::{ClusteringSummary, LargeCluster};
@@ -19,12 +20,13 @@ const COSTLY: (usize, f64) = (5, 0.2);
 
 pub(super) fn of_clusters(dataset: &Dataset, clustering: &Clustering, forbidden: &[ScoredPair]) -> ClusteringSummary {
     let Dataset { job: Job { scoring, .. }, monitor, rows, records, rules, .. } = dataset;
-    let mut sizes = vec![0; clustering.cluster_of_row.iter().max().map_or(0, |last| *last as usize)];
-    clustering.cluster_of_row.iter().for_each(|cluster| sizes[*cluster as usize - 1] += 1);
-    let mut shared: Vec<(u64, u32)> = sizes.iter().copied().zip(1..).filter(|(size, _)| *size > 1).collect();
-    shared.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+    let mut sizes = vec![0; clustering.cluster_of_row.iter().max().map_or(0, |last| last.index()) + 1];
+    clustering.cluster_of_row.iter().for_each(|cluster| sizes[*cluster] += 1);
+    let mut shared: Vec<(ClusterId, u64)> =
+        ClusterId::enumerate(sizes.iter().copied()).filter(|(_, size)| *size > 1).collect();
+    shared.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
 
-    let describe = |&(size, cluster): &(u64, u32)| {
+    let describe = |&(cluster, size): &(ClusterId, u64)| {
         let members = rows.rows.iter().zip(&clustering.cluster_of_row).filter(|(_, own)| **own == cluster);
         let mut texts: Vec<_> = members.clone().map(|(row, _)| row.member).collect();
         texts.sort_unstable();
@@ -52,9 +54,9 @@ pub(super) fn of_clusters(dataset: &Dataset, clustering: &Clustering, forbidden:
         linkage: scoring.merging.linkage.name(),
         links: 0,
         matched_rows: None,
-        clusters: sizes.len() as u64,
+        clusters: sizes.len() as u64 - 1,
         clusters_with_duplicates: shared.len() as u64,
-        rows_with_duplicates: shared.iter().map(|(size, _)| size).sum(),
+        rows_with_duplicates: shared.iter().map(|(_, size)| size).sum(),
         largest: shared.iter().take(LARGEST).map(describe).collect(),
         refused,
         overrides: rules.overrides.applied().count() as u64,

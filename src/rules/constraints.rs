@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Overrides;
 use crate::cluster::Refusal;
 use crate::error::Result;
+use crate::ids::RowId;
 use crate::job::{Job, RuleSettings};
 use crate::monitor::Monitor;
 use crate::score::{Brands, Record};
@@ -73,8 +74,8 @@ impl Rules {
     }
 
     /// The (rule, value) pairs on which all rows of a cluster must agree.
-    pub(super) fn agree(&self, rows: &Rows, index: u32, values: &mut RuleValues) -> Vec<(u32, u32)> {
-        let row = &rows.rows[index as usize];
+    pub(super) fn agree(&self, rows: &Rows, index: RowId, values: &mut RuleValues) -> Vec<(u32, u32)> {
+        let row = &rows.rows[index];
         let record = Record { text: &row.text, attributes: &row.attributes };
         let by_column = (0..).zip(&self.settings.must_agree).filter_map(|(rule, column)| {
             Some((rule, values.number(usize::MAX, agreement_key(rows.rule_value(row, column))?)))

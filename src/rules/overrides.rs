@@ -6,6 +6,7 @@ use indicatif::HumanCount;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
+use crate::ids::RowId;
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::source::{Rows, Sheet};
@@ -16,9 +17,9 @@ use crate::spec::{RowName, Verdict};
 pub(crate) struct Overrides {
     pub verdicts: Vec<Verdict>,
     /// For each verdict its two rows, if both are there.
-    found: Vec<Option<[u32; 2]>>,
+    found: Vec<Option<[RowId; 2]>>,
     /// For a row, its verdicts, each with the side that the row takes. Rows that are the same take one side.
-    sides: FxHashMap<u32, Vec<(u32, u32)>>,
+    sides: FxHashMap<RowId, Vec<(u32, u32)>>,
 }
 
 impl Verdict {
@@ -98,7 +99,7 @@ impl Overrides {
     }
 
     /// Each verdict that applies, with its rows.
-    pub(crate) fn applied(&self) -> impl Iterator<Item = (&Verdict, [u32; 2])> + Clone {
+    pub(crate) fn applied(&self) -> impl Iterator<Item = (&Verdict, [RowId; 2])> + Clone {
         self.verdicts.iter().zip(&self.found).filter_map(|(verdict, rows)| Some((verdict, (*rows)?)))
     }
 
@@ -107,12 +108,12 @@ impl Overrides {
     }
 
     /// The rows of the verdicts that make this row the same as another.
-    pub(crate) fn same_as(&self, row: u32) -> impl Iterator<Item = u32> {
+    pub(crate) fn same_as(&self, row: RowId) -> impl Iterator<Item = RowId> {
         let places = self.sides(row).iter().map(|(place, _)| *place as usize);
         places.filter(|place| self.verdicts[*place].is_same).filter_map(|place| self.found[place]).flatten()
     }
 
-    pub(super) fn sides(&self, row: u32) -> &[(u32, u32)] {
+    pub(super) fn sides(&self, row: RowId) -> &[(u32, u32)] {
         self.sides.get(&row).map_or(&[], Vec::as_slice)
     }
 }

@@ -1,6 +1,7 @@
 //! Which members may be a candidate pair. The SQL of the join asks the same, in `queries/shared.sql`.
 
 use crate::groups::Groups;
+use crate::ids::MemberId;
 use crate::job::JoinSettings;
 use crate::source::Corpus;
 
@@ -16,23 +17,27 @@ pub(crate) struct Pairing<'a> {
     corpus: &'a Corpus,
     within_sources: bool,
     /// For each member, the exclusive keys that all of its rows have.
-    exclusive: Option<&'a Groups>,
+    exclusive: Option<&'a Groups<MemberId, u32>>,
 }
 
 impl<'a> Pairing<'a> {
-    pub(crate) fn new(corpus: &'a Corpus, settings: &JoinSettings, exclusive: Option<&'a Groups>) -> Self {
+    pub(crate) fn new(
+        corpus: &'a Corpus,
+        settings: &JoinSettings,
+        exclusive: Option<&'a Groups<MemberId, u32>>,
+    ) -> Self {
         Self { corpus, within_sources: settings.within_sources, exclusive }
     }
 
-    pub(crate) fn obstacle(&self, a: u32, b: u32) -> Option<Obstacle> {
-        let [a, b] = [a, b].map(|member| self.corpus.members[member as usize]);
+    pub(crate) fn obstacle(&self, a: MemberId, b: MemberId) -> Option<Obstacle> {
+        let [a, b] = [a, b].map(|member| self.corpus.members[member]);
         if a.block != b.block {
             return Some(Obstacle::Block);
         }
         (a.source == b.source && !self.within_sources).then_some(Obstacle::SameSource)
     }
 
-    pub(crate) fn allows(&self, a: u32, b: u32) -> bool {
+    pub(crate) fn allows(&self, a: MemberId, b: MemberId) -> bool {
         self.obstacle(a, b).is_none()
     }
 
@@ -42,7 +47,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// Whether a uniqueness rule keeps the two out of one cluster, so that neither is among the other's nearest texts.
-    pub(crate) fn excludes(&self, a: u32, b: u32) -> bool {
+    pub(crate) fn excludes(&self, a: MemberId, b: MemberId) -> bool {
         self.exclusive.is_some_and(|keys| keys.get(a).iter().any(|key| keys.get(b).contains(key)))
     }
 }

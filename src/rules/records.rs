@@ -6,15 +6,16 @@ use super::constraints::{RuleValues, Rules};
 use crate::cluster::{Merging, Node, Refusal, first_impossible};
 use crate::error::{Error, Result};
 use crate::groups::Groups;
+use crate::ids::{Id, MemberId, RecordId, RowId};
 use crate::source::{Corpus, Row, Rows};
 
 pub(crate) struct Records {
     /// Each record as a node of the graph that is clustered.
     pub nodes: Vec<Node>,
-    pub of_row: Vec<u32>,
+    pub of_row: Vec<RecordId>,
     /// The pairs that an override says are the same.
-    pub forced: Vec<(u32, u32)>,
-    pub of_member: Groups,
+    pub forced: Vec<(RecordId, RecordId)>,
+    pub of_member: Groups<MemberId, RecordId>,
     pub(crate) values: RuleValues,
 }
 
@@ -24,7 +25,7 @@ impl Records {
         let mut nodes: Vec<Node> = Vec::new();
         let mut values = RuleValues::default();
         let mut known = FxHashMap::default();
-        for (index, row) in (0..).zip(&rows.rows) {
+        for (index, row) in RowId::enumerate(&rows.rows) {
             let exclusive = rules.exclusive(rows, row, &mut values);
             let agree = rules.agree(rows, index, &mut values);
             let shares_text = row.member.is_some_and(|member| corpus.rows_of_member.get(member).len() > 1);
@@ -39,13 +40,13 @@ impl Records {
                 nodes.push(Node { rows: Vec::new(), exclusive, agree });
             }
             nodes[node].rows.push(index);
-            of_row.push(node as u32);
+            of_row.push(RecordId::at(node));
         }
         let placed =
-            (0..).zip(&nodes).filter_map(|(index, node)| Some((rows.rows[node.rows[0] as usize].member?, index)));
-        let of_member = Groups::collect(corpus.members.len(), placed);
+            RecordId::enumerate(&nodes).filter_map(|(index, node)| Some((rows.rows[node.rows[0]].member?, index)));
+        let of_member = Groups::from_pairs(corpus.members.len(), placed);
         let mut same = rules.overrides.applied().filter(|(verdict, _)| verdict.is_same);
-        let forced: Vec<_> = same.clone().map(|(_, [a, b])| (of_row[a as usize], of_row[b as usize])).collect();
+        let forced: Vec<_> = same.clone().map(|(_, [a, b])| (of_row[a], of_row[b])).collect();
         if let Some((place, refusal)) = first_impossible(&nodes, &forced, merging)
             && let Some((verdict, _)) = same.nth(place)
         {
@@ -58,26 +59,24 @@ impl Records {
     }
 
     /// The row that stands for a record.
-    pub(crate) fn first_row(&self, record: u32) -> u32 {
-        self.nodes[record as usize].rows[0]
+    pub(crate) fn first_row(&self, record: RecordId) -> RowId {
+        self.nodes[record].rows[0]
     }
 
-    pub(crate) fn row<'r>(&self, rows: &'r Rows, record: u32) -> &'r Row {
-        &rows.rows[self.first_row(record) as usize]
+    pub(crate) fn row<'r>(&self, rows: &'r Rows, record: RecordId) -> &'r Row {
+        &rows.rows[self.first_row(record)]
     }
 
     /// For each record, its exclusive keys.
-    pub(crate) fn exclusive(&self) -> Groups {
-        let mut keys = Groups::default();
-        self.nodes.iter().for_each(|node| keys.push(node.exclusive.iter().copied()));
-        keys
+    pub(crate) fn exclusive(&self) -> Groups<RecordId, u32> {
+        self.nodes.iter().map(|node| node.exclusive.iter().copied()).collect()
     }
 
     /// For each member, the exclusive keys that all of its rows have.
-    pub(crate) fn keys_of_members(&self) -> Groups {
+    pub(crate) fn keys_of_members(&self) -> Groups<MemberId, u32> {
         let mut keys = Groups::default();
         for nodes in self.of_member.iter() {
-            let of = |node: &u32| &self.nodes[*node as usize].exclusive;
+            let of = |node: &RecordId| &self.nodes[*node].exclusive;
             let first = nodes.first().map_or(&[][..], |node| of(node));
             keys.push(first.iter().copied().filter(|key| nodes.iter().all(|node| of(node).contains(key))));
         }
@@ -85,16 +84,14 @@ impl Records {
     }
 
     /// The rule that makes the paper's distance between the two infinite, if one does.
-    pub(crate) fn refusal(&self, a: u32, b: u32) -> Option<Refusal> {
-        let (a, b) = (&self.nodes[a as usize], &self.nodes[b as usize]);
+    pub(crate) fn refusal(&self, a: RecordId, b: RecordId) -> Option<Refusal> {
+        let (a, b) = (&self.nodes[a], &self.nodes[b]);
         let disagrees = |(rule, value): &&(u32, u32)| b.agree.iter().any(|other| other.0 == *rule && other.1 != *value);
         let shared = a.exclusive.iter().find(|key| b.exclusive.contains(key)).map(|key| Refusal::Exclusive(*key));
         shared.or_else(|| a.agree.iter().find(disagrees).map(|(rule, _)| Refusal::Agree(*rule)))
     }
 
-    pub(crate) fn rows(&self) -> Groups {
-        let mut rows = Groups::default();
-        self.nodes.iter().for_each(|node| rows.push(node.rows.iter().copied()));
-        rows
+    pub(crate) fn rows(&self) -> Groups<RecordId, RowId> {
+        self.nodes.iter().map(|node| node.rows.iter().copied()).collect()
     }
 }

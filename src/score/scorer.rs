@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use crate::cluster::Linkage;
 use crate::error::Result;
 use crate::groups::Groups;
+use crate::ids::RecordId;
 use crate::monitor::Monitor;
 use crate::text::{Attribute, round9};
 
@@ -20,16 +21,16 @@ pub(crate) struct Record<'a> {
 /// Two records with `left <= right`, and the cosine of their texts.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Candidate {
-    pub left: u32,
-    pub right: u32,
+    pub left: RecordId,
+    pub right: RecordId,
     pub cosine: f64,
 }
 
 /// A candidate with its score.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct ScoredPair {
-    pub left: u32,
-    pub right: u32,
+    pub left: RecordId,
+    pub right: RecordId,
     pub cosine: f64,
     pub score: f64,
 }
@@ -39,7 +40,7 @@ impl ScoredPair {
         Self { left, right, cosine, score }
     }
 
-    pub(crate) fn ends(&self) -> (u32, u32) {
+    pub(crate) fn ends(&self) -> (RecordId, RecordId) {
         (self.left, self.right)
     }
 }
@@ -73,7 +74,7 @@ pub(crate) struct Input<'a> {
     pub records: Vec<Record<'a>>,
     pub candidates: &'a [Candidate],
     /// For each record, its exclusive keys. No two rows of a cluster share such a key.
-    pub exclusive: Groups,
+    pub exclusive: Groups<RecordId, u32>,
     /// For each exclusive key, a hash that is the same in every run.
     pub key_hashes: &'a [u64],
     /// The share of the job's records that are given. It is below 1 where those in no pair were left out.

@@ -4,12 +4,13 @@ use rayon::prelude::*;
 
 use super::Row;
 use crate::groups::Groups;
+use crate::ids::{Id, MemberId, RowId, TextId};
 use crate::text::normalise;
 
 /// What the join pairs: a text in one source and one block.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Member {
-    pub text: u32,
+    pub text: TextId,
     pub source: u32,
     pub block: u32,
 }
@@ -20,7 +21,7 @@ pub(crate) struct Member {
 pub(crate) struct Corpus {
     pub texts: Vec<Box<str>>,
     pub members: Vec<Member>,
-    pub rows_of_member: Groups,
+    pub rows_of_member: Groups<MemberId, RowId>,
 }
 
 impl Corpus {
@@ -31,8 +32,8 @@ impl Corpus {
         blocks.par_sort_unstable();
         blocks.dedup();
         let block_of = |row: &Row| Some(blocks.binary_search(&row.block.as_deref()?).ok()? as u32);
-        let mut keyed: Vec<(Box<str>, u32, Option<u32>, u32)> = (rows.par_iter().enumerate())
-            .map(|(index, row)| (normalise(row.matched_text()).into(), row.source, block_of(row), index as u32))
+        let mut keyed: Vec<(Box<str>, u32, Option<u32>, RowId)> = (rows.par_iter().enumerate())
+            .map(|(index, row)| (normalise(row.matched_text()).into(), row.source, block_of(row), RowId::at(index)))
             .collect();
         keyed.par_sort_unstable();
 
@@ -42,32 +43,31 @@ impl Corpus {
                 texts.push(text);
             }
             let Some(block) = block else { continue };
-            let member = Member { text: texts.len() as u32 - 1, source, block };
+            let member = Member { text: TextId::at(texts.len() - 1), source, block };
             if members.last() != Some(&member) {
                 members.push(member);
             }
-            rows[row as usize].member = Some(members.len() as u32 - 1);
+            rows[row].member = Some(MemberId::at(members.len() - 1));
         }
         Self::new(texts, members, rows)
     }
 
     /// For rows that know their members.
     pub(crate) fn new(texts: Vec<Box<str>>, members: Vec<Member>, rows: &[Row]) -> Self {
-        let placed = (0..).zip(rows).filter_map(|(index, row)| Some((row.member?, index)));
-        let rows_of_member = Groups::collect(members.len(), placed);
+        let placed = RowId::enumerate(rows).filter_map(|(index, row)| Some((row.member?, index)));
+        let rows_of_member = Groups::from_pairs(members.len(), placed);
         Self { texts, members, rows_of_member }
     }
 
-    pub(crate) fn text_of(&self, member: u32) -> u32 {
-        self.members[member as usize].text
+    pub(crate) fn text_of(&self, member: MemberId) -> TextId {
+        self.members[member].text
     }
 
-    /// The members of each text, with the number of the first.
-    pub(crate) fn members_by_text(&self) -> impl Iterator<Item = (u32, &[Member])> {
-        self.members.chunk_by(|a, b| a.text == b.text).scan(0, |next, members| {
-            let first = *next;
-            *next += members.len() as u32;
-            Some((first, members))
+    /// The members of each text that has any.
+    pub(crate) fn members_by_text(&self) -> impl Iterator<Item = impl Iterator<Item = MemberId> + Clone> {
+        self.members.chunk_by(|a, b| a.text == b.text).scan(0, |end, members| {
+            *end += members.len();
+            Some((*end - members.len()..*end).map(MemberId::at))
         })
     }
 }

@@ -26,6 +26,7 @@ pub(crate) use sheet::Sheet;
 pub(crate) use table::{OpenTable, key_column};
 
 use crate::error::{Error, Result};
+use crate::ids::{Id, MemberId, RowId};
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::spec::{Location, Source, parse_table_name};
@@ -44,7 +45,7 @@ pub(crate) struct Row {
     /// What the row must share with a partner. None when a blocking column is empty.
     pub block: Option<Box<str>>,
     /// The row's text in its source and block, once the texts are numbered.
-    pub member: Option<u32>,
+    pub member: Option<MemberId>,
     /// Beyond a limit, and so in no block.
     pub is_oversized: bool,
 }
@@ -162,10 +163,10 @@ impl Rows {
     }
 
     /// The rows of these sources and ids.
-    pub(crate) fn find<'a>(&self, names: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Vec<Option<u32>> {
-        let mut places: FxHashMap<(&str, &str), Option<u32>> = names.clone().map(|name| (name, None)).collect();
+    pub(crate) fn find<'a>(&self, names: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Vec<Option<RowId>> {
+        let mut places: FxHashMap<(&str, &str), Option<RowId>> = names.clone().map(|name| (name, None)).collect();
         if !places.is_empty() {
-            for (place, row) in (0..).zip(&self.rows) {
+            for (place, row) in RowId::enumerate(&self.rows) {
                 places.entry((self.source_name(row), &row.id)).and_modify(|found| *found = Some(place));
             }
         }

@@ -7,6 +7,7 @@ use super::save::Draft;
 use super::settings::Settings;
 use super::target::Target;
 use crate::error::Result;
+use crate::ids::TextNumber;
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Dataset, Outcome};
@@ -26,7 +27,11 @@ pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &M
     let (generation, rows_at_full_run) = (target.next_generation(), rows.rows.len() as u64);
     let mut manifest = Manifest { generation, settings, index, model, rows_at_full_run, ..Manifest::default() };
     manifest.remembered.brands.clone_from(&rules.settings.brand_list);
-    let text_numbers = rows.rows.iter().map(|row| row.member.map_or(0, |member| corpus.text_of(member) + 1)).collect();
+    let text_numbers = rows
+        .rows
+        .iter()
+        .map(|row| row.member.map_or(TextNumber::NONE, |member| TextNumber::of_full_run(corpus.text_of(member))))
+        .collect();
     Draft { outcome: scored.conclude()?, before, text_numbers, manifest, additions, redone: None }
         .save(target, job, monitor)
 }

@@ -7,33 +7,34 @@ use rustc_hash::FxHashMap;
 
 use super::rows::Before;
 use crate::error::{Error, Result};
+use crate::ids::{ClusterId, Id, RowId};
 use crate::pipeline::Outcome;
 use crate::summary::StoredSummary;
 
 /// What became of the stored clusters.
 pub(super) struct Succession {
     /// The ids that no cluster has any more, each with that of the cluster that has most of its rows.
-    pub retired: FxHashMap<u32, Option<u32>>,
-    pub last_cluster_id: u32,
+    pub retired: FxHashMap<ClusterId, Option<ClusterId>>,
+    pub last_cluster_id: ClusterId,
     pub summary: StoredSummary,
 }
 
 /// The rows that a stored cluster and one of today's share.
 struct Overlap {
-    old: u32,
+    old: ClusterId,
     new: usize,
     rows: u32,
-    canonical: Option<u32>,
+    canonical: Option<RowId>,
 }
 
 /// What is known of a cluster, stored or today's.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct ClusterCounts {
     rows: u32,
     /// How many clusters of the other run it shares rows with.
     overlaps: u32,
     /// The cluster of the other run that has its id.
-    partner: Option<u32>,
+    partner: Option<ClusterId>,
 }
 
 /// Turns the outcome's clusters, which count from 1, into lasting ids.
@@ -43,22 +44,22 @@ struct Tally {
 pub(super) fn inherit(
     outcome: &mut Outcome,
     before: &Before,
-    last_id: u32,
+    last_id: ClusterId,
     keeps_canonical: bool,
 ) -> Result<Succession> {
     let overlaps = overlaps(&outcome.cluster_of_row, before);
-    let mut old: FxHashMap<u32, Tally> = FxHashMap::default();
+    let mut old: FxHashMap<ClusterId, ClusterCounts> = FxHashMap::default();
     before.all().for_each(|row| old.entry(row.cluster).or_default().rows += 1);
-    let mut new = vec![Tally::default(); outcome.cluster_of_row.iter().max().map_or(0, |last| *last as usize)];
-    outcome.cluster_of_row.iter().for_each(|cluster| new[*cluster as usize - 1].rows += 1);
+    let mut new = vec![ClusterCounts::default(); outcome.cluster_of_row.iter().max().map_or(0, |last| last.index())];
+    outcome.cluster_of_row.iter().for_each(|cluster| new[cluster.index() - 1].rows += 1);
 
     let (mut summary, mut canonical) = (StoredSummary::default(), vec![None; new.len()]);
-    let mut heirs: FxHashMap<u32, usize> = FxHashMap::default();
+    let mut heirs: FxHashMap<ClusterId, usize> = FxHashMap::default();
     for overlap in &overlaps {
         let (stored, today) = (old.entry(overlap.old).or_default(), &mut new[overlap.new]);
         (stored.overlaps, today.overlaps) = (stored.overlaps + 1, today.overlaps + 1);
         if stored.partner.is_none() && today.partner.is_none() {
-            (stored.partner, today.partner) = (Some(overlap.new as u32), Some(overlap.old));
+            (stored.partner, today.partner) = (Some(ClusterId::at(overlap.new + 1)), Some(overlap.old));
             summary.changed_clusters += u64::from(stored.rows.max(today.rows) > overlap.rows);
             canonical[overlap.new] = overlap.canonical.or(canonical[overlap.new]);
         } else {
@@ -71,18 +72,19 @@ pub(super) fn inherit(
     let mut last_cluster_id = last_id;
     let mut next_id = || {
         let used_up = || Error::refused("the cluster ids are used up. Store the result under another name");
-        last_cluster_id = last_cluster_id.checked_add(1).ok_or_else(used_up)?;
+        last_cluster_id.0 = last_cluster_id.0.checked_add(1).ok_or_else(used_up)?;
         Ok(last_cluster_id)
     };
-    let ids: Vec<u32> = new.iter().map(|today| today.partner.map_or_else(&mut next_id, Ok)).collect::<Result<_>>()?;
+    let ids: Vec<ClusterId> =
+        new.iter().map(|today| today.partner.map_or_else(&mut next_id, Ok)).collect::<Result<_>>()?;
     for (cluster, chosen) in outcome.cluster_of_row.iter_mut().zip(&mut outcome.canonical_of_row) {
-        *chosen = canonical[*cluster as usize - 1].filter(|_| keeps_canonical).unwrap_or(*chosen);
-        *cluster = ids[*cluster as usize - 1];
+        *chosen = canonical[cluster.index() - 1].filter(|_| keeps_canonical).unwrap_or(*chosen);
+        *cluster = ids[cluster.index() - 1];
     }
 
     let gone = old.iter().filter(|(_, stored)| stored.partner.is_none());
     let retired: FxHashMap<_, _> = gone.map(|(id, _)| (*id, heirs.get(id).map(|heir| ids[*heir]))).collect();
-    summary.new_clusters = (last_cluster_id - last_id).into();
+    summary.new_clusters = (last_cluster_id.0 - last_id.0).into();
     summary.merged_clusters = new.iter().filter(|today| today.overlaps > 1).count() as u64;
     summary.split_clusters = old.values().filter(|stored| stored.overlaps > 1).count() as u64;
     summary.retired_clusters = retired.len() as u64;
@@ -92,15 +94,15 @@ pub(super) fn inherit(
 }
 
 /// In the order in which they claim ids.
-fn overlaps(clusters: &[u32], before: &Before) -> Vec<Overlap> {
-    let rows = (0..).zip(clusters).zip(&before.of_row);
-    let mut kept: Vec<(u32, u32, Option<u32>)> = rows
+fn overlaps(clusters: &[ClusterId], before: &Before) -> Vec<Overlap> {
+    let rows = RowId::enumerate(clusters).zip(&before.of_row);
+    let mut kept: Vec<(ClusterId, ClusterId, Option<RowId>)> = rows
         .filter_map(|((row, new), stored)| stored.map(|old| (old.cluster, *new, old.is_canonical.then_some(row))))
         .collect();
     kept.par_sort_unstable();
-    let overlap = |rows: &[(u32, u32, Option<u32>)]| {
+    let overlap = |rows: &[(ClusterId, ClusterId, Option<RowId>)]| {
         let (old, new, canonical) = rows[rows.len() - 1];
-        Overlap { old, new: new as usize - 1, rows: rows.len() as u32, canonical }
+        Overlap { old, new: new.index() - 1, rows: rows.len() as u32, canonical }
     };
     let mut overlaps: Vec<Overlap> = kept.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).map(overlap).collect();
     overlaps.sort_by_key(|overlap| (Reverse(overlap.rows), overlap.old, overlap.canonical.is_none()));

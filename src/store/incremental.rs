@@ -9,6 +9,7 @@ use super::save::Draft;
 use super::settings::Settings;
 use super::target::Target;
 use crate::error::{Error, Result};
+use crate::ids::{Id, RowId};
 use crate::job::Job;
 use crate::join::row_pairs;
 use crate::monitor::Monitor;
@@ -54,11 +55,11 @@ pub(super) fn run(
 
     let mut changed = ChangedRows::new(before.of_row.iter().map(|stored| Some(stored.as_ref()?.cluster)).collect());
     before.deleted.iter().for_each(|row| changed.add_cluster(&dataset, row.cluster));
-    let fresh_rows = (0..).zip(&fresh).filter(|(_, fresh)| **fresh).map(|(row, _)| row);
+    let fresh_rows = RowId::enumerate(&fresh).filter(|(_, fresh)| **fresh).map(|(row, _)| row);
     fresh_rows.clone().chain(overruled).for_each(|row| changed.add(&dataset, row));
     let mut scored = indexed::score(tables, &manifest, dataset, Scope::Changed(changed), &mut candidates)?;
 
-    let redone: Vec<bool> = (0..fresh.len() as u32).map(|row| scored.scope.contains(row)).collect();
+    let redone: Vec<bool> = RowId::below(fresh.len()).map(|row| scored.scope.contains(row)).collect();
     let fresh_rows = fresh_rows.count() as u64;
     manifest.changes_since += fresh_rows + before.deleted.len() as u64;
     let changed_rows = fresh_rows - before.of_row.iter().filter(|stored| stored.is_none()).count() as u64;
@@ -91,7 +92,7 @@ fn summarise(manifest: &Manifest, changed_rows: u64, redone: &[bool], monitor: &
 }
 
 /// The rows of the overrides that were added or dropped.
-fn overruled_rows(rows: &Rows, now: &[Verdict], before: &[Verdict]) -> Vec<u32> {
+fn overruled_rows(rows: &Rows, now: &[Verdict], before: &[Verdict]) -> Vec<RowId> {
     let [now, before] = [now, before].map(|verdicts| verdicts.iter().collect::<FxHashSet<_>>());
     let names = now.symmetric_difference(&before).flat_map(|verdict| [&verdict.left, &verdict.right]);
     let names: Vec<_> = names.map(|name| (name.source.as_str(), name.id.as_str())).collect();

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::section::{Section, Values};
 use crate::db::StoredTables;
 use crate::error::Result;
+use crate::ids::{Id, TextId, TextNumber};
 use crate::job::{JoinSettings, Phi};
 use crate::score::TermStatistics;
 use crate::text::{Entry, Vectors};
@@ -24,7 +25,7 @@ pub(super) struct Index {
     /// How many texts the weights are of.
     texts: u64,
     /// Texts are numbered from 1, and keep their numbers until the next full run.
-    pub last_text_number: u32,
+    pub last_text_number: TextNumber,
     /// The least `rest` of a token of the prefix.
     least_rest: f64,
     weights: Section,
@@ -43,7 +44,7 @@ pub(super) struct Additions(Vec<(Section, Values)>);
 /// A stored text that shares an indexed token with the one in question.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Hit {
-    pub number: u32,
+    pub number: TextNumber,
     /// The part of the cosine that the postings show.
     pub overlap: f32,
     /// This is set for every text whose cosine reaches φ.
@@ -60,8 +61,8 @@ impl Index {
     ) -> (Self, Additions) {
         // With `--top` alone every token would be of the prefix.
         let least_rest = if settings.phi == Phi::NONE { Phi::DEFAULT } else { settings.phi }.bound_squared();
-        let index = Self { texts: texts.into(), last_text_number: texts, least_rest, ..Self::default() };
-        let numbered: Vec<(u32, u32)> = (0..texts).zip(1..).collect();
+        let index = Self { texts: texts.into(), last_text_number: TextNumber(texts), least_rest, ..Self::default() };
+        let numbered: Vec<_> = (0..texts).map(TextId).map(|text| (text, TextNumber::of_full_run(text))).collect();
         let values: [Values; 3] = [
             vectors.vocabulary.iter().map(|(token, df)| (*token, df.to_le_bytes().into())).collect(),
             index.post(vectors, &numbered).0.into_iter().collect(),
@@ -76,9 +77,9 @@ impl Index {
     }
 
     /// The postings of some texts, each with its number.
-    pub(super) fn post(&self, vectors: &Vectors, texts: &[(u32, u32)]) -> Postings {
-        let of_text = |&(text, number): &(u32, u32)| {
-            let (entries, [a, b, c, d]) = (vectors.entries(text), number.to_le_bytes());
+    pub(super) fn post(&self, vectors: &Vectors, texts: &[(TextId, TextNumber)]) -> Postings {
+        let of_text = |&(text, number): &(TextId, TextNumber)| {
+            let (entries, [a, b, c, d]) = (vectors.entries(text), number.0.to_le_bytes());
             let heads = entries.partition_point(|entry| entry.df <= 1) + HEADS;
             let is_posted = move |(place, entry): &(usize, Entry)| {
                 *place < heads || entry.df <= RARE || entry.rest >= self.least_rest
@@ -133,7 +134,7 @@ impl Index {
 
     /// Room for [`Self::search`] to note where each text stands in its result.
     pub(super) fn slots(&self) -> Vec<u32> {
-        vec![0; self.last_text_number as usize + 1]
+        vec![0; self.last_text_number.index() + 1]
     }
 
     /// The texts that the prefix of these entries leads to, and then more as the budget allows.
@@ -148,8 +149,8 @@ impl Index {
             }
             let list = postings.0.get(&entry.fingerprint).map_or(&[][..], |bytes| bytes.as_chunks().0);
             for &[a, b, c, d, rest, weight] in list {
-                let number = u32::from_le_bytes([a, b, c, d]);
-                let Some(slot) = slots.get_mut(number as usize) else { continue };
+                let number = TextNumber(u32::from_le_bytes([a, b, c, d]));
+                let Some(slot) = slots.get_mut(number.index()) else { continue };
                 if hits.get(*slot as usize).is_none_or(|other| other.number != number) {
                     *slot = hits.len() as u32;
                     hits.push(Hit { number, ..Hit::default() });

@@ -8,6 +8,7 @@ use super::neighbours::Neighbours;
 use crate::choice::Choice;
 use crate::db::StoredTables;
 use crate::error::{Error, Result};
+use crate::ids::{ClusterId, Id, MemberId, RowId, TextId, TextNumber};
 use crate::job::Job;
 use crate::join::MemberPair;
 use crate::monitor::Monitor;
@@ -45,7 +46,7 @@ pub(super) fn score<'a>(
 /// The stored index, extended by the texts that it lacks.
 pub(super) struct IndexCandidates {
     /// The number of each row's text in the index.
-    pub text_numbers: Vec<u32>,
+    pub text_numbers: Vec<TextNumber>,
     pub index: Index,
     /// The postings of the texts that the stored index lacks.
     pub new_postings: Postings,
@@ -62,7 +63,7 @@ impl IndexCandidates {
         tables: &mut StoredTables,
         mut index: Index,
         (job, rules, mut rows): (&'a Job, Rules, Rows),
-        known: Vec<Option<u32>>,
+        known: Vec<Option<TextNumber>>,
         monitor: &'a Monitor,
     ) -> Result<(Dataset<'a>, Self)> {
         check_scorer(job)?;
@@ -76,20 +77,23 @@ impl IndexCandidates {
             Ok((index.weigh(tables, vectors)?, Summary { method: "incremental", ..summary }))
         })?;
         let Dataset { rows, corpus, vectors, .. } = &dataset;
-        let texts = rows.rows.iter().map(|row| Some(corpus.text_of(row.member?) as usize));
-        let (mut numbers, mut unnumbered) = (vec![0; corpus.texts.len()], Vec::new());
+        let texts = rows.rows.iter().map(|row| Some(corpus.text_of(row.member?)));
+        let (mut numbers, mut unnumbered) = (vec![TextNumber::NONE; corpus.texts.len()], Vec::new());
         texts
             .clone()
             .zip(&known)
             .filter_map(|(text, number)| text.zip(*number))
             .for_each(|(text, number)| numbers[text] = number);
-        let number = |(text, known): (Option<usize>, &Option<u32>)| {
-            if let Some(text) = text.filter(|text| numbers[*text] == 0) {
-                index.last_text_number += 1;
+        let number = |(text, known): (Option<TextId>, &Option<TextNumber>)| {
+            if let Some(text) = text.filter(|text| numbers[*text] == TextNumber::NONE) {
+                index.last_text_number.0 += 1;
                 numbers[text] = index.last_text_number;
-                unnumbered.push((text as u32, index.last_text_number));
+                unnumbered.push((text, index.last_text_number));
             }
-            known.filter(|number| *number > 0).or(text.map(|text| numbers[text])).unwrap_or(0)
+            known
+                .filter(|number| *number != TextNumber::NONE)
+                .or(text.map(|text| numbers[text]))
+                .unwrap_or(TextNumber::NONE)
         };
         let text_numbers = texts.zip(&known).map(number).collect();
         let new_postings = index.post(vectors, &unnumbered);
@@ -102,15 +106,15 @@ impl IndexCandidates {
 
 impl CandidateSource for IndexCandidates {
     fn pairs(&mut self, dataset: &mut Dataset, scope: &Scope) -> Result<Vec<MemberPair>> {
-        let (mut members, mut clusters) = (Vec::new(), FxHashMap::<u32, Vec<u32>>::default());
-        for (place, row) in (0..).zip(&dataset.rows.rows).filter(|(row, _)| scope.contains(*row)) {
+        let (mut members, mut clusters) = (Vec::new(), FxHashMap::<ClusterId, Vec<MemberId>>::default());
+        for (place, row) in RowId::enumerate(&dataset.rows.rows).filter(|(row, _)| scope.contains(*row)) {
             let Some(member) = row.member else { continue };
             scope
                 .stored_cluster(place)
                 .into_iter()
                 .for_each(|cluster| clusters.entry(cluster).or_default().push(member));
-            if !std::mem::replace(&mut self.is_joined[member as usize], true) {
-                members.push((member, self.text_numbers[dataset.corpus.rows_of_member.get(member)[0] as usize]));
+            if !std::mem::replace(&mut self.is_joined[member], true) {
+                members.push((member, self.text_numbers[dataset.corpus.rows_of_member.get(member)[0]]));
             }
         }
         dataset.monitor.step(self.step(), || {

@@ -6,6 +6,7 @@ use super::{Reader, indexed, rows};
 use crate::cluster::Merging;
 use crate::db::StoredTables;
 use crate::error::{Error, Result};
+use crate::ids::{Counter, Id, MemberId, TextId, TextNumber};
 use crate::job::share;
 use crate::join::MemberPair;
 use crate::monitor::Monitor;
@@ -86,12 +87,12 @@ fn look_up(
     let asked = index.weigh(tables, Vectors::new(&normalised, tokens))?;
     let postings = index.postings(tables, asked.vocabulary.iter().map(|(token, _)| *token))?;
     let mut slots = index.slots();
-    let shortlist = |text: usize| {
-        let entries = if normalised[text].is_empty() { Vec::new() } else { asked.entries(text as u32) };
+    let shortlist = |text: TextId| {
+        let entries = if normalised[text].is_empty() { Vec::new() } else { asked.entries(text) };
         let mut hits = index.search(&entries, &postings, &mut slots);
         likeliest(&mut hits, SHORTLIST.0 + SHORTLIST.1 * options.top as usize).iter().map(|hit| hit.number).collect()
     };
-    let shortlists: Vec<Vec<u32>> = (0..texts.len()).map(shortlist).collect();
+    let shortlists: Vec<Vec<TextNumber>> = TextId::below(texts.len()).map(shortlist).collect();
 
     let mut numbers = shortlists.concat();
     numbers.sort_unstable();
@@ -101,22 +102,26 @@ fn look_up(
     let vectors = index.weigh(tables, Vectors::new(&normalised, tokens))?;
 
     // The texts come first and the stored rows after them. Each is a text, a member and a record of its own.
-    let mut by_number: Vec<(u32, u32)> = stored.iter().map(|row| row.text_number).zip(texts.len() as u32..).collect();
+    let mut by_number: Vec<(TextNumber, TextId)> =
+        stored.iter().map(|row| row.text_number).zip(Counter(TextId::at(texts.len()))).collect();
     by_number.sort_unstable();
     let mut pairs = Vec::new();
-    for (left, numbers) in (0..).zip(&shortlists) {
+    for (left, numbers) in TextId::enumerate(&shortlists) {
         for number in numbers {
             let having = by_number[by_number.partition_point(|(other, _)| other < number)..].iter();
             let having = having.take_while(|(other, _)| other == number);
-            pairs.extend(having.map(|(_, right)| MemberPair::new(left, *right, vectors.cosine(left, *right))));
+            pairs.extend(
+                having.map(|(_, right)| {
+                    MemberPair::new(MemberId(left.0), MemberId(right.0), vectors.cosine(left, *right))
+                }),
+            );
         }
     }
     let all_texts = texts.iter().copied().chain(found.rows.iter().map(|row| &*row.text));
-    let rows: Vec<Row> = (0..)
-        .zip(all_texts)
+    let rows: Vec<Row> = MemberId::enumerate(all_texts)
         .map(|(place, text)| Row { text: text.into(), member: Some(place), ..Row::default() })
         .collect();
-    let members = (0..rows.len() as u32).map(|text| Member { text, source: 0, block: 0 }).collect();
+    let members = TextId::below(rows.len()).map(|text| Member { text, source: 0, block: 0 }).collect();
     let corpus = Corpus::new(normalised, members, &rows);
     let input = (Rules::default(), Rows { rows, ..Rows::default() }, corpus);
     let dataset = Dataset::new(&job, input, monitor, |_, _| Ok((vectors, Summary::default())))?;
@@ -129,9 +134,9 @@ fn look_up(
     ranked.sort_by(|(a, x), (b, y)| y.total_cmp(x).then(b.cosine.total_cmp(&a.cosine)).then(a.right.cmp(&b.right)));
     let mut of_text = vec![Vec::new(); texts.len()];
     for (pair, score) in ranked {
-        let (matches, place) = (&mut of_text[pair.left as usize], pair.right as usize - texts.len());
+        let (matches, place) = (&mut of_text[pair.left], pair.right.index() - texts.len());
         if matches.len() < options.top as usize {
-            let (row, cluster_id) = (&found.rows[place], stored[place].cluster.into());
+            let (row, cluster_id) = (&found.rows[place], stored[place].cluster.0.into());
             let [source, id, text] = [found.source_name(row), &row.id, &row.text].map(str::to_owned);
             matches.push(Match { source, id, text, score, cosine: pair.cosine, cluster_id });
         }

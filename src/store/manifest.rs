@@ -10,6 +10,7 @@ use super::index::Index;
 use super::settings::{Remembered, Settings};
 use crate::db::{Cell, Role, StoredTables};
 use crate::error::Result;
+use crate::ids::ClusterId;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Manifest {
@@ -20,7 +21,7 @@ pub(super) struct Manifest {
     pub settings: Settings,
     pub remembered: Remembered,
     /// The highest id that a cluster has ever had.
-    pub last_cluster_id: u32,
+    pub last_cluster_id: ClusterId,
     pub index: Index,
     /// The scorer's own JSON, which names its version.
     pub model: Option<Box<RawValue>>,

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::index::{Hit, Index, Postings, likeliest};
 use crate::groups::Groups;
+use crate::ids::{Id, MemberId, TextNumber};
 use crate::job::{Phi, Top};
 use crate::join::{MemberPair, affordable};
 use crate::pipeline::Dataset;
@@ -18,10 +19,10 @@ pub(super) struct Neighbours<'a> {
     index: &'a Index,
     postings: &'a Postings,
     /// For each stored text, today's members that have it.
-    members: Groups,
+    members: Groups<TextNumber, MemberId>,
     pairing: Pairing<'a>,
     /// For each member, its exclusive keys.
-    exclusive: &'a Groups,
+    exclusive: &'a Groups<MemberId, u32>,
     /// When this is set, a text need not be looked at until it is shortlisted, which halves the time.
     all_may_pair: bool,
     /// The pairs that reach this are all wanted.
@@ -33,20 +34,20 @@ impl<'a> Neighbours<'a> {
     /// `text_numbers` has the number of each row's text.
     pub(super) fn new(
         dataset: &'a Dataset<'a>,
-        exclusive: &'a Groups,
-        text_numbers: &[u32],
+        exclusive: &'a Groups<MemberId, u32>,
+        text_numbers: &[TextNumber],
         index: &'a Index,
         postings: &'a Postings,
     ) -> Self {
         let (corpus, settings) = (&dataset.corpus, &dataset.job.join);
         let pairing = Pairing::new(corpus, settings, Some(exclusive));
         let numbered =
-            (0..).zip(corpus.rows_of_member.iter()).map(|(member, rows)| (text_numbers[rows[0] as usize], member));
+            MemberId::enumerate(corpus.rows_of_member.iter()).map(|(member, rows)| (text_numbers[rows[0]], member));
         Self {
             dataset,
             index,
             postings,
-            members: Groups::collect(index.last_text_number as usize + 1, numbered),
+            members: Groups::from_pairs(index.last_text_number.index() + 1, numbered),
             pairing,
             exclusive,
             all_may_pair: pairing.allows_all(),
@@ -56,20 +57,26 @@ impl<'a> Neighbours<'a> {
     }
 
     /// The pairs of these members, each with its text's number.
-    pub(super) fn of(&self, members: &[(u32, u32)]) -> Vec<MemberPair> {
+    pub(super) fn of(&self, members: &[(MemberId, TextNumber)]) -> Vec<MemberPair> {
         let start = || (self.index.slots(), self.dataset.vectors.probe());
-        let of_some = |members: &[(u32, u32)]| {
+        let of_some = |members: &[(MemberId, TextNumber)]| {
             let (mut slots, mut probe) = start();
             members.iter().flat_map(|member| self.of_one(*member, &mut slots, &mut probe)).collect::<Vec<_>>()
         };
         members.par_chunks(members.len().div_ceil(64).max(64)).flat_map_iter(of_some).collect()
     }
 
-    fn of_one(&self, (member, number): (u32, u32), slots: &mut [u32], probe: &mut Probe) -> Vec<MemberPair> {
+    fn of_one(
+        &self,
+        (member, number): (MemberId, TextNumber),
+        slots: &mut [u32],
+        probe: &mut Probe,
+    ) -> Vec<MemberPair> {
         let Dataset { corpus, vectors, .. } = self.dataset;
         let text = corpus.text_of(member);
-        let partners =
-            |number: u32| self.members.get(number).iter().copied().filter(|other| self.pairing.allows(member, *other));
+        let partners = |number: TextNumber| {
+            self.members.get(number).iter().copied().filter(|other| self.pairing.allows(member, *other))
+        };
         let mut pairs: Vec<MemberPair> = partners(number).map(|other| MemberPair::new(member, other, 1.0)).collect();
         let mut hits = self.index.search(&vectors.entries(text), self.postings, slots);
         hits.retain(|other| other.number != number && (self.all_may_pair || partners(other.number).next().is_some()));
@@ -89,7 +96,7 @@ impl<'a> Neighbours<'a> {
                 hits.retain(|hit| rivals(hit.number).next().is_some());
             }
             let shortlist = likeliest(&mut hits, SHORTLIST.saturating_mul(top.k as usize)).iter();
-            let mut ranked: Vec<(f64, u32)> = shortlist.map(|hit| (round9(cosine(hit)), hit.number)).collect();
+            let mut ranked: Vec<(f64, TextNumber)> = shortlist.map(|hit| (round9(cosine(hit)), hit.number)).collect();
             ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
             for (cosine, other) in
                 ranked.into_iter().take(top.k as usize).filter(|best| best.0 >= top.phi.least_cosine())
@@ -102,10 +109,10 @@ impl<'a> Neighbours<'a> {
 
     /// The nearest texts that a full run found came from a sample, which cannot be drawn again. So that a cluster
     /// does not fall apart for that, each of its members is paired with some of those before it.
-    pub(super) fn within(&self, cluster: &[u32]) -> Vec<MemberPair> {
+    pub(super) fn within(&self, cluster: &[MemberId]) -> Vec<MemberPair> {
         let Dataset { corpus, vectors, .. } = self.dataset;
         let Some(top) = self.nearest else { return Vec::new() };
-        let earlier = |(place, a): (usize, &u32)| {
+        let earlier = |(place, a): (usize, &MemberId)| {
             let a = *a;
             cluster[place.saturating_sub(SHORTLIST)..place].iter().map(move |b| (a, *b))
         };

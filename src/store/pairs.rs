@@ -9,6 +9,7 @@ use super::settings::Settings;
 use super::target::Target;
 use crate::db::{Cell, IdType, RemotePairs, Role, Selected, StoredTables};
 use crate::error::Result;
+use crate::ids::RowId;
 use crate::job::{Job, Placement};
 use crate::join::{Joined, Remote, check_pair_count};
 use crate::monitor::Monitor;
@@ -62,7 +63,7 @@ pub(crate) fn join_remotely(job: &Job, into: &Placement, monitor: &Monitor) -> R
 fn count_vanished(tables: &mut StoredTables, joined: &Joined) -> Result<(u64, u64)> {
     let Some(table) = tables.found(Role::Pairs).cloned() else { return Ok((0, 0)) };
     let hasher = std::hash::RandomState::new();
-    let name = |row: u32| &joined.rows.rows[row as usize];
+    let name = |row: RowId| &joined.rows.rows[row];
     let name = |row| hasher.hash_one((joined.rows.source_name(name(row)), &*name(row).id));
     let found: FxHashSet<u64> = joined.row_pairs().map(|(left, right, _)| name(left) ^ name(right)).collect();
     let ends = table.columns.iter().filter(|column| column.name.ends_with("_source") || column.name.ends_with("_id"));
@@ -78,8 +79,8 @@ fn count_vanished(tables: &mut StoredTables, joined: &Joined) -> Result<(u64, u6
     Ok((stored, vanished))
 }
 
-pub(super) fn pair_cells(rows: &Rows, ids: &IdType, pair: [u32; 2], cosine: f64) -> Vec<Cell> {
-    let pair = pair.map(|row| &rows.rows[row as usize]);
+pub(super) fn pair_cells(rows: &Rows, ids: &IdType, pair: [RowId; 2], cosine: f64) -> Vec<Cell> {
+    let pair = pair.map(|row| &rows.rows[row]);
     let names = pair.iter().flat_map(|row| [Cell::Text(rows.source_name(row).to_owned()), ids.cell(&row.id)]);
     // Postgres cannot store NUL.
     let texts = pair.iter().map(|row| Cell::Text(row.text.replace('\0', "␀")));

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::damaged;
 use crate::db::{Cell, Role, StoredTables, number};
 use crate::error::Result;
+use crate::ids::{ClusterId, Id, RowId, TextNumber};
 use crate::job::Job;
 use crate::pipeline::Outcome;
 use crate::source::{Row, Rows, Wanted};
@@ -14,8 +15,8 @@ use crate::text::fingerprint;
 #[derive(Clone, Copy)]
 pub(super) struct StoredRow {
     /// 0 for a row that is in no join.
-    pub text_number: u32,
-    pub cluster: u32,
+    pub text_number: TextNumber,
+    pub cluster: ClusterId,
     pub is_canonical: bool,
     fingerprint: i64,
 }
@@ -66,8 +67,8 @@ impl Before {
             names.push_str(id);
             Ok(())
         })?;
-        let places: FxHashMap<(usize, &str), u32> =
-            rows.rows.iter().map(|row| (row.source as usize, &*row.id)).zip(0..).collect();
+        let places: FxHashMap<(usize, &str), RowId> =
+            RowId::enumerate(&rows.rows).map(|(place, row)| ((row.source as usize, &*row.id), place)).collect();
         let found: Vec<_> = stored
             .into_par_iter()
             .map(|(row, source, id)| (row, source.and_then(|source| places.get(&(source, &names[id])).copied())))
@@ -75,7 +76,7 @@ impl Before {
         let mut before = Self::nothing(rows);
         for (row, place) in found {
             match place {
-                Some(place) => before.of_row[place as usize] = Some(row),
+                Some(place) => before.of_row[place] = Some(row),
                 None => before.deleted.push(row),
             }
         }
@@ -100,11 +101,12 @@ pub(super) fn read(
     tables: &mut StoredTables,
     job: &Job,
     wanted: Wanted,
-    of_texts: Option<(&[u32], u32)>,
+    of_texts: Option<(&[TextNumber], u32)>,
 ) -> Result<(Rows, Vec<StoredRow>)> {
     let sources: Vec<String> = job.sources.iter().map(|source| source.name.clone()).collect();
     let condition = of_texts.map_or_else(|| "1 = 1".to_owned(), |(_, first)| format!("place < {first}"));
-    let (among, mut rows) = (of_texts.map(|(numbers, _)| ("text_number", numbers)), Vec::new());
+    let numbers: Option<Vec<u32>> = of_texts.map(|(numbers, _)| numbers.iter().map(|number| number.0).collect());
+    let (among, mut rows) = (numbers.as_deref().map(|numbers| ("text_number", numbers)), Vec::new());
     tables.fetch(Role::Rows, [&format!("{COLUMNS}, content"), &condition], among, |cells| {
         let source = sources.iter().position(|name| Some(name.as_str()) == cells[0]);
         let source = source.ok_or_else(|| damaged("a row is of no source"))? as u32;
@@ -121,26 +123,26 @@ pub(super) fn read(
 pub(super) fn write(
     tables: &mut StoredTables,
     outcome: &Outcome,
-    text_numbers: &[u32],
-    is_wanted: impl Fn(u32) -> bool,
+    text_numbers: &[TextNumber],
+    is_wanted: impl Fn(TextNumber) -> bool,
 ) -> Result<()> {
-    let mut order: Vec<(u32, u32)> =
-        text_numbers.iter().copied().zip(0..).filter(|(text, _)| is_wanted(*text)).collect();
+    let mut order: Vec<(TextNumber, RowId)> =
+        RowId::enumerate(text_numbers).map(|(row, text)| (*text, row)).filter(|(text, _)| is_wanted(*text)).collect();
     order.par_sort_unstable();
     let job = tables.job();
     let placed = order.chunk_by(|a, b| a.0 == b.0).flat_map(|rows| (0..).zip(rows));
     let cells = placed.map(|(place, &(text_number, index))| {
-        let row = &outcome.rows.rows[index as usize];
+        let row = &outcome.rows.rows[index];
         let content = content(row);
         vec![
             Cell::Integer(job),
-            Cell::Integer(text_number.into()),
+            Cell::Integer(text_number.0.into()),
             Cell::Integer(place),
             Cell::Text(outcome.rows.source_name(row).to_owned()),
             Cell::Text(row.id.to_string()),
             Cell::Integer(fingerprint(&content).cast_signed()),
-            Cell::Integer(outcome.cluster_of_row[index as usize].into()),
-            Cell::Integer((outcome.canonical_of_row[index as usize] == index).into()),
+            Cell::Integer(outcome.cluster_of_row[index].0.into()),
+            Cell::Integer((outcome.canonical_of_row[index] == index).into()),
             Cell::Text(content),
         ]
     });

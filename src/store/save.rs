@@ -1,5 +1,7 @@
 //! Writes the clusters of a run, all of them or those that an incremental run has touched.
 
+use std::collections::BTreeSet;
+
 use indicatif::HumanCount;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,6 +14,7 @@ use super::target::Target;
 use crate::db::{Cell, IdType, Role, StoredTables, number};
 use crate::error::Result;
 use crate::groups::Groups;
+use crate::ids::{ClusterId, Id, RecordId, RowId, TextNumber};
 use crate::job::Job;
 use crate::join::{check_pair_count, row_pairs};
 use crate::monitor::Monitor;
@@ -28,7 +31,7 @@ pub(super) struct Draft {
     pub outcome: Outcome,
     pub before: Before,
     /// For each row.
-    pub text_numbers: Vec<u32>,
+    pub text_numbers: Vec<TextNumber>,
     pub manifest: Manifest,
     pub additions: Additions,
     /// For an incremental run, whether each row was clustered anew. Such rows make up whole clusters, old and new.
@@ -52,7 +55,7 @@ impl Draft {
         manifest.remembered.set_verdicts(&outcome.overrides.verdicts);
         target.tables.name().clone_into(&mut summary.name);
         let is_afresh = target.manifest().is_none();
-        let is_redone = |row: u32| redone.as_ref().is_none_or(|redone| redone[row as usize]);
+        let is_redone = |row: RowId| redone.as_ref().is_none_or(|redone| redone[row]);
         monitor.step("store", || {
             target.write(&manifest, |tables, ids| {
                 let texts = make_room(tables, &before, &text_numbers, redone.as_deref())?;
@@ -81,22 +84,19 @@ impl Draft {
 fn make_room(
     tables: &mut StoredTables,
     before: &Before,
-    text_numbers: &[u32],
+    text_numbers: &[TextNumber],
     redone: Option<&[bool]>,
-) -> Result<Option<FxHashSet<u32>>> {
+) -> Result<Option<FxHashSet<TextNumber>>> {
     let Some(redone) = redone else {
         let roles = [Role::Clusters, Role::ScoredPairs, Role::Rows, Role::Index];
         return roles.into_iter().try_for_each(|role| tables.clear(role)).map(|()| None);
     };
-    let sorted = |mut numbers: Vec<u32>| {
-        numbers.sort_unstable();
-        numbers.dedup();
-        numbers
-    };
+
     let rows = (0..redone.len()).filter(|row| redone[*row]);
     let stored = rows.clone().filter_map(|row| before.of_row[row]).chain(before.deleted.iter().copied());
-    let clusters = sorted(stored.clone().map(|row| row.cluster).collect());
-    let texts = sorted(stored.map(|row| row.text_number).chain(rows.map(|row| text_numbers[row])).collect());
+    let clusters = Vec::from_iter(BTreeSet::from_iter(stored.clone().map(|row| row.cluster)));
+    let texts = stored.map(|row| row.text_number).chain(rows.map(|row| text_numbers[row]));
+    let texts = Vec::from_iter(BTreeSet::from_iter(texts));
     tables.delete(Role::Clusters, "cluster_id", &clusters)?;
     tables.delete(Role::ScoredPairs, "left_cluster_id", &clusters)?;
     tables.delete(Role::ScoredPairs, "right_cluster_id", &clusters)?;
@@ -108,21 +108,21 @@ fn write_clusters(
     tables: &mut StoredTables,
     ids: &IdType,
     outcome: &Outcome,
-    is_wanted: impl Fn(u32) -> bool,
+    is_wanted: impl Fn(RowId) -> bool,
 ) -> Result<()> {
-    let name = |row: u32| {
-        let row = &outcome.rows.rows[row as usize];
+    let name = |row: RowId| {
+        let row = &outcome.rows.rows[row];
         [Cell::Text(outcome.rows.source_name(row).to_owned()), ids.cell(&row.id)]
     };
-    let cells = (0..outcome.rows.rows.len() as u32).filter(|row| is_wanted(*row)).map(|row| {
-        let cluster = Cell::Integer(outcome.cluster_of_row[row as usize].into());
-        name(row).into_iter().chain([cluster]).chain(name(outcome.canonical_of_row[row as usize])).collect()
+    let cells = RowId::below(outcome.rows.rows.len()).filter(|row| is_wanted(*row)).map(|row| {
+        let cluster = Cell::Integer(outcome.cluster_of_row[row].0.into());
+        name(row).into_iter().chain([cluster]).chain(name(outcome.canonical_of_row[row])).collect()
     });
     tables.load(Role::Clusters, cells)
 }
 
 /// The rows of each record that are listed in pairs.
-fn listed_rows(outcome: &Outcome, monitor: &Monitor) -> Groups {
+fn listed_rows(outcome: &Outcome, monitor: &Monitor) -> Groups<RecordId, RowId> {
     let mut listed = Groups::default();
     for rows in outcome.rows_of_record.iter() {
         listed.push(rows.iter().copied().take(if rows.len() > MOST_EQUAL_ROWS { 1 } else { rows.len() }));
@@ -134,7 +134,7 @@ fn listed_rows(outcome: &Outcome, monitor: &Monitor) -> Groups {
             "where more than {MOST_EQUAL_ROWS} rows are equal, such as the {} of {:?}, the first stands for all \
              in the table of pairs. The table of clusters has every row",
             HumanCount(rows.len() as u64),
-            outcome.rows.rows[rows[0] as usize].text
+            outcome.rows.rows[rows[0]].text
         ));
     }
     listed
@@ -144,22 +144,22 @@ fn write_pairs(
     tables: &mut StoredTables,
     ids: &IdType,
     outcome: &Outcome,
-    listed: &Groups,
-    is_wanted: impl Fn(u32) -> bool,
+    listed: &Groups<RecordId, RowId>,
+    is_wanted: impl Fn(RowId) -> bool,
 ) -> Result<()> {
     let pairs = row_pairs::list(listed, &outcome.links, ScoredPair::ends);
     let cells = pairs.filter(|(left, right, _)| is_wanted(*left) || is_wanted(*right)).map(|(left, right, pair)| {
         let mut cells = pair_cells(&outcome.rows, ids, [left, right], pair.cosine);
         cells.push(Cell::Real(pair.score));
-        cells.extend([left, right].map(|row| Cell::Integer(outcome.cluster_of_row[row as usize].into())));
+        cells.extend([left, right].map(|row| Cell::Integer(outcome.cluster_of_row[row].0.into())));
         cells
     });
     tables.load(Role::ScoredPairs, cells)
 }
 
 /// Every retired id leads straight to a live one, so those that led to a newly retired id are moved on.
-fn write_retired(tables: &mut StoredTables, retired: &FxHashMap<u32, Option<u32>>) -> Result<()> {
-    let mut rows: Vec<(u32, Option<u32>)> = Vec::new();
+fn write_retired(tables: &mut StoredTables, retired: &FxHashMap<ClusterId, Option<ClusterId>>) -> Result<()> {
+    let mut rows: Vec<(ClusterId, Option<ClusterId>)> = Vec::new();
     tables.fetch(Role::Retired, ["retired_id, successor_id", "successor_id IS NOT NULL"], None, |cells| {
         if let Some(successor) = retired.get(&number(cells[1])?) {
             rows.push((number(cells[0])?, *successor));
@@ -169,7 +169,7 @@ fn write_retired(tables: &mut StoredTables, retired: &FxHashMap<u32, Option<u32>
     tables.delete(Role::Retired, "retired_id", &rows.iter().map(|(id, _)| *id).collect::<Vec<_>>())?;
     rows.extend(retired.iter().map(|(id, successor)| (*id, *successor)));
     rows.sort_unstable();
-    let cell = |id: u32| Cell::Integer(id.into());
+    let cell = |id: ClusterId| Cell::Integer(id.0.into());
     tables
         .load(Role::Retired, rows.into_iter().map(|(id, successor)| vec![cell(id), successor.map_or(Cell::Null, cell)]))
 }

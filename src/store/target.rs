@@ -5,6 +5,7 @@ use indicatif::HumanCount;
 use super::manifest::Manifest;
 use crate::db::{IdType, Role, StoredTables, number};
 use crate::error::{Error, Result};
+use crate::ids::ClusterId;
 use crate::job::{Job, Placement};
 use crate::monitor::Monitor;
 use crate::source::key_column;
@@ -84,8 +85,8 @@ impl Target {
     }
 
     /// Other tables may still hold ids of a dropped result.
-    pub(super) fn last_cluster_id(&self) -> u32 {
-        self.last_manifest.as_ref().map_or(0, |manifest| manifest.last_cluster_id)
+    pub(super) fn last_cluster_id(&self) -> ClusterId {
+        self.last_manifest.as_ref().map_or(ClusterId(0), |manifest| manifest.last_cluster_id)
     }
 
     pub(super) fn next_generation(&self) -> u32 {

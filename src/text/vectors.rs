@@ -4,11 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::{Tokens, fingerprint};
 use crate::groups::Groups;
+use crate::ids::TextId;
 
 #[derive(Debug)]
 pub(crate) struct Vectors {
     /// Each text's tokens in ascending order, a token as often as it occurs.
-    tokens: Groups,
+    tokens: Groups<TextId, u32>,
     /// Each token's fingerprint, and the number of texts that have it.
     pub vocabulary: Vec<(u64, u32)>,
     idf_squared: Vec<f64>,
@@ -31,7 +32,7 @@ pub(crate) struct Entry {
 pub(crate) struct Probe<'a> {
     vectors: &'a Vectors,
     weights: Vec<f64>,
-    text: Option<u32>,
+    text: Option<TextId>,
 }
 
 impl Vectors {
@@ -65,7 +66,7 @@ impl Vectors {
         Self::weighed(self.tokens, self.vocabulary, texts.max(1))
     }
 
-    fn weighed(tokens: Groups, vocabulary: Vec<(u64, u32)>, texts: u64) -> Self {
+    fn weighed(tokens: Groups<TextId, u32>, vocabulary: Vec<(u64, u32)>, texts: u64) -> Self {
         let idf = |df: u32| (1.0 + texts as f64 / f64::from(df.max(1))).ln();
         let idf_squared: Vec<f64> = vocabulary.iter().map(|(_, df)| idf(*df).powi(2)).collect();
         let mass = |run: &[u32]| (run.len() * run.len()) as f64 * idf_squared[run[0] as usize];
@@ -75,11 +76,10 @@ impl Vectors {
     }
 
     /// A text's tokens, the rarest first.
-    pub(crate) fn entries(&self, text: u32) -> Vec<Entry> {
+    pub(crate) fn entries(&self, text: TextId) -> Vec<Entry> {
         let entry = |run: &[u32]| {
             let (token, (fingerprint, df)) = (run[0], self.vocabulary[run[0] as usize]);
-            let weight =
-                run.len() as f64 * self.idf_squared[token as usize].sqrt() * self.inverse_length[text as usize];
+            let weight = run.len() as f64 * self.idf_squared[token as usize].sqrt() * self.inverse_length[text];
             Entry { token, fingerprint, df, weight, rest: 0.0 }
         };
         let mut entries: Vec<Entry> = self.tokens.get(text).chunk_by(u32::eq).map(entry).collect();
@@ -93,13 +93,13 @@ impl Vectors {
     }
 
     /// For a pair on its own. A [`Probe`] is quicker for one text against many.
-    pub(crate) fn cosine(&self, a: u32, b: u32) -> f64 {
+    pub(crate) fn cosine(&self, a: TextId, b: TextId) -> f64 {
         let other = self.tokens.get(b);
         let repeats =
             |token: &u32| other[other.partition_point(|t| t < token)..].iter().take_while(|t| *t == token).count();
         let dot: f64 =
             self.tokens.get(a).iter().map(|token| repeats(token) as f64 * self.idf_squared[*token as usize]).sum();
-        dot * (self.inverse_length[a as usize] * self.inverse_length[b as usize])
+        dot * (self.inverse_length[a] * self.inverse_length[b])
     }
 
     pub(crate) fn probe(&self) -> Probe<'_> {
@@ -109,7 +109,7 @@ impl Vectors {
 
 impl Probe<'_> {
     /// Quickest when `a` stays the same from call to call.
-    pub(crate) fn cosine(&mut self, a: u32, b: u32) -> f64 {
+    pub(crate) fn cosine(&mut self, a: TextId, b: TextId) -> f64 {
         let vectors = self.vectors;
         if self.text != Some(a) {
             for token in self.text.replace(a).map_or(&[][..], |last| vectors.tokens.get(last)) {
@@ -120,7 +120,7 @@ impl Probe<'_> {
             }
         }
         let dot: f64 = vectors.tokens.get(b).iter().map(|token| self.weights[*token as usize]).sum();
-        dot * (vectors.inverse_length[a as usize] * vectors.inverse_length[b as usize])
+        dot * (vectors.inverse_length[a] * vectors.inverse_length[b])
     }
 }
 

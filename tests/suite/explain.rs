@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Database, Table, USAGE};
+use crate::harness::{Database, Sandbox, Table, USAGE};
 
 fn explain(db: &Database, job: &str, rows: &str) -> Value {
     db.store(&format!("run {job} --into found --max-change 1")).succeeds();

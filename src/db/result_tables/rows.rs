@@ -1,5 +1,7 @@
 //! Reads and writes the rows of a result's tables.
 
+use std::fmt::Display;
+
 use super::StoredTables;
 use super::role::Role;
 use crate::db::cell::Cell;
@@ -17,7 +19,7 @@ impl StoredTables {
     }
 
     /// Removes this result's rows that have one of some values in an indexed column.
-    pub(crate) fn delete(&mut self, role: Role, column: &str, values: &[u32]) -> Result<()> {
+    pub(crate) fn delete(&mut self, role: Role, column: &str, values: &[impl Display]) -> Result<()> {
         let start = format!("DELETE FROM {} WHERE {}", self.table(role), self.own_rows(role));
         lists(values).try_for_each(|list| self.connection.execute(&format!("{start} AND {column} IN ({list})")))
     }
@@ -49,6 +51,6 @@ impl StoredTables {
 }
 
 /// Spells values as lists for IN that are short enough for every database to look each value up in an index.
-fn lists(values: &[u32]) -> impl Iterator<Item = String> {
-    values.chunks(2_000).map(|values| values.iter().map(u32::to_string).collect::<Vec<_>>().join(","))
+fn lists(values: &[impl Display]) -> impl Iterator<Item = String> {
+    values.chunks(2_000).map(|values| values.iter().map(ToString::to_string).collect::<Vec<_>>().join(","))
 }

@@ -5,6 +5,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::offers::Label;
+use crate::ids::ClusterId;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub(super) struct PairCounts {
@@ -15,7 +16,7 @@ pub(super) struct PairCounts {
 
 impl PairCounts {
     /// `clusters` holds the cluster number of each offer of `sample`.
-    pub(super) fn of_clusters(labels: &[Label], sample: &[usize], clusters: &[u32]) -> Self {
+    pub(super) fn of_clusters(labels: &[Label], sample: &[usize], clusters: &[ClusterId]) -> Self {
         Self {
             true_positives: equal_pairs(sample.iter().map(|&offer| labels[offer].product).zip(clusters)),
             clustered: equal_pairs(clusters.iter()),
@@ -58,7 +59,7 @@ mod tests {
     #[test]
     fn a_stranger_in_a_true_pairs_cluster_is_two_false_positives() {
         let labels = [0, 0, 1, 1].map(|product| Label { shop: 1, brand: None, product });
-        let counts = PairCounts::of_clusters(&labels, &[0, 1, 2, 3], &[7, 7, 7, 8]);
+        let counts = PairCounts::of_clusters(&labels, &[0, 1, 2, 3], &[7, 7, 7, 8].map(ClusterId));
         assert_eq!((counts.precision(), counts.recall(), counts.f1()), (1.0 / 3.0, 0.5, 0.4));
     }
 }

@@ -2,10 +2,11 @@
 
 use super::Offer;
 use crate::error::Result;
+use crate::ids::ClusterId;
 use crate::spec::{Source, Spec};
 
 /// Returns the cluster number of each offer.
-pub(super) fn clusters(offers: &[&Offer]) -> Result<Vec<u32>> {
+pub(super) fn clusters(offers: &[&Offer]) -> Result<Vec<ClusterId>> {
     let line = |(id, offer): (usize, &&Offer)| {
         let mut specs = serde_json::Map::new();
         for (key, value) in &offer.attributes {
@@ -16,5 +17,5 @@ pub(super) fn clusters(offers: &[&Offer]) -> Result<Vec<u32>> {
     };
     let source = Source::rows("offers", ["id", "shop", "title", "specs"], offers.iter().enumerate().map(line));
     let clusters = Spec::new([source.on(["title"]).attributes(["specs"])]).unique_within("shop").run()?;
-    Ok(clusters.iter().map(|row| row.cluster_id as u32).collect())
+    Ok(clusters.iter().map(|row| ClusterId(row.cluster_id as u32)).collect())
 }

@@ -93,6 +93,7 @@ fn ring(next: &[usize], first: usize) -> impl Iterator<Item = usize> {
 mod tests {
     use super::*;
     use crate::cluster::{Link, Linkage, Merging, Node, cluster};
+    use crate::ids::{Id, RecordId, RowId};
 
     #[test]
     fn each_epsilon_has_the_clusters_of_single_linkage() {
@@ -107,13 +108,13 @@ mod tests {
             let sample: Vec<usize> = (0..20).filter(|_| rng.f64() < 0.7).collect();
             let swept = Clusters::singletons(&labels, &sample).sweep(&Links::new(&pairs, &scores, &epsilons));
 
-            let node = |(row, &offer): (u32, &usize)| Node {
+            let node = |(row, &offer): (RowId, &usize)| Node {
                 rows: vec![row],
                 exclusive: vec![labels[offer].shop],
                 agree: labels[offer].brand.map(|brand| (0, brand)).into_iter().collect(),
             };
-            let nodes: Vec<Node> = (0..).zip(&sample).map(node).collect();
-            let row = |offer| sample.binary_search(&offer).ok().map(|row| row as u32);
+            let nodes: Vec<Node> = RowId::enumerate(&sample).map(node).collect();
+            let row = |offer| sample.binary_search(&offer).ok().map(RecordId::at);
             let expected = epsilons.map(|epsilon| {
                 let within = pairs.iter().zip(&scores).filter(|(_, score)| **score >= 1.0 - epsilon);
                 let links: Vec<Link> = within

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::histograms;
 use super::selection::{self, Clusters, RowPair};
+use crate::ids::{ClusterId, RowId};
 use crate::pipeline::Outcome;
 use crate::source::Rows;
 use crate::spec::Verdict;
@@ -53,7 +54,7 @@ type Cells<'a> = [Cow<'a, str>; 2];
 struct ShownRow<'a> {
     cells: Cells<'a>,
     label: String,
-    cluster: u32,
+    cluster: ClusterId,
     text: String,
     /// The kept columns, and then the attributes.
     fields: Vec<[String; 2]>,
@@ -71,7 +72,7 @@ struct ShownPair {
 
 #[derive(Serialize)]
 struct ShownCluster {
-    id: u32,
+    id: ClusterId,
     size: usize,
     lowest_score: Option<f64>,
     /// The canonical row is first.
@@ -94,7 +95,7 @@ impl<'a> Page<'a> {
         let pairs = shown.list(&selection::doubtful_pairs(outcome, threshold, PAIRS), Shown::pair);
         let by_size = clusters.largest(LARGEST_CLUSTERS);
         let largest = shown.list(&by_size, |shown, canonical| shown.cluster(&clusters, *canonical));
-        let taken: FxHashSet<&u32> = by_size.iter().take(largest.len()).collect();
+        let taken: FxHashSet<&RowId> = by_size.iter().take(largest.len()).collect();
         let by_score = clusters.least_certain(CLUSTERS - largest.len(), |canonical| taken.contains(&canonical));
         let least_certain = shown.list(&by_score, |shown, canonical| shown.cluster(&clusters, *canonical));
 
@@ -129,7 +130,7 @@ impl<'a> Override<'a> {
 struct Shown<'a> {
     outcome: &'a Outcome,
     rows: Vec<ShownRow<'a>>,
-    places: FxHashMap<u32, usize>,
+    places: FxHashMap<RowId, usize>,
     bytes: usize,
 }
 
@@ -144,18 +145,18 @@ impl Shown<'_> {
         ShownPair { rows: rows.map(|row| self.place(row)), score, is_linked, is_together }
     }
 
-    fn cluster(&mut self, clusters: &Clusters, canonical: u32) -> ShownCluster {
+    fn cluster(&mut self, clusters: &Clusters, canonical: RowId) -> ShownCluster {
         ShownCluster {
-            id: self.outcome.cluster_of_row[canonical as usize],
+            id: self.outcome.cluster_of_row[canonical],
             size: clusters.size(canonical),
             lowest_score: clusters.lowest_score(canonical),
             rows: clusters.telling_rows(canonical, CAPS.rows).into_iter().map(|row| self.place(row)).collect(),
         }
     }
 
-    fn place(&mut self, row: u32) -> usize {
+    fn place(&mut self, row: RowId) -> usize {
         *self.places.entry(row).or_insert_with(|| {
-            let shown = ShownRow::of(&self.outcome.rows, row as usize, self.outcome.cluster_of_row[row as usize]);
+            let shown = ShownRow::of(&self.outcome.rows, row, self.outcome.cluster_of_row[row]);
             self.bytes += shown.bytes();
             self.rows.push(shown);
             self.rows.len() - 1
@@ -164,7 +165,7 @@ impl Shown<'_> {
 }
 
 impl<'a> ShownRow<'a> {
-    fn of(rows: &'a Rows, index: usize, cluster: u32) -> Self {
+    fn of(rows: &'a Rows, index: RowId, cluster: ClusterId) -> Self {
         let row = &rows.rows[index];
         let kept = rows.wanted.kept.iter().zip(rows.kept(row)).map(|(name, value)| (name.as_str(), &**value));
         let kept = kept.filter(|(_, value)| !value.is_empty());

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::groups::Groups;
+use crate::ids::RowId;
 use crate::pipeline::Outcome;
 
 const SCORE_BINS: usize = 50;
@@ -34,7 +35,7 @@ pub(super) fn scores(outcome: &Outcome) -> Scores {
     Scores { linked, unlinked }
 }
 
-pub(super) fn sizes(rows_of_canonical: &Groups) -> Vec<SizeBin> {
+pub(super) fn sizes(rows_of_canonical: &Groups<RowId, RowId>) -> Vec<SizeBin> {
     let mut bins = LEAST_SIZES.map(|least| SizeBin { least, clusters: 0 });
     for rows in rows_of_canonical.iter() {
         if let Some(bin) = bins.iter_mut().rfind(|bin| bin.least <= rows.len()) {

@@ -3,19 +3,20 @@
 use std::cmp::Reverse;
 
 use crate::groups::Groups;
+use crate::ids::{Id, RowId};
 use crate::pipeline::Outcome;
 use crate::score::ScoredPair;
 
 /// A scored pair of records, by a row of each.
 pub(super) struct RowPair {
-    pub rows: [u32; 2],
+    pub rows: [RowId; 2],
     pub score: f64,
     pub is_linked: bool,
 }
 
 /// A cluster goes by its canonical row here, since cluster ids have gaps.
 pub(super) struct Clusters {
-    pub rows_of_canonical: Groups,
+    pub rows_of_canonical: Groups<RowId, RowId>,
     /// For each row, its lowest score with another row of its cluster. Infinite if it has none.
     lowest_of_row: Vec<f64>,
     /// Whether an earlier row is identical to it.
@@ -28,45 +29,46 @@ impl Clusters {
         let mut lowest_of_row = vec![f64::INFINITY; canonical.len()];
         for RowPair { rows, score, .. } in row_pairs(outcome).filter(|pair| are_together(outcome, pair.rows)) {
             for row in rows {
-                lowest_of_row[row as usize] = lowest_of_row[row as usize].min(score);
+                lowest_of_row[row] = lowest_of_row[row].min(score);
             }
         }
         let mut is_repeat = vec![false; canonical.len()];
         for row in outcome.rows_of_record.iter().flat_map(|rows| rows.iter().skip(1)) {
-            is_repeat[*row as usize] = true;
+            is_repeat[*row] = true;
         }
-        let rows_of_canonical = Groups::collect(canonical.len(), canonical.iter().copied().zip(0..));
+        let rows_of_canonical =
+            Groups::from_pairs(canonical.len(), RowId::enumerate(canonical).map(|(row, canonical)| (*canonical, row)));
         Self { rows_of_canonical, lowest_of_row, is_repeat }
     }
 
-    pub(super) fn size(&self, canonical: u32) -> usize {
+    pub(super) fn size(&self, canonical: RowId) -> usize {
         self.rows_of_canonical.get(canonical).len()
     }
 
-    pub(super) fn lowest_score(&self, canonical: u32) -> Option<f64> {
-        let scores = self.rows_of_canonical.get(canonical).iter().map(|row| self.lowest_of_row[*row as usize]);
+    pub(super) fn lowest_score(&self, canonical: RowId) -> Option<f64> {
+        let scores = self.rows_of_canonical.get(canonical).iter().map(|row| self.lowest_of_row[*row]);
         scores.reduce(f64::min).filter(|score| score.is_finite())
     }
 
-    pub(super) fn largest(&self, count: usize) -> Vec<u32> {
+    pub(super) fn largest(&self, count: usize) -> Vec<RowId> {
         least(self.with_duplicates(), count, |canonical| (Reverse(self.size(*canonical)), *canonical))
     }
 
-    pub(super) fn least_certain(&self, count: usize, is_taken: impl Fn(u32) -> bool) -> Vec<u32> {
+    pub(super) fn least_certain(&self, count: usize, is_taken: impl Fn(RowId) -> bool) -> Vec<RowId> {
         let others = self.with_duplicates().filter(|canonical| !is_taken(*canonical));
         let scored = others.map(|canonical| (self.lowest_score(canonical).map_or(u64::MAX, billionths), canonical));
         least(scored, count, |scored| *scored).into_iter().map(|(_, canonical)| canonical).collect()
     }
 
     /// The canonical row, and then those that fit worst. Repeats come last, since they tell nothing new.
-    pub(super) fn telling_rows(&self, canonical: u32, count: usize) -> Vec<u32> {
+    pub(super) fn telling_rows(&self, canonical: RowId, count: usize) -> Vec<RowId> {
         least(self.rows_of_canonical.get(canonical).iter().copied(), count, |&row| {
-            (row != canonical, self.is_repeat[row as usize], billionths(self.lowest_of_row[row as usize]), row)
+            (row != canonical, self.is_repeat[row], billionths(self.lowest_of_row[row]), row)
         })
     }
 
-    fn with_duplicates(&self) -> impl Iterator<Item = u32> {
-        (0..self.rows_of_canonical.len() as u32).filter(|canonical| self.size(*canonical) > 1)
+    fn with_duplicates(&self) -> impl Iterator<Item = RowId> {
+        self.rows_of_canonical.keys().filter(|canonical| self.size(*canonical) > 1)
     }
 }
 
@@ -75,8 +77,8 @@ pub(super) fn doubtful_pairs(outcome: &Outcome, threshold: f64, count: usize) ->
     least(row_pairs(outcome), count, |pair| (billionths((pair.score - threshold).abs()), pair.rows))
 }
 
-pub(super) fn are_together(outcome: &Outcome, [left, right]: [u32; 2]) -> bool {
-    outcome.cluster_of_row[left as usize] == outcome.cluster_of_row[right as usize]
+pub(super) fn are_together(outcome: &Outcome, [left, right]: [RowId; 2]) -> bool {
+    outcome.cluster_of_row[left] == outcome.cluster_of_row[right]
 }
 
 /// The first row of a record stands for it, and a record paired with itself shows its first two.

@@ -3,6 +3,7 @@
 use super::scorer::PaperModel;
 use super::{CachedScores, PaperMethod};
 use crate::error::Result;
+use crate::ids::Id;
 use crate::monitor::Monitor;
 use crate::score::{Candidate, Fitted, Input, Model, PaperParameters, Part, Scorer};
 
@@ -27,7 +28,7 @@ impl Scorer for PaperMethod {
     }
 
     fn parameter_trials(&self, input: &Input) -> Box<dyn Iterator<Item = (PaperParameters, Vec<f64>)>> {
-        let pairs: Vec<_> = input.candidates.iter().map(|pair| (pair.left as usize, pair.right as usize)).collect();
+        let pairs: Vec<_> = input.candidates.iter().map(|pair| (pair.left.index(), pair.right.index())).collect();
         let cached = CachedScores::new(*self, &input.records, &pairs);
         Box::new(self.grid().into_iter().map(move |parameters| (parameters, cached.scores(parameters))))
     }
@@ -35,10 +36,10 @@ impl Scorer for PaperMethod {
 
 impl Model for PaperModel {
     fn score(&self, pair: Candidate) -> f64 {
-        self.score(pair.left as usize, pair.right as usize)
+        self.score(pair.left.index(), pair.right.index())
     }
 
     fn parts(&self, pair: Candidate) -> Vec<Part> {
-        self.parts(pair.left as usize, pair.right as usize)
+        self.parts(pair.left.index(), pair.right.index())
     }
 }

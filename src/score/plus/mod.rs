@@ -33,6 +33,7 @@ use super::{Candidate, Fitted, Input, Model, Part, Record, SavedModel, Scorer, S
 use crate::cluster::Linkage;
 use crate::error::Result;
 use crate::groups::Groups;
+use crate::ids::RecordId;
 use crate::monitor::Monitor;
 use crate::text::round9;
 
@@ -57,7 +58,7 @@ impl Learned {
         let with = |wanted: Role| {
             let chosen =
                 candidates.iter().zip(&roles).filter(|(pair, role)| **role == wanted && pair.left != pair.right);
-            chosen.map(|(pair, _)| [&profiles[pair.left as usize], &profiles[pair.right as usize]]).collect::<Vec<_>>()
+            chosen.map(|(pair, _)| [&profiles[pair.left], &profiles[pair.right]]).collect::<Vec<_>>()
         };
         let (seeds, near_misses) = (with(Role::Seed), with(Role::NearMiss));
         // Attributes matter where titles are close, so close non-matches are the better contrast.
@@ -77,7 +78,7 @@ impl Learned {
 
     /// None for two records that nothing tells apart.
     pub(crate) fn evidence(&self, pair: Candidate) -> Option<Evidence> {
-        let both = [pair.left, pair.right].map(|end| &self.profiles[end as usize]);
+        let both = [pair.left, pair.right].map(|end| &self.profiles[end]);
         let alignment = align(both);
         let mut evidence = titles::evidence(both, &alignment, pair.cosine, &self.firmness);
         let has_attributes = self.keys.add_evidence(both, &self.frequencies.values, &mut evidence);
@@ -132,7 +133,7 @@ impl Scorer for MsmPlus {
 pub(crate) struct Plus {
     learned: Arc<Learned>,
     weights: Weights,
-    exclusive: Groups,
+    exclusive: Groups<RecordId, u32>,
     standing: Standing,
 }
 
@@ -142,7 +143,7 @@ impl Plus {
         learned: Arc<Learned>,
         weights: Weights,
         candidates: &[Candidate],
-        exclusive: Groups,
+        exclusive: Groups<RecordId, u32>,
         monitor: &Monitor,
     ) -> Result<(Self, Vec<f64>)> {
         let odds =

@@ -32,9 +32,9 @@ pub(super) struct Density {
 }
 
 pub(super) fn roles(profiles: &[Profile], candidates: &[Candidate], share_shown: f64) -> (Vec<Role>, Density) {
-    let ends = |pair: &Candidate| [pair.left as usize, pair.right as usize];
+    let ends = |pair: &Candidate| [pair.left, pair.right];
     let nearness: Vec<f64> = (candidates.par_iter())
-        .map(|pair| pair.cosine + profiles[pair.left as usize].bag_cosine(&profiles[pair.right as usize]))
+        .map(|pair| pair.cosine + profiles[pair.left].bag_cosine(&profiles[pair.right]))
         .collect();
     let mut nearest = vec![0.0_f64; profiles.len()];
     for (pair, nearness) in candidates.iter().zip(&nearness).filter(|(pair, _)| pair.left != pair.right) {

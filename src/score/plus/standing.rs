@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Candidate;
 use super::signals::{Context, probability};
 use crate::groups::Groups;
+use crate::ids::RecordId;
 
 /// A rival below these log-odds is no rival, and a lead or a trail beyond these tells no more.
 const NO_RIVAL: f64 = -8.0;
@@ -17,7 +18,7 @@ const LIKELY: f64 = -3.0;
 pub(super) const FEW_RECORDS: f64 = 20.0;
 
 /// For a record and an exclusive key: its best partner with that key, and the log-odds of the best two.
-type Best = FxHashMap<(u32, u32), (u32, [f64; 2])>;
+type Best = FxHashMap<(RecordId, u32), (RecordId, [f64; 2])>;
 
 /// A record's first exclusive key.
 type Kind = Option<u32>;
@@ -30,34 +31,34 @@ pub(crate) struct Standing {
 
 impl Standing {
     /// `exclusive` has each record's keys, of which no two rows of a cluster share one.
-    pub(crate) fn new(candidates: &[Candidate], log_odds: &[f64], exclusive: &Groups) -> Self {
+    pub(crate) fn new(candidates: &[Candidate], log_odds: &[f64], exclusive: &Groups<RecordId, u32>) -> Self {
         let likely =
             candidates.iter().zip(log_odds).filter(|(pair, odds)| pair.left != pair.right && **odds > NO_RIVAL);
         let directed = likely.flat_map(|(pair, odds)| [(pair.left, pair.right, *odds), (pair.right, pair.left, *odds)]);
         // A rival that is the best match of another record is out of the race, which may settle further pairs.
         let mut best = Best::default();
         for _ in 0..3 {
-            let chooses = |own: u32, other: u32| {
+            let chooses = |own: RecordId, other: RecordId| {
                 exclusive
                     .get(other)
                     .iter()
                     .all(|key| best.get(&(own, *key)).is_some_and(|(partner, _)| *partner == other))
             };
-            let is_taken = |other: u32, from: u32| {
+            let is_taken = |other: RecordId, from: RecordId| {
                 let suitor = |key: &u32| best.get(&(other, *key)).map(|(partner, _)| *partner);
                 exclusive.get(from).iter().filter_map(suitor).any(|suitor| suitor != from && chooses(suitor, other))
             };
             best = rank(directed.clone().filter(|(own, other, _)| !is_taken(*other, *own)), exclusive);
         }
 
-        let kind = |record: u32| exclusive.get(record).first().copied();
-        let mut chances: BTreeMap<(u32, Kind), f64> = BTreeMap::new();
+        let kind = |record: RecordId| exclusive.get(record).first().copied();
+        let mut chances: BTreeMap<(RecordId, Kind), f64> = BTreeMap::new();
         for (own, other, odds) in directed.filter(|(own, ..)| kind(*own).is_some()) {
             let chance = chances.entry((own, kind(other))).or_default();
             *chance = chance.max(probability(odds - LIKELY));
         }
         let mut sizes: FxHashMap<Kind, f64> = FxHashMap::default();
-        (0..exclusive.len() as u32).for_each(|record| *sizes.entry(kind(record)).or_insert(FEW_RECORDS) += 1.0);
+        exclusive.keys().for_each(|record| *sizes.entry(kind(record)).or_insert(FEW_RECORDS) += 1.0);
         let mut matched_shares: FxHashMap<_, f64> = FxHashMap::default();
         for ((own, other_kind), chance) in chances {
             *matched_shares.entry((kind(own), other_kind)).or_default() += chance / sizes[&kind(own)];
@@ -65,8 +66,14 @@ impl Standing {
         Self { best, matched_shares }
     }
 
-    pub(crate) fn context(&self, a: u32, b: u32, evidence: f64, exclusive: &Groups) -> Context {
-        let margin = |own: u32, other: u32| {
+    pub(crate) fn context(
+        &self,
+        a: RecordId,
+        b: RecordId,
+        evidence: f64,
+        exclusive: &Groups<RecordId, u32>,
+    ) -> Context {
+        let margin = |own: RecordId, other: RecordId| {
             let rival = |key: &u32| {
                 self.best.get(&(own, *key)).map_or(NO_RIVAL, |(partner, top)| top[usize::from(*partner == other)])
             };
@@ -91,7 +98,7 @@ impl Standing {
     }
 }
 
-fn rank(directed: impl Iterator<Item = (u32, u32, f64)>, exclusive: &Groups) -> Best {
+fn rank(directed: impl Iterator<Item = (RecordId, RecordId, f64)>, exclusive: &Groups<RecordId, u32>) -> Best {
     let mut best = Best::default();
     for (own, other, odds) in directed {
         for key in exclusive.get(other) {
