@@ -50,7 +50,7 @@ pub struct Monitor {
     log: Arc<Mutex<Log>>,
 }
 
-/// What the steps of a job have left for its summary.
+/// The times and warnings that the steps of a job have recorded for its summary.
 #[derive(Debug, Default, Clone)]
 pub(crate) struct Log {
     pub seconds: Vec<(String, f64)>,
@@ -124,7 +124,7 @@ impl Monitor {
         }
     }
 
-    /// Runs and times one named step. Steps of one name add up.
+    /// Runs and times one named step. The times of steps that have the same name are added up.
     pub(crate) fn step<T>(&self, name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check()?;
         self.tell(Event::Step(name));
@@ -152,7 +152,7 @@ impl Monitor {
     }
 }
 
-/// A panic on another thread reaches the caller anyway, so poison tells nothing new.
+/// Locks a mutex even if it is poisoned, because a panic on another thread reaches the caller anyway.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

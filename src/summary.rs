@@ -1,4 +1,4 @@
-//! The counts of a job, for its user.
+//! The counts that a job reports to its user.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,8 @@ use crate::text::normalise;
 
 const COMMONEST: usize = 3;
 
-/// The counts, times and warnings of a job. It displays as the command prints it, and serializes as `--summary` writes it.
+/// The counts, times and warnings of a job. It displays as the command prints it, and serializes as `--summary` writes
+/// it.
 #[derive(Debug, Clone, Default, serde::Serialize)]
 pub struct Summary {
     pub(crate) database: String,
@@ -23,25 +24,25 @@ pub struct Summary {
     pub(crate) rows: u64,
     pub(crate) rows_without_text: u64,
     pub(crate) rows_without_block: u64,
-    /// Left unmatched by `--skip-oversized`.
+    /// The rows that `--skip-oversized` left unmatched.
     pub(crate) rows_oversized: u64,
     pub(crate) distinct_texts: u64,
-    /// Texts that more than one row has, with their rows.
+    /// The texts that most rows share, each with its number of rows.
     pub(crate) commonest_texts: Vec<(String, u64)>,
-    /// Pairs of texts.
+    /// The number of candidate pairs of texts.
     pub(crate) candidates: u64,
-    /// Pairs of rows.
+    /// The number of pairs of rows that the join found.
     pub(crate) pairs: u64,
     pub(crate) estimated_recall: Option<f64>,
     pub(crate) clustering: Option<ClusteringSummary>,
-    /// Where only the rows that have a partner were read, and are in the result.
+    /// This is set when the result has only the rows that are in a candidate pair.
     pub(crate) pulled: Option<Pulled>,
     pub(crate) incremental: Option<IncrementalSummary>,
     /// Set by `run --into`.
     pub(crate) stored: Option<StoredSummary>,
     /// Set by `join --into`.
     pub(crate) stored_pairs: Option<StoredPairs>,
-    /// For each step, in order.
+    /// The time that each step took, in the order of the steps.
     pub(crate) seconds: Vec<(String, f64)>,
     pub(crate) warnings: Vec<String>,
 }
@@ -67,16 +68,16 @@ pub(crate) struct ClusteringSummary {
     pub linkage: &'static str,
     /// Pairs of rows whose score reaches the threshold.
     pub links: u64,
-    /// For `--emit matches`.
+    /// The rows that have a match. Only `--emit matches` counts them.
     pub matched_rows: Option<u64>,
-    /// All clusters, with those of one row.
+    /// The number of clusters, including those of one row.
     pub clusters: u64,
     pub clusters_with_duplicates: u64,
     pub rows_with_duplicates: u64,
     pub largest: Vec<LargeCluster>,
     /// For each rule, the links between distinct records that it refused.
     pub refused: BTreeMap<String, u64>,
-    /// The overrides whose rows are both there.
+    /// The number of overrides whose rows both exist.
     pub overrides: u64,
     pub overrides_without_row: u64,
     /// For each column that a rule names, the rows in which it is empty.
@@ -95,15 +96,15 @@ pub(crate) struct StoredSummary {
     pub name: String,
     pub new_rows: u64,
     pub deleted_rows: u64,
-    /// Those whose cluster id has changed.
+    /// The rows whose cluster id has changed.
     pub moved_rows: u64,
-    /// Those with an id that is new, whether of new rows or split off.
+    /// The clusters with a new id, which consist of new rows or were split off another cluster.
     pub new_clusters: u64,
-    /// Those that kept their id, and gained or lost a row.
+    /// The clusters that kept their id, and gained or lost a row.
     pub changed_clusters: u64,
-    /// Those with rows of several stored clusters.
+    /// The clusters that have rows of several stored clusters.
     pub merged_clusters: u64,
-    /// The stored clusters whose rows are now in several.
+    /// The stored clusters whose rows are now in several clusters.
     pub split_clusters: u64,
     pub retired_clusters: u64,
 }
@@ -125,7 +126,7 @@ pub(crate) struct IncrementalSummary {
 }
 
 impl Summary {
-    /// Takes the times and warnings so far.
+    /// Copies in the times and warnings that the monitor has collected so far.
     pub(crate) fn close(&mut self, monitor: &Monitor) {
         Log { seconds: self.seconds, warnings: self.warnings } = monitor.log();
     }

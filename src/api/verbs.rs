@@ -139,7 +139,8 @@ impl Spec {
     /// ```
     /// use textjoin::{CompareOptions, Source, Spec};
     ///
-    /// let comparison = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]).compare(&CompareOptions::default())?;
+    /// let spec = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]);
+    /// let comparison = spec.compare(&CompareOptions::default())?;
     /// assert_eq!(comparison.methods().count(), 7);
     /// # Ok::<(), textjoin::Error>(())
     /// ```

@@ -17,7 +17,7 @@ use super::command::Cli;
 use super::flags::InputArgs;
 use super::{Result, usage};
 
-/// At the top level, these hold for every source that does not say otherwise.
+/// At the top level of a config, these keys apply to every source that does not set them itself.
 const SOURCE_KEYS: [&str; 14] = [
     "url",
     "url_env",
@@ -72,7 +72,7 @@ pub(super) struct SourceConfig {
 #[derive(Clone, Deserialize)]
 #[serde(untagged, expecting = "expected a name or a list of names, with quotes around one that is a number or NULL")]
 pub(super) enum Columns {
-    /// As the flag takes them.
+    /// A value as it would be typed after the flag.
     Typed(String),
     List(Vec<String>),
 }
@@ -83,7 +83,7 @@ impl Config {
         Self::choose(input.config.as_deref(), input.sources.names.is_empty())
     }
 
-    /// The `named` one, else the default one if it is wanted and there.
+    /// Reads the `named` config, or else the default one if it is wanted and exists.
     pub(super) fn choose(named: Option<&Path>, wants_default: bool) -> Result<Self> {
         let default = Some(Path::new(DEFAULT_CONFIG)).filter(|path| wants_default && path.exists());
         named.or(default).map_or_else(|| Ok(Self::default()), Self::read)
@@ -169,21 +169,21 @@ impl Config {
         Ok(flags)
     }
 
-    /// Flags win also over a key that cannot stand beside them.
+    /// Whether a config key must be ignored, because it conflicts with a typed flag or is not meant for this command.
     fn is_overruled(&self, id: &str, command: &str, matches: &ArgMatches) -> bool {
         let typed = |id: &str| matches.get_raw(id).into_iter().flatten().next().and_then(|value| value.to_str());
         let is_exact = |method: Option<&str>| matches!(method, Some("exact" | "baseline"));
         match id {
-            // The job's `top` and `threshold` are of its join and its clusters, and its output is for its result.
+            // The config's `top`, `threshold` and output describe the job, and mean something else to `lookup`.
             _ if command == "lookup" => id != "work_url",
             "into" if command == "explain" => typed_part_of_job(matches).is_some(),
-            // The job's format is for its result, and is none of an explanation.
+            // The config's format is for the job's result, and not for an explanation.
             "format" => command == "explain",
             "incremental" => matches.get_flag("full") || typed("into") == Some(""),
             "sample" => is_exact(typed("method")),
             "method" => typed("sample").is_some() && is_exact(self.options[id].as_str()),
             "alpha" | "beta" | "gamma" | "mu" => matches!(typed("scorer"), Some("msm-plus" | "cosine")),
-            // What `clean` says is all its result, so a nightly job's `quiet` must not hide it.
+            // The messages of `clean` are its only result, so the `quiet` of a nightly job must not hide them.
             "quiet" => command == "clean" || matches.get_flag("verbose"),
             "verbose" => matches.get_flag("quiet"),
             "q" => typed("tokens") == Some("words"),
@@ -226,7 +226,7 @@ impl Config {
     }
 }
 
-/// What breaks YAML and cannot be seen in an editor.
+/// Describes a cause of a YAML error that cannot be seen in an editor, if the text has one.
 fn unseen_cause(yaml: &str) -> String {
     let cause = |(number, line): (u32, &str)| match line {
         _ if line.trim_start_matches(' ').starts_with('\t') => Some((number, "a tab")),
@@ -263,7 +263,7 @@ fn scalar(value: &Value) -> Result<String> {
 }
 
 pub(super) fn environment(variable: &str) -> Result<String> {
-    // What is no variable's name may be a URL, written under the wrong key.
+    // A value that is not a variable's name may be a URL under the wrong key.
     if !variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
         return Err(usage("this takes the name of an environment variable, such as DATABASE_URL"));
     }

@@ -17,7 +17,7 @@ sources:
 ";
 
 impl ConfigTarget {
-    /// Before the work, so that a config in the way costs no time.
+    /// Checks before the work that the config can be written, so that no time is lost if a file is in the way.
     pub(super) fn check(&self) -> Result<()> {
         if self.output.exists() && !self.force {
             return Err(usage(format!(
@@ -76,7 +76,7 @@ impl Variables {
 
 fn describe(finding: &Finding, config: &Path, variables: &mut Variables) -> Result<Vec<String>> {
     let source = &finding.source;
-    // A path is from the config's folder, which the user's path need not be.
+    // Paths in a config are relative to its folder, whereas the user's paths are relative to the working directory.
     let anchored = |path: &str| match std::path::absolute(path) {
         Ok(absolute) if config.parent() != Some(Path::new("")) => absolute.display().to_string(),
         _ => path.to_owned(),
@@ -156,7 +156,7 @@ pub(super) fn refuse_stdin(sources: &[Source]) -> Result<()> {
     Ok(())
 }
 
-/// Plain where YAML reads it back as the same text, else in JSON's quotes, which YAML shares.
+/// Writes a text plainly if YAML reads it back unchanged, and otherwise as a JSON string, which is valid YAML.
 pub(super) fn quoted(text: &str) -> String {
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_./".contains(c))
         && serde_yaml::from_str::<serde_yaml::Value>(text).is_ok_and(|value| value.as_str() == Some(text));

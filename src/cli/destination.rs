@@ -12,7 +12,7 @@ use super::{Result, failed, usage};
 
 pub(super) enum Destination {
     Stdout,
-    /// Written beside `path`, and renamed to it when it is whole.
+    /// A file that is written beside `path`, and renamed to `path` when it is complete.
     File {
         path: PathBuf,
     },
@@ -24,8 +24,8 @@ pub(super) enum Destination {
 }
 
 impl Destination {
-    /// Tried before the work, so that a wrong path costs no time. The draft is made only when there
-    /// is something to write, so that a job that is killed leaves none.
+    /// Checks the path before the work, so that a wrong one costs no time. The temporary file is created only when
+    /// there is something to write, so that a killed job leaves none behind.
     pub(super) fn open(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
             return Ok(Self::Stdout);
@@ -51,7 +51,7 @@ impl Destination {
         }
     }
 
-    /// Writes lines such as a script's, in which a terminal finds nothing to obey.
+    /// Writes text such as a script. At a terminal, control characters are escaped.
     pub(super) fn write_text(self, text: &str) -> Result<()> {
         if self.is_terminal() {
             return self.write(|out| text.lines().try_for_each(|line| writeln!(out, "{}", printable(line))));

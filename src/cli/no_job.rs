@@ -6,7 +6,7 @@ use textjoin::{Error, Monitor, Url};
 use super::sources::{URL_VARIABLE, typed};
 use super::usage;
 
-/// The error for a command with no job: what there is to match, and a command that does it.
+/// The error for a command that names no source. It lists what could be matched, and a command that would do it.
 pub(super) fn no_job(command: &str, url: Option<&Url>, url_is_typed: bool, monitor: &Monitor) -> Error {
     let Some(url) = url else {
         return usage(format!(

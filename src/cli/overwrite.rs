@@ -9,7 +9,7 @@ use super::command::Command;
 use super::destination::final_path;
 use super::{Result, usage};
 
-/// Files, each with what a message calls it.
+/// Paths, each with the name by which messages refer to it.
 type Named = Vec<(String, PathBuf)>;
 
 /// The files that one command reads and writes.
@@ -19,7 +19,7 @@ pub(super) struct Files {
 }
 
 impl Files {
-    /// All but the sources.
+    /// Lists the files of a command, except for its sources.
     pub(super) fn of(command: &Command, config: Option<&Path>) -> Self {
         let (mut read, mut written) = (Named::new(), Named::new());
         let add = |files: &mut Named, name: &str, path: Option<&Path>| {
@@ -40,7 +40,7 @@ impl Files {
         add(&mut read, "--brands", score.and_then(|score| score.brands.as_deref()));
         add(&mut read, "--overrides", score.and_then(|score| score.overrides.as_deref()));
         add(&mut read, "--work-url", join.and_then(|join| join.work_url.as_ref()?.file()).as_deref());
-        // To replace the config that it has read is what `tune --force` is for.
+        // `tune --force` is meant to replace the config that it has read.
         add(&mut read, "the config", config.filter(|_| !matches!(command, Command::Tune(_))));
         if let Some(output) = command.output() {
             add(&mut written, "--output", output.output.as_deref().or(Some(Path::new("-"))));
@@ -67,7 +67,7 @@ impl Files {
         self.check_against(&sources.into_iter().filter_map(of_source).collect())
     }
 
-    /// For the place of a stored result.
+    /// Checks that no output would replace the database of a stored result.
     pub(super) fn check_database(&self, url: &Url) -> Result<()> {
         self.check_against(&url.file().map(|path| ("the stored result".to_owned(), path)).into_iter().collect())
     }

@@ -21,7 +21,7 @@ pub(super) struct Session<'a> {
 
 /// Where and how a result will be written.
 pub(super) struct Output {
-    /// None for a result that is only stored.
+    /// This is `None` for a result that is only stored.
     pub destination: Option<Destination>,
     style: Style,
     summary: Option<Destination>,

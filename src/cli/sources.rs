@@ -1,4 +1,4 @@
-//! Resolves flags, config and environment, in that order of rank, into the job's sources.
+//! Resolves the job's sources from the flags, the config and the environment, in that order of precedence.
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ pub(super) const URL_VARIABLE: &str = "DATABASE_URL";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Connects {
     Yes,
-    /// Also to store the result, so a URL has a use beside files.
+    /// The command also stores its result, so it can use a URL even if all sources are files.
     AndStores,
     No,
 }
@@ -182,7 +182,7 @@ fn pick<'a>(flag: &str, values: &'a [String], place: usize, count: usize) -> Res
     }
 }
 
-/// `SOURCE` or `NAME=SOURCE`. With a format given, any file that exists is one.
+/// Parses `SOURCE` or `NAME=SOURCE`. If a format is given, any existing file counts as a source file.
 fn parse_source(text: &str, has_format: bool) -> Result<SourceConfig> {
     if text.contains("://") {
         return Err(usage("a URL is not a source. Name the table, and give the URL with --url"));

@@ -1,4 +1,4 @@
-//! Standard error: the progress bar, and messages that a terminal cannot take for commands.
+//! Writes the progress bar and messages to standard error, with control characters escaped.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -11,7 +11,7 @@ use super::flags::Verbosity;
 
 pub(super) fn say(message: &str) {
     let lines: Vec<_> = message.lines().map(printable).collect();
-    // With standard error closed there is nobody to tell.
+    // A failure is ignored, because it could only be reported on standard error.
     let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
 }
 
@@ -47,14 +47,14 @@ impl Terminal {
         Self { monitor, bar, is_quiet }
     }
 
-    /// Says what is no error, unless `--quiet`.
+    /// Prints a message that is not an error, unless `--quiet` is given.
     pub(super) fn note(&self, message: &str) {
         if !self.is_quiet {
             say(message);
         }
     }
 
-    /// Shows the warnings, where no summary will.
+    /// Shows the warnings, for commands that print no summary.
     pub(super) fn warn(&self) {
         self.monitor.warnings().iter().for_each(|warning| self.note(&format!("warning: {warning}")));
     }

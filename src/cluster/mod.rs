@@ -21,12 +21,12 @@ choices! {
     }
 }
 
-/// When two clusters merge.
+/// The settings that decide whether two clusters merge.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Merging {
     pub linkage: Linkage,
     pub threshold: f64,
-    /// In rows.
+    /// The most rows that a cluster may have.
     pub max_size: u32,
 }
 
@@ -36,7 +36,7 @@ impl Merging {
     }
 }
 
-/// The first of the forced links that a rule refuses, once those before it hold.
+/// Applies the forced links in order, and returns the position of the first that a rule refuses.
 pub(crate) fn first_impossible(
     nodes: &[Node],
     forced: &[(RecordId, RecordId)],
@@ -47,12 +47,12 @@ pub(crate) fn first_impossible(
     outcomes.find_map(|(place, outcome)| Some((place, outcome.err()?.into())))
 }
 
-/// Merges along the forced links, and then along the best links first, ties by `(left, right)`.
+/// Merges along the forced links, and then along the other links, best first. Ties are ordered by `(left, right)`.
 ///
-/// The linkage does not see the forced links, or a pair that looks nothing alike would keep each side's own
-/// duplicates out.
+/// The linkage ignores the forced links. Otherwise a forced pair of very unlike rows would lower the linkage, and keep
+/// each row's own duplicates out of the cluster.
 ///
-/// `score` gives that of any two nodes, or none if a rule parts them. Single linkage never asks.
+/// `score` returns the score of any two records, or `None` if a rule keeps them apart. Single linkage never calls it.
 pub(crate) fn cluster(
     nodes: &[Node],
     forced: &[(RecordId, RecordId)],
@@ -64,7 +64,7 @@ pub(crate) fn cluster(
     best_first.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then((a.left, a.right).cmp(&(b.left, b.right))));
     let mut merger = Merger::new(nodes, merging.max_size);
     for (a, b) in forced {
-        // The caller has asked `first_impossible`.
+        // The caller has checked with `first_impossible` that these links hold.
         merger.link(*a, *b).ok();
     }
     let groups = (merging.linkage != Linkage::Single)
@@ -84,15 +84,15 @@ pub(crate) fn cluster(
     Clustering { cluster_of_row: merger.number_clusters(), refused }
 }
 
-/// Rows that are equal in text, attributes and constraints, scored as one.
+/// A record as a node of the graph that is clustered: its rows and its constraints.
 ///
-/// Nodes are ordered by their first row, and every row from 0 up is in exactly one.
+/// Nodes are ordered by their first row, and every row is in exactly one node.
 pub(crate) struct Node {
-    /// Ascending row numbers.
+    /// The rows, in ascending order.
     pub rows: Vec<RowId>,
     /// Two rows that share one of these keys never share a cluster, even rows of one node.
     pub exclusive: Vec<u32>,
-    /// (rule, value): a cluster never holds two values of one rule.
+    /// Pairs of (rule, value). A cluster never holds two values of one rule.
     pub agree: Vec<(u32, u32)>,
 }
 
@@ -107,8 +107,8 @@ pub(crate) struct Link {
 
 /// The clusters, and how many links the rules refused.
 ///
-/// A link is refused when no row of one node ends up with a row of the other. It counts once, for
-/// the rule that parts the nodes' first rows, and as exclusive if both kinds do.
+/// A link is refused when no row of one node ends up with a row of the other. It is counted once, for the rule that
+/// keeps the nodes' first rows apart. If both kinds of rule do, it is counted as exclusive.
 pub(crate) struct Clustering {
     /// Clusters count from 1, in the order of their smallest rows.
     pub cluster_of_row: Vec<ClusterId>,
@@ -118,9 +118,9 @@ pub(crate) struct Clustering {
 /// Why a link did not hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Refusal {
-    /// By this key.
+    /// Both clusters have this exclusive key.
     Exclusive(u32),
-    /// By this rule.
+    /// The clusters have different values for this rule.
     Agree(u32),
     Size,
     /// The other rows of the two clusters are too unlike.

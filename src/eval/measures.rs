@@ -14,7 +14,7 @@ pub(crate) struct Quality {
 }
 
 impl Quality {
-    /// From the correct, the found and the true pairs. Of none, none is wrong.
+    /// Takes the numbers of correct, found and true pairs. A share of no pairs is 1.
     pub(crate) fn of_counts([correct, found, all]: [u64; 3]) -> Self {
         let share = |of: u64| if of == 0 { 1.0 } else { correct as f64 / of as f64 };
         Self { precision: share(found), recall: share(all) }
@@ -31,14 +31,14 @@ impl Truth {
         RowId::below(self.entity.len()).filter(|row| self.entity[*row].is_some())
     }
 
-    /// For each judged row, how many judged rows have its `key`, itself too.
+    /// Returns a function that counts the judged rows that have the same `key` as a row, including that row.
     fn sizes<Key: Hash + Eq>(&self, key: impl Fn(RowId) -> Key) -> impl Fn(RowId) -> u64 {
         let mut sizes: FxHashMap<Key, u64> = FxHashMap::default();
         self.judged().for_each(|row| *sizes.entry(key(row)).or_default() += 1);
         move |row| sizes[&key(row)]
     }
 
-    /// The ends of the correct, the found and the true pairs that lie at the `counted` rows.
+    /// Counts the correct, the found and the true pairs. A pair counts once for each of its rows that is `counted`.
     pub(crate) fn count_pairs(&self, clusters: &[ClusterId], counted: impl Fn(RowId) -> bool) -> [u64; 3] {
         let rows = self.judged().filter(|row| counted(*row));
         let in_cluster = self.sizes(|row| clusters[row]);
@@ -58,7 +58,8 @@ impl Truth {
         ]
     }
 
-    /// The mean over the judged rows of the share of its cluster that is its entity, and the reverse.
+    /// B-cubed precision is the mean, over the judged rows, of the share of a row's cluster that belongs to its entity.
+    /// Recall is the mean share of a row's entity that is in its cluster.
     pub(super) fn b_cubed(&self, clusters: &[ClusterId]) -> Quality {
         let in_both = self.sizes(|row| (clusters[row], self.entity[row]));
         let mean = |size: &dyn Fn(RowId) -> u64| {

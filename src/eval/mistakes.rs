@@ -11,11 +11,11 @@ use crate::pipeline::Outcome;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MistakeKind {
     False,
-    /// At a step that is not known.
+    /// The pair was missed, and it is not known at which step.
     Missed,
     NoCandidate,
     LowScore,
-    /// By a rule or by the linkage.
+    /// A rule or the linkage kept the pair apart.
     NotClustered,
 }
 
@@ -36,12 +36,12 @@ impl MistakeKind {
 pub(crate) struct Mistake {
     pub kind: MistakeKind,
     pub rows: [RowId; 2],
-    /// Between the two groups.
+    /// The number of pairs of rows between the two groups.
     pub pairs: u64,
     pub score: Option<f64>,
 }
 
-/// True pairs that are in no cluster together.
+/// The true pairs whose rows are in different clusters, by the step that lost them.
 #[derive(Debug, Default, Clone, Copy)]
 pub(crate) struct Losses {
     pub as_candidates: u64,
@@ -81,8 +81,8 @@ impl PairScores {
     }
 }
 
-/// The judged rows in families by `outer`, and within each in groups by `inner`, the largest first.
-/// A group is its first row and its size.
+/// Divides the judged rows into families by `outer`, and each family into groups by `inner` and source. Each group is
+/// given as its first row and its size, and the largest comes first.
 fn families<Outer: Ord, Inner: Ord>(
     truth: &Truth,
     outer: impl Fn(RowId) -> Outer,
@@ -106,7 +106,7 @@ pub(super) fn list(truth: &Truth, clusters: &[ClusterId], scored: Option<&PairSc
     let merged = families(truth, |row| clusters[row], entity).into_iter().map(|family| (family, true));
     let split = families(truth, entity, |row| clusters[row]).into_iter().map(|family| (family, false));
     for (family, is_merged) in merged.chain(split) {
-        // Each group is set against the largest with which it is a mistake.
+        // Each group is reported with the largest group with which it makes a mistake.
         for (place, (row, size)) in family.iter().enumerate() {
             let is_wrong = |(other, _): &&(RowId, u64)| {
                 if is_merged { truth.judge(*row, *other) == Some(false) } else { is_missed(*row, *other) }

@@ -27,9 +27,9 @@ pub(crate) struct Measured {
     pub b_cubed: Quality,
     /// The numbers of correct, found and true pairs.
     pub pairs: [u64; 3],
-    /// Unknown for a result that was read from a file.
+    /// This is unknown for a result that was read from a file.
     pub losses: Option<Losses>,
-    /// The costliest come first. Each has the source, id and text of its two rows.
+    /// The mistakes that cost most pairs come first. Each has the source, id and text of its two rows.
     pub mistakes: Vec<(Mistake, [[String; 3]; 2])>,
 }
 

@@ -23,15 +23,15 @@ pub(crate) fn named(rows: &Rows) -> Vec<NamedRow<'_>> {
 }
 
 pub(crate) struct Truth {
-    /// For each row. None for one that is not judged.
+    /// The entity of each row, or `None` for a row that is not judged.
     pub entity: Vec<Option<u32>>,
-    /// With pairs across two sources: the sorted true ones. No pair within a source is then judged.
+    /// The sorted true pairs, if the labels are pairs across two sources. Pairs within a source are then not judged.
     pub(super) across: Option<Vec<(RowId, RowId)>>,
     pub(super) source: Vec<u32>,
 }
 
 impl Truth {
-    /// Reads a file of labels, and refuses one of neither form before any work.
+    /// Reads a file of labels, and refuses it before any work if it has neither set of columns.
     pub(crate) fn read(path: &Path, monitor: &Monitor) -> Result<Sheet> {
         let labels = Sheet::of_path(path, monitor).map_err(|error| error.within("--truth"))?;
         Self::check(&labels).map(|()| labels)
@@ -100,7 +100,7 @@ impl Truth {
         Ok(truth)
     }
 
-    /// Entities are the connected components, and a row in no pair is one on its own.
+    /// The entities are the connected components of the pairs. A row that is in no pair is an entity of its own.
     fn of_pairs(mut pairs: Vec<(RowId, RowId)>, source: Vec<u32>, is_across: bool) -> Self {
         let parent = crate::groups::components(source.len(), pairs.iter().copied());
         pairs.iter_mut().for_each(|(a, b)| (*a, *b) = ((*a).min(*b), (*a).max(*b)));

@@ -14,14 +14,14 @@ use crate::score::PaperParameters;
 use crate::source::Sheet;
 use crate::text::round9;
 
-/// Settings replace the job's own only if they gain this much F1, which is more than chance on a few rows.
+/// Other settings replace the job's own only if they gain this much F1, because a smaller gain may be chance.
 const LEAST_GAIN: f64 = 0.003;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Trial {
     pub merging: Merging,
     pub parameters: Option<PaperParameters>,
-    /// On the rows that choose the settings, and on the others.
+    /// The quality on the half of the rows that chooses the settings, and on the other half.
     pub fitted: Quality,
     pub held_out: Quality,
 }
@@ -33,7 +33,7 @@ pub(crate) struct Tuned {
     pub tried: usize,
 }
 
-/// Without labels the job's overrides serve as such, and are then not applied.
+/// Searches for the best settings. Without `labels`, the job's overrides are used as labels and are not applied.
 pub(crate) fn tune(job: &Job, labels: Option<&Sheet>, monitor: &Monitor) -> Result<Tuned> {
     let (mut job, mut overrides) = (job.clone(), Overrides::default());
     if labels.is_none() {
@@ -47,7 +47,7 @@ pub(crate) fn tune(job: &Job, labels: Option<&Sheet>, monitor: &Monitor) -> Resu
         return Err(Error::usage("to tune on overrides, mark some pairs of these rows as same and some as different"));
     }
     let count = |clusters: &[ClusterId], fitted: bool| match &truth {
-        // Whole entities go to one half.
+        // All rows of an entity go to the same half.
         Some(truth) => truth.count_pairs(clusters, |row| truth.entity[row].is_some_and(is_fitted) == fitted),
         None => count_verdicts(&overrides, clusters, |row| is_fitted(row.0) == fitted),
     };

@@ -8,8 +8,7 @@ use super::sql_join::{SqlJoin, alongside};
 use crate::error::{Error, Result};
 use crate::job::{Job, Method, Sample};
 use crate::monitor::Monitor;
-use crate::source::Corpus;
-use crate::source::Rows;
+use crate::source::{Corpus, Rows};
 use crate::spec::{MethodName, Spec};
 use crate::summary::Summary;
 use crate::text::{Vectors, round9};
@@ -38,9 +37,9 @@ impl Default for CompareOptions {
 pub(crate) struct Compared {
     pub rows: Rows,
     pub corpus: Corpus,
-    /// The exact join first.
+    /// One trial for each method, starting with the exact join.
     pub trials: Vec<Trial>,
-    /// Above 1, the exact join probed only one member in so many, and its figures are scaled up.
+    /// If this is above 1, the exact join probed only one in this many members, and its figures are scaled up.
     pub stride: u32,
     pub summary: Summary,
 }
@@ -48,13 +47,13 @@ pub(crate) struct Compared {
 #[derive(Debug)]
 pub(crate) struct Trial {
     pub method: Method,
-    /// As if it had run alone: with the relations that it shares.
+    /// The time that the method would take alone, including the relations that it shares with others.
     pub seconds: f64,
     pub candidates: u64,
     pub pairs: u64,
     pub precision: f64,
     pub recall: f64,
-    /// With their exact cosines, as are the false pairs.
+    /// The missed pairs and the false pairs, both with their exact cosines.
     pub missed: Vec<MemberPair>,
     pub invented: Vec<MemberPair>,
 }
@@ -71,7 +70,7 @@ pub(crate) fn compare(spec: &Spec, options: &CompareOptions, monitor: &Monitor) 
     let vectors = alongside(|| Vectors::new(&corpus.texts, settings.tokens), || engine.prepare(Method::Exact))?;
     let search = Search::new(&corpus, &vectors, settings, None);
 
-    // Whether a pair is among the nearest shows only from both of its ends, so no probe can tell.
+    // A pair may be among the nearest from either of its ends, so a probe of some members cannot measure `--top`.
     let stride = if settings.top.is_some() { 1 } else { stride_within(budget, &search, &mut engine)? };
     let mut exact = None;
     let mut trials = Vec::new();
@@ -92,7 +91,7 @@ pub(crate) fn compare(spec: &Spec, options: &CompareOptions, monitor: &Monitor) 
     Ok(Compared { rows, corpus, trials, stride, summary })
 }
 
-/// The exact join, and then the one that `--method` names or else both that sample.
+/// Lists the exact join, and then the method that `--method` names, or else both sampling methods.
 fn methods(spec: &Spec, options: &CompareOptions) -> Vec<Method> {
     let mut sizes = if options.samples.is_empty() { DEFAULT_SAMPLES.to_vec() } else { options.samples.clone() };
     sizes.sort_unstable();
@@ -111,7 +110,7 @@ fn methods(spec: &Spec, options: &CompareOptions) -> Vec<Method> {
     methods
 }
 
-/// Times a small probe, and returns 1 if the whole exact join will fit the budget.
+/// Times a small probe, and returns the stride at which the exact join fits the budget. That is 1 if all of it does.
 fn stride_within(budget: f64, search: &Search, engine: &mut Engine) -> Result<u32> {
     let members = search.corpus.members.len() as u32;
     let pilot = (members / 5_000).max(8);
@@ -123,7 +122,7 @@ fn stride_within(budget: f64, search: &Search, engine: &mut Engine) -> Result<u3
     if probing * f64::from(pilot) <= budget {
         return Ok(1);
     }
-    // What the statements cost for a single text is paid only once. On Spark that is seconds.
+    // Each statement has a fixed cost, which must not be scaled up. On a distributed database it takes seconds.
     let overhead = time(members.max(pilot))?.min(probing);
     let projected = overhead + (probing - overhead) * f64::from(pilot);
     Ok(((projected / budget).ceil() as u32).clamp(1, pilot))

@@ -19,7 +19,7 @@ pub(super) struct Batches {
     /// The database's id of each member.
     pub members: Vec<i64>,
     pub of_member: Vec<u32>,
-    /// For each batch. There is at least one.
+    /// The pairs of each batch. There is at least one batch.
     pub pairs: Vec<Vec<MemberPair>>,
 }
 

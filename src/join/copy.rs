@@ -5,8 +5,7 @@ use minijinja::{Value, context};
 use super::engine::Engine;
 use crate::db::{Dialect, Selected, TableName, number};
 use crate::error::Result;
-use crate::source::{Corpus, Member};
-use crate::source::{Layout, OpenTable, Rows, Wanted};
+use crate::source::{Corpus, Layout, Member, OpenTable, Rows, Wanted};
 use crate::spec::Source;
 use crate::text::Tokens;
 

@@ -1,4 +1,4 @@
-//! How large a join will be, from the token counts and a sample of the texts, before it runs.
+//! Estimates the size of a join before it runs, from the token counts and a sample of the texts.
 
 use std::collections::BTreeMap;
 
@@ -11,15 +11,15 @@ use crate::ids::{Id, MemberId, RowId};
 use crate::job::{Method, Sample};
 use crate::source::Rows;
 
-/// About so many characters of each source are sampled.
+/// About this many characters of each source are sampled.
 const SAMPLED_CHARACTERS: f64 = 150_000.0;
-/// About so many cosines are computed to estimate the pairs.
+/// About this many cosines are computed to estimate the number of pairs.
 const PROBE_COSINES: usize = 20_000_000;
-/// So many members are all compared with each other, to see whether the pairs pass their limit.
+/// This many members are all compared with each other, to see whether the pairs exceed their limit.
 const PAIRED_MEMBERS: usize = 1_500;
 /// The floors of an exact `--top` are not known in advance, and are taken to be this.
 const TYPICAL_FLOOR: f64 = 0.4;
-/// A text has about so many heads.
+/// A text has about this many heads, which are the tokens by which it searches for its nearest texts.
 const HEADS: f64 = 10.0;
 
 /// A token of a sampled member.
@@ -46,7 +46,7 @@ impl<'a> Cost<'a> {
             *scales.entry(member.source).or_default() += corpus.texts[member.text].len() as f64 / SAMPLED_CHARACTERS;
         }
         scales.values_mut().for_each(|scale| *scale = scale.max(1.0));
-        // At random, since texts that are next to each other share tokens.
+        // Sample at random, because neighbouring texts share tokens.
         let mut rng = fastrand::Rng::with_seed(0);
         let mut entries = Vec::new();
         for member in corpus.members.iter().filter(|member| rng.f64() * scales[&member.source] < 1.0) {
@@ -73,7 +73,7 @@ impl<'a> Cost<'a> {
         }
     }
 
-    /// The rows that the join goes through in each block, at most.
+    /// An upper bound on the rows that the join goes through in each block.
     fn by_block(&self, method: Method, phi: f64) -> BTreeMap<u32, f64> {
         let bound = self.pruning(method, phi).powi(2);
         let mut blocks = BTreeMap::new();
@@ -92,7 +92,7 @@ impl<'a> Cost<'a> {
                         met = (met - own.iter().filter(|entry| entry.rest * entry.rest >= bound).count() as f64) / 2.0;
                     }
                     let [own_scale, other_scale] = [own, other].map(|lane| self.scales[&lane[0].source]);
-                    // A pair meets if either of its entries is drawn.
+                    // Two entries are joined if either of them is drawn into the sample.
                     let drawn = |Sample(size)| {
                         f64::from(size) * (1.0 / own_scale / own.len() as f64 + 1.0 / other_scale / other.len() as f64)
                     };
@@ -122,7 +122,7 @@ impl<'a> Cost<'a> {
         self.work_of(self.search.settings.method, self.search.settings.phi.get())
     }
 
-    /// A row of the block that costs most, and that cost, if there are several blocks.
+    /// If there are several blocks, returns a row of the most expensive one, and that block's cost.
     pub(super) fn costliest_block(&self) -> Option<(RowId, u64)> {
         let (corpus, settings) = (self.search.corpus, self.search.settings);
         let blocks = self.by_block(settings.method, settings.phi.get());
@@ -132,7 +132,7 @@ impl<'a> Cost<'a> {
         Some((corpus.rows_of_member.get(MemberId::at(member))[0], *work as u64))
     }
 
-    /// Of the tables and their indexes, by the sizes of Postgres's rows.
+    /// Estimates the size of the scratch tables and their indexes, from the sizes of rows in Postgres.
     pub(super) fn scratch_bytes(&self) -> u64 {
         let (corpus, settings) = (self.search.corpus, self.search.settings);
         let bound = self.pruning(settings.method, settings.phi.get()).powi(2);
@@ -148,7 +148,7 @@ impl<'a> Cost<'a> {
             + (85.0 * (copies * kept + 2.0 * heads)) as u64
     }
 
-    /// The pairs of rows with different texts, by comparing some members with all.
+    /// Estimates the pairs of rows with different texts, by comparing some members with all others.
     pub(super) fn pairs(&self) -> u64 {
         let Search { corpus, vectors, settings, pairing } = self.search;
         let members = corpus.members.len();
@@ -168,7 +168,7 @@ impl<'a> Cost<'a> {
         (ends * stride as u64 / 2).min(settings.top.map_or(u64::MAX, |top| u64::from(top.k) * members as u64))
     }
 
-    /// The pairs of members, roughly: enough to tell when they are far too many.
+    /// Estimates the pairs of members roughly, which is enough to tell when there are far too many.
     fn member_pairs(&self) -> u64 {
         let Search { corpus, vectors, settings, pairing } = self.search;
         let mut rng = fastrand::Rng::with_seed(0);
@@ -187,7 +187,8 @@ impl<'a> Cost<'a> {
         (sure_hits * (corpus.members.len() as f64 / drawn.len().max(1) as f64).powi(2)) as u64
     }
 
-    /// The error for a join past `--max-work` or far past `--max-pairs`, with what would fit.
+    /// The error for a join that exceeds `--max-work` or far exceeds `--max-pairs`. It suggests settings that would
+    /// fit.
     pub(super) fn refusal(&self, rows: &Rows) -> Option<Error> {
         let settings = self.search.settings;
         let (work, limit, phi) = (self.work(), settings.work_limit(), settings.phi.get());

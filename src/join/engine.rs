@@ -73,7 +73,8 @@ impl Engine {
         Ok(())
     }
 
-    /// Builds what `method` needs and is not there yet. Returns the seconds that all of it took.
+    /// Builds the relations that `method` needs and that do not exist yet. Returns the seconds that all its relations
+    /// took, including those built earlier.
     pub(crate) fn prepare(&mut self, method: Method) -> Result<f64> {
         self.plan.relations(method)?.iter().map(|step| self.build(step, None)).sum()
     }

@@ -6,11 +6,10 @@ use super::search::Search;
 use crate::error::Result;
 use crate::job::Job;
 use crate::monitor::Monitor;
-use crate::source::Corpus;
-use crate::source::Rows;
+use crate::source::{Corpus, Rows};
 use crate::text::Vectors;
 
-/// Returns names with their figures. All but the first two are estimates.
+/// Returns the name and value of each measure. All but the first two are estimates.
 pub(crate) fn forecast(job: &Job, monitor: &Monitor) -> Result<Vec<(&'static str, u64)>> {
     let (settings, mut rows) = (&job.join, Rows::of_job(job, monitor)?);
     monitor.step("estimate", || {

@@ -14,25 +14,25 @@ use crate::job::{Method, Phi, Probes, Sample, Top};
 use crate::source::Corpus;
 use crate::text::round9;
 
-/// About so many rows may be joined, and so many pairs kept, when `run` chooses its candidates.
+/// When `run` chooses its own candidates, it joins about this many rows and keeps about this many pairs.
 const JOINED_ROWS: usize = 24_000_000;
 const KEPT_PAIRS: usize = 1_000_000;
-/// About so many cosines are computed for a probe of the nearest texts.
+/// A probe of the nearest texts computes about this many cosines.
 const PROBE_COSINES: usize = 10_000_000;
 
-/// The search that `run` adds when it is given no φ: as wide as the table's size allows.
+/// The search for nearest texts that `run` adds when it is given no φ. It is as wide as the table's size allows.
 pub(crate) fn affordable(corpus: &Corpus, probes: Probes) -> (Top, Sample) {
     let members = corpus.members.len().max(1);
-    // A member has about eight heads, and each meets about S others.
+    // A member has about eight heads (the tokens by which it searches), and each is joined to about S others.
     let sample = (JOINED_ROWS / 8 / members).clamp(8, 128) as u32;
     (Top { k: (KEPT_PAIRS / members).clamp(3, 20) as u32, phi: Phi::NONE, probes }, Sample(sample))
 }
 
-/// The candidates of one member after another, and the best of those that are done.
+/// Ranks the candidates of one member at a time, and keeps the best pairs of the members that are finished.
 #[derive(Default)]
 struct Ranking {
     member: MemberId,
-    /// (cosine, text, member)
+    /// The current member's candidates, as (cosine, text, member).
     candidates: Vec<(f64, TextId, MemberId)>,
     found: Found,
     /// The K-th best cosine of each member that has one.
@@ -62,7 +62,8 @@ impl Ranking {
         }
     }
 
-    /// Keeps the member's K best texts, ties by their bytes, with every member that has one of them.
+    /// Keeps the member's K best texts, and pairs it with every member that has one of them. Ties are ordered by the
+    /// texts' bytes.
     fn close(&mut self, top: Top) {
         self.candidates.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         for (place, text) in (1..=top.k).zip(self.candidates.chunk_by(|a, b| a.1 == b.1)) {
@@ -78,7 +79,7 @@ impl Ranking {
 }
 
 impl Search<'_> {
-    /// The nearest texts by `method`, whose relations are built.
+    /// Finds the nearest texts by `method`, whose relations must have been built.
     pub(super) fn nearest(&self, engine: &mut Engine, method: Method, top: Top) -> Result<Found> {
         if method == Method::Exact {
             let mut floors = vec![least_rests(top.phi); self.corpus.members.len()];
@@ -123,7 +124,7 @@ impl Search<'_> {
         Ok(states.into_iter().map(|(ranking, ..)| ranking).collect())
     }
 
-    /// The true nearest texts of some members, by comparing each with all. It shows what a search has missed.
+    /// Finds the true nearest texts of some members by comparing each with all others, to show what a search missed.
     pub(crate) fn probe_nearest(&self, top: Top) -> Vec<MemberPair> {
         let members = &self.corpus.members;
         let may_probe = |member: &MemberId| top.probes == Probes::EverySource || members[*member].source == 0;

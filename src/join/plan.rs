@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::job::{JoinSettings, Method, Phi, Probes, Sample, Top};
 use crate::spec::Source;
 
-/// The scale of `rest` in the prefix; two of them multiply within 32 bits.
+/// The scale of `rest` in the prefix. The product of two such values fits in 32 bits.
 const REST_SCALE: u32 = 30_000;
 /// The modulus of the hash in `queries/shared.sql`.
 const PRIME: u64 = 2_147_483_647;
@@ -23,7 +23,7 @@ pub(super) const PILOT: Sample = Sample(32);
 /// One file of `queries/`, with its variables.
 #[derive(Debug, Clone)]
 pub(crate) struct Step {
-    /// Under which name its time is reported.
+    /// The name under which the step's time is reported.
     pub title: &'static str,
     pub file: &'static str,
     /// The relation that its first statement creates.
@@ -36,7 +36,7 @@ pub(crate) struct Step {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Over {
     Texts,
-    /// In few ranges, because each repeats the vocabulary.
+    /// The texts, in few ranges, because the statement for each range reads the whole vocabulary.
     TextsCoarsely,
     Members,
 }
@@ -46,9 +46,10 @@ pub(crate) enum Over {
 pub(crate) struct Shape {
     pub sources: u32,
     pub blocked: bool,
-    /// In characters with the padding, where the driver has seen the texts.
+    /// The length of the longest text in characters, including its padding, if the driver has read the texts.
     pub longest: Option<usize>,
-    /// None where SQL does it all: in a printed script, and on Spark with `--in-database`.
+    /// The number of connections. It is `None` where SQL does the whole join: in a printed script, and on Spark with
+    /// `--in-database`.
     pub jobs: Option<usize>,
 }
 
@@ -125,7 +126,7 @@ impl Plan {
         self.shape.is_placed().then(|| self.step("load", "members", Over::Members, context! {}))
     }
 
-    /// What `method` needs after the texts and members. Methods share the steps of one name.
+    /// The steps that `method` needs after the texts and members. Steps with the same name are shared between methods.
     pub(crate) fn relations(&self, method: Method) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         if self.queries.needs_positions()? {
@@ -188,7 +189,7 @@ impl Plan {
         ]
     }
 
-    /// What a sampled search for the nearest texts needs after the vocabulary.
+    /// The steps that a sampled search for the nearest texts needs after the vocabulary.
     pub(crate) fn heads(&self, phi: Phi, sample: Sample, seed: u64) -> [Step; 3] {
         let heads = format!("heads_{}", sample.0);
         let rare = context! { df => 2 * u64::from(sample.0), tokens => LEAST_HEADS };
@@ -218,17 +219,17 @@ impl Plan {
         Step { variables: context! { floors, ..step.variables }, ..step }
     }
 
-    /// Every head probes the heads that were drawn.
+    /// The query that joins every head to the heads that were drawn into the sample.
     pub(crate) fn search_heads(&self, top: Top, sample: Sample, seed: u64) -> Step {
         self.query("nearest", &drawn_heads(sample, seed), Some(top), Some(&[(0, 1), (1, 1)]))
     }
 
-    /// The rest of the exact join: where neither entry was drawn into the sample.
+    /// The part of the exact join that a sampled join leaves out, in which neither entry was drawn.
     pub(crate) fn search_unsampled(&self, method: Method) -> Step {
         self.query("candidates", &entries_of(method), None, Some(&[(0, 0)]))
     }
 
-    /// `drawn` lists which entries meet which, by whether each was drawn into a sample.
+    /// `drawn` lists which kinds of entry are joined, by whether each side was drawn into a sample.
     fn query(&self, file: &'static str, entries: &str, top: Option<Top>, drawn: Option<&[(u32, u32)]>) -> Step {
         let sources = self.shape.sources;
         let probing = if top.is_some_and(|top| top.probes == Probes::FirstSource) { 1 } else { sources };
@@ -260,7 +261,7 @@ fn bounds(phi: Phi) -> Value {
     }
 }
 
-/// What the product of two entries' `rest` must reach.
+/// The least product of two entries' `rest` at which their texts can reach φ.
 pub(super) fn least_rests(phi: Phi) -> u32 {
     (phi.bound_squared() * f64::from(REST_SCALE * REST_SCALE)) as u32
 }
@@ -300,7 +301,7 @@ fn entries_of(method: Method) -> String {
     }
 }
 
-/// Brings a seed into the hash's range, and neighbouring seeds far apart.
+/// Maps a seed into the hash's range, so that neighbouring seeds end up far apart.
 fn spread(seed: u64) -> u64 {
     (seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) % PRIME
 }

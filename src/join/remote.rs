@@ -11,10 +11,9 @@ use super::{Joined, MemberPair, check_pair_count, copy};
 use crate::db::{Cell, Column, Connection, Queries, RemotePairs, Workspace, number, unsupported};
 use crate::error::{Error, Result};
 use crate::ids::{Id, MemberId, TextId};
-use crate::job::{Job, JoinSettings, Method};
+use crate::job::{Job, Method};
 use crate::monitor::Monitor;
-use crate::source::{Corpus, Member};
-use crate::source::{Layout, Opened, Row, Rows, Wanted, in_order};
+use crate::source::{Corpus, Layout, Member, Opened, Row, Rows, Wanted, in_order};
 use crate::summary::Summary;
 use crate::text::{Vectors, fingerprint};
 
@@ -23,7 +22,7 @@ const SLICE: u64 = 4_000_000;
 
 pub(crate) struct Remote<'a> {
     job: &'a Job,
-    settings: &'a JoinSettings,
+
     layouts: Vec<Layout>,
     wanted: Wanted,
     /// The variables of `queries/rows.sql`.
@@ -32,7 +31,7 @@ pub(crate) struct Remote<'a> {
     monitor: Monitor,
 }
 
-/// A join that is done, whose rows can be pulled back.
+/// A finished join, whose rows can be read a batch at a time.
 pub(crate) struct Partnered {
     batches: Batches,
     texts: u64,
@@ -85,7 +84,7 @@ impl<'a> Remote<'a> {
             Shape::of(&job.sources),
         )?;
         let engine = Engine::new(plan, workspace, monitor)?;
-        Ok(Self { job, settings, layouts, wanted, sources, engine, monitor: monitor.clone() })
+        Ok(Self { job, layouts, wanted, sources, engine, monitor: monitor.clone() })
     }
 
     pub(crate) fn workspace(&mut self) -> &mut Workspace {
@@ -101,7 +100,7 @@ impl<'a> Remote<'a> {
         for step in self.engine.plan.copy(self.sources.clone()) {
             self.engine.build(&step, None)?;
         }
-        let mut summary = Summary::of_settings(self.settings, self.engine.connection().place());
+        let mut summary = Summary::of_settings(&self.job.join, self.engine.connection().place());
         let (census, job) = (self.spell("census")?, self.job);
         self.connection().fetch(&census, |cells| {
             let rows: u64 = number(cells[1])?;
@@ -116,8 +115,8 @@ impl<'a> Remote<'a> {
             summary.rows_without_block += number::<u64>(cells[4])?;
             Ok(())
         })?;
-        self.engine.prepare(self.settings.method)?;
-        self.engine.build(&self.engine.plan.pairs(self.settings.method), None)?;
+        self.engine.prepare(self.job.join.method)?;
+        self.engine.build(&self.engine.plan.pairs(self.job.join.method), None)?;
         self.engine.build(&self.engine.plan.step("join", "partners", Over::Members, context! {}), None)?;
         summary.distinct_texts = self.count("COUNT(*)", "texts")?;
         summary.candidates = self.count("COUNT(*)", "partners")?;
@@ -158,7 +157,7 @@ impl<'a> Remote<'a> {
     /// Reads the pairs, and has the database sort the rows into batches of about `size` texts. Both rows of a pair are
     /// always in the same batch.
     pub(crate) fn pull(&mut self, summary: &Summary, size: usize) -> Result<Partnered> {
-        check_pair_count(self.settings, summary.candidates)?;
+        check_pair_count(&self.job.join, summary.candidates)?;
         let (mut partners, mut df) = (Partners::default(), FxHashMap::default());
         self.monitor.clone().step("pull", || {
             self.fetch_slices(["left_id, right_id, cosine, text_id", "partners"], |cells| {
@@ -169,7 +168,7 @@ impl<'a> Remote<'a> {
                 // In SQL a word has a space on either side.
                 let token = cells[0].unwrap_or_default();
                 df.insert(
-                    fingerprint(if self.settings.tokens.q().is_some() { token } else { token.trim() }),
+                    fingerprint(if self.job.join.tokens.q().is_some() { token } else { token.trim() }),
                     number(cells[1])?,
                 );
                 Ok(())
@@ -222,7 +221,7 @@ impl<'a> Remote<'a> {
         pairs.sort_unstable_by_key(MemberPair::ends);
 
         let corpus = corpus_of(members, &rows.rows);
-        let vectors = Vectors::new(&corpus.texts, self.settings.tokens).reweigh(pulled.texts, &pulled.df);
+        let vectors = Vectors::new(&corpus.texts, self.job.join.tokens).reweigh(pulled.texts, &pulled.df);
         Ok(Joined { rows, corpus, vectors, pairs, summary })
     }
 }

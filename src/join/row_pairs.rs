@@ -1,4 +1,4 @@
-//! Pairs of rows from pairs of groups of rows, counted or listed without being stored.
+//! Counts or lists the pairs of rows that pairs of groups stand for, without holding them all in memory.
 
 use crate::groups::Groups;
 use crate::ids::{Id, RowId};

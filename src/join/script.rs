@@ -63,7 +63,7 @@ pub(crate) fn script(spec: &Spec, dialect: Dialect) -> Result<String> {
     Ok(script)
 }
 
-/// With no connection, the columns are taken to be as the job names them.
+/// Assumes that the table has the columns that the job names, because `sql` does not connect.
 fn assume_columns(source: &Source, wanted: &Wanted) -> Result<(crate::db::TableName, Layout)> {
     let Location::Table { name, .. } = &source.location else {
         return Err(Error::usage(format!(

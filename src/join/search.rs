@@ -33,7 +33,7 @@ impl MemberPair {
     }
 }
 
-/// Sorted by their ends.
+/// The pairs that a search found, sorted by their left and then their right member.
 #[derive(Debug, Default)]
 pub(crate) struct Found {
     pub pairs: Vec<MemberPair>,
@@ -46,7 +46,7 @@ impl Found {
         self.pairs.binary_search_by_key(&pair.ends(), MemberPair::ends).is_ok()
     }
 
-    /// Each pair once, with the larger figure where it came from both directions.
+    /// Merges the parts. A pair that was found from both directions is kept once, with the larger cosine.
     pub(super) fn merge(parts: impl IntoIterator<Item = Self>) -> Self {
         let mut all = Self::default();
         for mut part in parts {
@@ -92,7 +92,7 @@ impl<'a> Search<'a> {
         Self { corpus, vectors, settings, pairing: Pairing::new(corpus, settings, exclusive) }
     }
 
-    /// The pairs of `method`, whose relations are built. With a stride, a share of 1 / `stride` of them.
+    /// Finds the pairs by `method`, whose relations must have been built. A stride finds only 1 / `stride` of them.
     pub(crate) fn pairs(&self, engine: &mut Engine, method: Method, stride: u32) -> Result<Found> {
         let step = engine.plan.search(method);
         let found = if let Some(top) = self.settings.top {
@@ -105,8 +105,8 @@ impl<'a> Search<'a> {
         Ok(Found::merge([found, self.equal_texts(stride)]))
     }
 
-    /// The share of the exact join's row pairs that a sampled join found, from what the exact join
-    /// adds for a fixed number of members, which keeps the work linear in the rows.
+    /// Estimates the share of the exact join's row pairs that a sampled join found. It runs the exact join for a fixed
+    /// number of members only, which keeps the work linear in the rows.
     pub(crate) fn estimate_recall(&self, engine: &mut Engine, method: Method, found: &Found) -> Result<f64> {
         if let Some(top) = self.settings.top {
             let probed = self.probe_nearest(top);
@@ -150,7 +150,7 @@ impl<'a> Search<'a> {
         Ok(Found::merge(states.into_iter().map(|(found, ..)| found)))
     }
 
-    /// For the methods whose SQL gives the figure itself.
+    /// Reads the pairs of a method whose SQL computes the cosine itself.
     fn collect(&self, engine: &mut Engine, step: &Step, stride: u32) -> Result<Found> {
         let passed = AtomicU64::new(0);
         let states = engine.query(step, stride, Found::default, |connection, sql, found| {

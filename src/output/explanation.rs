@@ -3,7 +3,7 @@
 use crate::pipeline::Explanation;
 use crate::spelling::{printable, printable_json};
 
-/// The JSON has them all.
+/// The number of shared tokens that are shown in words. The JSON lists them all.
 const SHOWN_TOKENS: usize = 20;
 
 impl Explanation {

@@ -52,7 +52,7 @@ impl Cell<'_> {
             Self::Text(text) => (*text).into(),
             Self::Count(count) => count.to_string().into(),
             Self::Figure(figure) => {
-                // Half up from nine decimals, in integers, as the printed SQL does.
+                // Round half up from nine decimals, in integers, as the printed SQL does.
                 let millionths = ((figure * 1e9).round() as u64 + 500) / 1_000;
                 format!("{}.{:06}", millionths / 1_000_000, millionths % 1_000_000).into()
             }

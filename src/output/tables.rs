@@ -36,7 +36,7 @@ pub(crate) fn unmatched(outcome: &Outcome) -> Table<'_> {
     some_rows(outcome, |row| sizes[row] == 1)
 }
 
-/// By cluster, so that duplicates stand together.
+/// Lists the wanted rows by cluster, so that duplicates are next to each other.
 fn some_rows(outcome: &Outcome, is_wanted: impl Fn(RowId) -> bool) -> Table<'_> {
     let rows = &outcome.rows;
     let wanted = RowId::below(rows.rows.len()).filter(|row| is_wanted(*row));

@@ -47,7 +47,7 @@ pub(super) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
     Ok(in_order(whole))
 }
 
-/// Leaves the clusters' numbers to [`in_order`], which tells clusters apart by their canonical rows.
+/// Appends a batch's result. [`in_order`] numbers the clusters later, and tells them apart by their canonical rows.
 fn append(whole: &mut Outcome, mut batch: Outcome) {
     let (first_row, first_record) = (whole.rows.rows.len() as u32, whole.rows_of_record.len() as u32);
     let (row, record) = (|row: &RowId| RowId(first_row + row.0), |record: RecordId| RecordId(first_record + record.0));

@@ -10,7 +10,8 @@ use crate::summary::Summary;
 
 /// Finds the pairs of similar texts. The stored token index is a further source, in `store`.
 pub(crate) trait CandidateSource {
-    /// The pairs of the members in scope. It is asked again when the scope has grown, and may leave out what it gave.
+    /// Returns the pairs of the members in scope. It is called again when the scope has grown, and may then leave out
+    /// the pairs that it has already returned.
     fn pairs(&mut self, dataset: &mut Dataset, scope: &Scope) -> Result<Vec<MemberPair>>;
 
     /// The step under which the time for turning these pairs into pairs of records is reported.

@@ -19,13 +19,13 @@ impl Preference {
             // By their bytes, which is in order of time for ISO dates.
             None => a.cmp(b),
         };
-        // In either direction numbers come first, so that "N/A" is never the highest.
+        // Numbers come first in either direction, so that "N/A" is never taken for the highest value.
         let kinds = (a.is_empty(), x.is_none()).cmp(&(b.is_empty(), y.is_none()));
         kinds.then(if self.is_descending { order.reverse() } else { order })
     }
 }
 
-/// For each row, the canonical row of its cluster. Of rows that are equally good, the first has the least id.
+/// Returns the canonical row of each row's cluster. Among equally good rows, the one with the smallest id is chosen.
 pub(super) fn choose<'a>(
     rows: &Rows,
     clusters: &[ClusterId],

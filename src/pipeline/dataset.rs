@@ -21,7 +21,8 @@ pub(crate) struct Dataset<'a> {
     pub rules: Rules,
     pub records: Records,
     pub summary: Summary,
-    /// The share of the job's texts that are here.
+    /// The share of the job's texts that this dataset holds. It is below 1 if only the rows that are in a pair were
+    /// read.
     pub share_given: f64,
     /// The pairs of records to score, in order.
     pub candidates: Vec<Candidate>,
@@ -59,7 +60,7 @@ impl<'a> Dataset<'a> {
         })
     }
 
-    /// Adds the pairs of records that pairs of members stand for, and some `more`.
+    /// Adds the pairs of records that the pairs of members stand for, and the pairs in `more`.
     pub(super) fn add_candidates(&mut self, pairs: &[MemberPair], more: &[(RecordId, RecordId)]) -> Result<()> {
         let is_blocked = self.job.scoring.scorer.scorer().reads_records();
         check_pair_count(&self.job.join, record_pairs::least_count(&self.records, pairs, is_blocked))?;

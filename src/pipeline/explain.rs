@@ -61,7 +61,7 @@ pub(crate) struct SharedToken {
 #[derive(Debug, Serialize)]
 pub(crate) struct Step {
     pub to: ExplainedRow,
-    /// None for an override.
+    /// This is `None` for a link that an override made.
     pub score: Option<f64>,
 }
 
@@ -81,7 +81,7 @@ pub(crate) enum Reason {
 }
 
 impl Question<'_> {
-    /// Without a name, the left row is of the first source and the right row of the last.
+    /// Finds the two rows. Without a source name, the left row is in the first source and the right row in the last.
     pub(crate) fn find(&self, rows: &Rows) -> Result<[RowId; 2]> {
         let find = |flag: &str, typed: &str, implied: Option<&String>| {
             let named = rows.sources.iter().find_map(|name| Some((name, typed.strip_prefix(name)?.strip_prefix(':')?)));
@@ -228,7 +228,7 @@ impl Case<'_> {
         let Dataset { rows, corpus, records, rules, job, .. } = self.dataset;
         let ([left, right], [a, b]) = (self.pair.map(|row| &rows.rows[row]), self.records());
         let (merging, rule) =
-            (self.dataset.job.scoring.merging, |a, b| Some(rules.describe(records.refusal(a, b)?, &records.values)));
+            (job.scoring.merging, |a, b| Some(rules.describe(records.refusal(a, b)?, &records.values)));
         // A row that has a text lacks a member only when its block is empty.
         let pairing = Pairing::new(corpus, &job.join, None);
         let obstacle = left.member.zip(right.member).map_or(Some(Obstacle::Block), |(a, b)| pairing.obstacle(a, b));

@@ -13,7 +13,8 @@ pub(crate) struct BestMatch {
     pub runner_up: Option<f64>,
 }
 
-/// Many rows may share a match, unless a rule forbids it: such a row's match is the one in its cluster.
+/// Finds the best match of each row of the first source. Many rows may share a match, except under a uniqueness rule.
+/// There a row's match is the row of the second source that is in its cluster.
 pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[ClusterId]) -> Vec<Option<BestMatch>> {
     let (records, merging) = (&dataset.records.nodes, dataset.job.scoring.merging);
     // Records are in the order of their sources, so the left one is of the first.
@@ -43,7 +44,7 @@ pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[Cluster
             });
         }
     }
-    // A verdict outranks the scores, and its pair may be no candidate. A reviewer's certainty counts as 1.
+    // An override takes precedence over the scores, and its pair need not be a candidate. Its score is reported as 1.
     let same = dataset.rules.overrides.applied().filter(|(verdict, _)| verdict.is_same);
     for own in same.flat_map(|(_, rows)| rows).filter(|row| row.index() < first_rows) {
         let row = second_of_cluster[clusters[own]];

@@ -14,8 +14,9 @@ use crate::text::normalise;
 
 /// When more records than this share a text, they are blocked by their attribute values and not all compared.
 const COMMON_TEXT: usize = 32;
-/// Among them, a value is a blocking key if at most so many records have it. A record looks up so many of its values.
+/// Among those records, a value is a blocking key if at most this many have it.
 const RARE_VALUE: usize = 16;
+/// A record looks up this many of its blocking keys.
 const VALUES_LOOKED_UP: usize = 6;
 /// A record is also paired with this many of its neighbours in the order of the attributes.
 const NEIGHBOURS: usize = 2;
@@ -81,16 +82,17 @@ impl ValueIndex {
         let mut in_order = records.of_member.get(member).to_vec();
         let mut holders: FxHashMap<u64, Vec<RecordId>> = FxHashMap::default();
         for record in &in_order {
-            values(records.row(rows, *record))
-                .into_iter()
-                .for_each(|value| holders.entry(value).or_default().push(*record));
+            for value in values(records.row(rows, *record)) {
+                holders.entry(value).or_default().push(*record);
+            }
         }
         holders.retain(|_, holders| holders.len() <= RARE_VALUE);
         in_order.sort_by_key(|record| &records.row(rows, *record).attributes);
         Self { holders, in_order }
     }
 
-    /// The neighbours link records that have no rare value, such as those without attributes.
+    /// The records that `record` is paired with: those that share a rare value with it, and its neighbours. The
+    /// neighbours connect records that have no rare value, such as those without attributes.
     fn partners<'a>(&'a self, rows: &Rows, records: &Records, record: RecordId) -> impl Iterator<Item = RecordId> + 'a {
         let row = records.row(rows, record);
         let mut sharing: Vec<&Vec<RecordId>> = values(row).iter().filter_map(|value| self.holders.get(value)).collect();

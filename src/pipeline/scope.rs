@@ -11,7 +11,7 @@ use crate::ids::{ClusterId, Id, RecordId, RowId};
 pub(crate) enum Scope {
     /// Every row of the dataset.
     All,
-    /// The rows that have changed since a result was stored, and those that they bear on.
+    /// The rows that have changed since a result was stored, and the rows whose clusters they may affect.
     Changed(ChangedRows),
     /// The stored clusters of two rows, which stay as they are.
     TwoClusters { cluster_of_row: Vec<ClusterId>, pair: [RowId; 2] },
@@ -51,8 +51,8 @@ impl Scope {
     }
 }
 
-/// The rows that are clustered anew. A row brings along its stored cluster, its record, and the rows that overrides
-/// make the same as it.
+/// The rows that are clustered again. Adding a row also adds the rest of its stored cluster, the rest of its record,
+/// and the rows that an override says are the same as it.
 pub(crate) struct ChangedRows {
     /// Each row's stored cluster, if it has one.
     cluster_of_row: Vec<Option<ClusterId>>,

@@ -15,7 +15,7 @@ pub(crate) struct Scored<'a> {
     pub scores: Vec<f64>,
 }
 
-/// Without a `stored` model, one is fitted to the rows.
+/// Finds and scores the candidates of the rows in scope. Without a `stored` model, one is fitted to the rows.
 pub(crate) fn score<'a>(
     mut dataset: Dataset<'a>,
     mut scope: Scope,
@@ -38,7 +38,8 @@ pub(crate) fn score<'a>(
         }
     };
     let mut fitted = pass(&mut dataset, &scope)?;
-    // The clusters that changed rows link to are added and joined in their turn, so that the linkage sees them whole.
+    // The clusters that changed rows link to are added to the scope and get their own candidates in a second pass, so
+    // that the linkage sees each of them whole.
     if let Scope::Changed(changed) = &mut scope {
         changed.add_linked(&dataset, &fitted.scores);
         drop(fitted);

@@ -9,7 +9,7 @@ use crate::ids::{Id, MemberId, RecordId, RowId};
 use crate::rules::Pairing;
 use crate::text::normalise;
 
-/// A value that more rows have is a switchboard number or a placeholder.
+/// A value that more rows than this have is skipped, because it is probably a switchboard number or a placeholder.
 const MOST_SHARING: usize = 100;
 
 /// The pairs of records that share a value, which is compared by its letters and digits alone.

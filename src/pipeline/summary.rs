@@ -1,4 +1,4 @@
-//! What a user should know of the clusters, and of what their settings cost.
+//! Counts the clusters for the summary, and warns of results that suggest a poor setting.
 
 use std::collections::BTreeMap;
 
@@ -13,9 +13,9 @@ use crate::score::{Candidate, ScoredPair};
 use crate::summary::{ClusteringSummary, LargeCluster};
 
 const LARGEST: usize = 3;
-/// A cluster of this many different texts, and this share of all texts, is more likely a chain than a thing.
+/// A cluster with this many different texts, and this share of all texts, is probably a chain of near misses.
 const GIANT: (usize, f64) = (100, 0.05);
-/// The warning about φ needs this many lost matches in the probe, and this share of its matches.
+/// The warning about φ is given if the probe lost at least this many matches, and this share of its matches.
 const COSTLY: (usize, f64) = (5, 0.2);
 
 pub(super) fn of_clusters(dataset: &Dataset, clustering: &Clustering, forbidden: &[ScoredPair]) -> ClusteringSummary {

@@ -20,7 +20,7 @@ pub(crate) struct Rules {
     pub overrides: Overrides,
 }
 
-/// Numbers the values that rules compare, each with the rule that it is of.
+/// Numbers the values that rules compare. Equal values of different rules get different numbers.
 #[derive(Default)]
 pub(crate) struct RuleValues {
     numbers: FxHashMap<(usize, String), u32>,
@@ -86,12 +86,12 @@ impl Rules {
         by_column.chain(brand).chain(verdicts).collect()
     }
 
-    /// Each override is a rule of its own, after the columns and the brands.
+    /// The rule number of the first override. Each override is a rule, numbered after the columns and the brands.
     fn first_verdict(&self) -> u32 {
         self.settings.must_agree.len() as u32 + 1
     }
 
-    /// The flag behind a refusal, or the override itself if it was one.
+    /// Names the flag that caused a refusal, or spells out the override if one caused it.
     pub(crate) fn describe(&self, refusal: Refusal, values: &RuleValues) -> String {
         match refusal {
             Refusal::Agree(rule) if rule >= self.first_verdict() => {
@@ -101,7 +101,7 @@ impl Rules {
         }
     }
 
-    /// The flag behind a refusal.
+    /// Names the flag that caused a refusal.
     pub(crate) fn name(&self, refusal: Refusal, values: &RuleValues) -> String {
         let flag = |flag: &str, column: Option<&String>, otherwise: &str| {
             column.map_or_else(|| otherwise.to_owned(), |column| format!("{flag} {column}"))

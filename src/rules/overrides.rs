@@ -12,13 +12,14 @@ use crate::monitor::Monitor;
 use crate::source::{Rows, Sheet};
 use crate::spec::{RowName, Verdict};
 
-/// The verdicts of a job, and those of them whose rows it has.
+/// The verdicts of a job, and the rows that they name.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Overrides {
     pub verdicts: Vec<Verdict>,
-    /// For each verdict its two rows, if both are there.
+    /// The two rows of each verdict, if both exist.
     found: Vec<Option<[RowId; 2]>>,
-    /// For a row, its verdicts, each with the side that the row takes. Rows that are the same take one side.
+    /// For each row, its verdicts as (verdict number, side). A verdict of "same" puts both rows on side 0, and one of
+    /// "different" puts them on sides 0 and 1. A cluster may hold only one side of a verdict.
     sides: FxHashMap<RowId, Vec<(u32, u32)>>,
 }
 
@@ -65,7 +66,7 @@ impl Verdict {
 }
 
 impl Overrides {
-    /// The verdicts of a job, whose rows are not known yet.
+    /// Reads the verdicts of a job. [`Self::locate`] finds their rows later.
     pub(crate) fn read(job: &Job, monitor: &Monitor) -> Result<Self> {
         let sources: Vec<&str> = job.sources.iter().map(|source| source.name.as_str()).collect();
         let of_file = job.rules.override_file.as_deref().map(|path| Verdict::read(path, &sources, monitor));

@@ -1,4 +1,5 @@
-//! Which members may be a candidate pair. The SQL of the join asks the same, in `queries/shared.sql`.
+//! Decides which members may be a candidate pair. The SQL join applies the same conditions on blocks and sources, in
+//! `queries/candidates.sql`, `queries/nearest.sql` and `queries/products.sql`.
 
 use crate::groups::Groups;
 use crate::ids::MemberId;
@@ -41,7 +42,7 @@ impl<'a> Pairing<'a> {
         self.obstacle(a, b).is_none()
     }
 
-    /// Whether no two members have an obstacle.
+    /// Whether every two members may be a pair.
     pub(crate) fn allows_all(&self) -> bool {
         self.within_sources && self.corpus.members.iter().all(|member| member.block == 0)
     }

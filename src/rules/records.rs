@@ -1,4 +1,5 @@
-//! Groups the rows into records. The rows of a record are equal in text, attributes and constraints, and are scored once.
+//! Groups the rows into records. The rows of a record are equal in text, attributes and constraints, so they are scored
+//! once.
 
 use rustc_hash::FxHashMap;
 

@@ -38,7 +38,7 @@ pub(super) fn add(
     Ok(())
 }
 
-/// Measured on the text, since a parser gives up on what is very deep.
+/// Measures the nesting depth on the text itself, because a parser gives up on very deep values.
 fn depth(json: &str) -> usize {
     let (mut level, mut deepest, mut in_string) = (0_usize, 0, false);
     let mut bytes = json.bytes();

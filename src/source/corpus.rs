@@ -52,7 +52,7 @@ impl Corpus {
         Self::new(texts, members, rows)
     }
 
-    /// For rows that know their members.
+    /// Builds a corpus from rows whose members are already numbered.
     pub(crate) fn new(texts: Vec<Box<str>>, members: Vec<Member>, rows: &[Row]) -> Self {
         let placed = RowId::enumerate(rows).filter_map(|(index, row)| Some((row.member?, index)));
         let rows_of_member = Groups::from_pairs(members.len(), placed);

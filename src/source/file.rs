@@ -38,12 +38,12 @@ impl Sheet {
         Ok(sheet)
     }
 
-    /// A file that is no source, such as labels, in the format that its extension tells.
+    /// Reads a file that is not a source, such as labels, in the format that its extension indicates.
     pub(crate) fn of_path(path: &Path, monitor: &Monitor) -> Result<Self> {
         Self::read(&SourceFile::at(path.to_owned(), None)?.1, monitor)
     }
 
-    /// A file that textjoin wrote, with its cells as they were before formulas were escaped.
+    /// Reads a file that textjoin wrote, and undoes the escaping of formulas in its cells.
     pub(crate) fn of_result(path: &Path, monitor: &Monitor) -> Result<Self> {
         let file = SourceFile::at(path.to_owned(), None)?.1;
         let written = Self::read(&file, monitor)?;
@@ -60,7 +60,7 @@ impl Sheet {
     }
 }
 
-/// A small file of text, such as the config or a list of brands.
+/// Reads a small text file, such as the config or a list of brands.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     decode(read_all(open(path)?, path.display())?, None, path.display(), "")
 }
@@ -82,7 +82,7 @@ fn read_all(mut reader: impl Read, name: impl std::fmt::Display) -> Result<Vec<u
     Ok(bytes)
 }
 
-/// Read on a thread of its own, so that a job that waits for its input can still be stopped.
+/// Reads standard input on a thread of its own, so that a job that waits for input can still be stopped.
 fn stdin(monitor: &Monitor) -> Result<Vec<u8>> {
     let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::spawn(move || sender.send(read_all(io::stdin(), "standard input")));
@@ -94,7 +94,7 @@ fn stdin(monitor: &Monitor) -> Result<Vec<u8>> {
     }
 }
 
-/// A byte-order mark outranks `encoding`. Bytes that the encoding lacks are never replaced.
+/// Decodes a file. A byte-order mark takes precedence over `encoding`, and invalid bytes are an error.
 fn decode(
     bytes: Vec<u8>,
     encoding: Option<&'static Encoding>,
@@ -102,7 +102,7 @@ fn decode(
     other_remedy: &str,
 ) -> Result<String> {
     let (text, used, is_malformed) = encoding.unwrap_or(UTF_8).decode(&bytes);
-    // UTF-16 with no mark passes for UTF-8 with a NUL beside each letter.
+    // UTF-16 without a byte-order mark is valid UTF-8, but has a NUL beside each letter.
     let has_nul_first = text.bytes().take(2).any(|byte| byte == 0);
     if is_malformed || has_nul_first {
         let line = text[..text.find(['\u{fffd}', '\0']).unwrap_or_default()].split('\n').count();

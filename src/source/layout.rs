@@ -12,7 +12,7 @@ use crate::text::agreement_key;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Wanted {
     pub kept: Vec<String>,
-    /// Named by rules such as `--unique-within`. A source may lack one.
+    /// The columns that rules such as `--unique-within` name. A source may lack one.
     pub rules: Vec<String>,
     /// Whether the ids will be kept beyond this run.
     pub is_stored: bool,
@@ -64,9 +64,9 @@ impl Wanted {
 #[derive(Debug, Default)]
 pub(crate) struct Layout {
     pub columns: Vec<Column>,
-    /// Where each of `columns` stands in the source.
+    /// The position of each of `columns` in the source.
     pub places: Vec<usize>,
-    /// Empty when rows are numbered.
+    /// The key's columns. There are none when the ids are row numbers.
     pub key: Vec<usize>,
     pub on: Vec<usize>,
     pub block: Vec<usize>,
@@ -119,7 +119,7 @@ impl Layout {
         places.into_iter().map(take_one).collect()
     }
 
-    /// `cells` are those of `columns`, and `number` counts the source's rows from 1.
+    /// Makes a row. `cells` holds the values of `columns`, and `number` counts the source's rows from 1.
     pub(crate) fn row(&self, source: u32, number: usize, cells: &[Option<&str>]) -> Result<Row> {
         let typed = |column: usize| cells[column].unwrap_or_default();
         let is_null = |value: &str| self.null_values.iter().any(|null| null.eq_ignore_ascii_case(value.trim()));
@@ -147,7 +147,7 @@ impl Layout {
                 attributes::add(&self.columns[*column].name, cell(*column), &self.limits, &mut pairs)
             })
         });
-        // Each value's length keeps ("ab", "c") apart from ("a", "bc").
+        // Each value is prefixed by its length, so that ("ab", "c") differs from ("a", "bc").
         let block = (self.block.iter())
             .map(|column| agreement_key(cell(*column)).map(|value| format!("{}:{value}", value.len())))
             .collect::<Option<String>>();
@@ -200,7 +200,7 @@ pub(crate) fn text_columns(columns: &[Column]) -> Vec<&Column> {
     text_places(columns, &default_key(columns)).into_iter().map(|place| &columns[place]).collect()
 }
 
-/// The text columns beside the key or, where there are none, within it.
+/// The text columns outside the key or, if there are none, those of the key.
 fn text_places(columns: &[Column], key: &[usize]) -> Vec<usize> {
     let is_text = |place: &usize| matches!(columns[*place].kind, ColumnKind::Text | ColumnKind::Untyped);
     let (within, beside): (Vec<_>, Vec<_>) = (0..columns.len()).filter(is_text).partition(|place| key.contains(place));

@@ -1,4 +1,4 @@
-//! Holds a row to the limits on its size.
+//! Enforces the limits on the size of a row.
 
 use indicatif::HumanCount;
 
@@ -6,7 +6,7 @@ use super::Row;
 use crate::error::{Error, Result};
 use crate::spec::RowLimits;
 
-/// The limit that a row passes.
+/// The limit that a row exceeds.
 #[derive(Debug)]
 pub(super) enum Excess {
     Length { characters: usize, of: String },
@@ -22,7 +22,7 @@ impl RowLimits {
         }
     }
 
-    /// Refuses the job, or sets the row aside.
+    /// Refuses the job, or under `--skip-oversized` leaves the row unmatched.
     pub(super) fn enforce(&self, row: &mut Row, excess: Excess) -> Result<()> {
         if self.skip_oversized {
             (row.is_oversized, row.block, row.attributes) = (true, None, Box::default());

@@ -40,13 +40,14 @@ pub(crate) struct Row {
     pub id: Box<str>,
     pub text: Box<str>,
     pub attributes: Box<[Attribute]>,
-    /// The kept columns, then the columns that rules name. Empty where the source has none.
+    /// The values of the kept columns, and then of the columns that rules name. A value is empty if the source lacks
+    /// its column.
     pub values: Box<[Box<str>]>,
-    /// What the row must share with a partner. None when a blocking column is empty.
+    /// The blocking key, which a row must share with its partners. It is `None` when a blocking column is empty.
     pub block: Option<Box<str>>,
     /// The row's text in its source and block, once the texts are numbered.
     pub member: Option<MemberId>,
-    /// Beyond a limit, and so in no block.
+    /// Whether the row exceeds a size limit. Such a row is in no block.
     pub is_oversized: bool,
 }
 
@@ -162,7 +163,7 @@ impl Rows {
         &self.sources[row.source as usize]
     }
 
-    /// The rows of these sources and ids.
+    /// Finds the row that each (source name, id) names, if it exists.
     pub(crate) fn find<'a>(&self, names: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Vec<Option<RowId>> {
         let mut places: FxHashMap<(&str, &str), Option<RowId>> = names.clone().map(|name| (name, None)).collect();
         if !places.is_empty() {

@@ -13,7 +13,7 @@ use crate::spec::{FileFormat, Source, SourceFile};
 #[derive(Debug, Default)]
 pub(crate) struct Sheet {
     pub(super) name: String,
-    /// None for rows that were in memory.
+    /// This is `None` for rows that came from memory.
     format: Option<FileFormat>,
     pub(super) header: Vec<String>,
     text: String,
@@ -65,7 +65,7 @@ impl Sheet {
         self.rows.len()
     }
 
-    /// Where these columns stand, if it has them all.
+    /// The positions of these columns, if the sheet has them all.
     pub(crate) fn places<const N: usize>(&self, names: [&str; N]) -> Option<[usize; N]> {
         let places = names.map(|name| self.header.iter().position(|column| column.trim().eq_ignore_ascii_case(name)));
         places.iter().all(Option::is_some).then(|| places.map(Option::unwrap_or_default))
@@ -90,7 +90,7 @@ impl Sheet {
         Error::failed(format!("{}: {fault}", self.place_of_line(line)))
     }
 
-    /// Adds to the error about an id that comes twice where one first does.
+    /// Adds the lines of the first repeated id to an error about repeated ids.
     pub(super) fn locate_twins(&self, layout: &Layout, error: Error) -> Error {
         let key = |row| layout.key.iter().map(|column| self.cell(row, layout.places[*column])).collect::<Vec<_>>();
         let mut seen = FxHashMap::default();
@@ -108,7 +108,7 @@ impl Sheet {
         (0..self.rows.len()).filter_map(move |row| self.cell(row, column))
     }
 
-    /// The columns, of which those with some letter outside a JSON object count as text.
+    /// The sheet's columns. A column counts as text if it has a letter outside a JSON object.
     pub(crate) fn columns(&self) -> Vec<Column> {
         let is_text = |cell: &str| !cell.starts_with('{') && cell.chars().any(char::is_alphabetic);
         let column = |(place, name): (usize, &String)| {
@@ -122,7 +122,7 @@ impl Sheet {
         self.header.iter().enumerate().map(column).collect()
     }
 
-    /// A file with not even a header is an empty source, with whatever columns the job names.
+    /// Treats a file that lacks even a header as an empty source that has whatever columns the job names.
     pub(super) fn columns_for(&self, source: &Source, wanted: &Wanted) -> Vec<Column> {
         if self.header.is_empty() { source.named_columns(&wanted.rules, "text") } else { self.columns() }
     }

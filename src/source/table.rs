@@ -68,7 +68,7 @@ impl<'a> OpenTable<'a> {
         self.finish(rows, attributes)
     }
 
-    /// For a table that SQL alone reads.
+    /// Keeps only the layout, for a table whose rows the driver does not read.
     pub(crate) fn into_layout(self) -> Layout {
         self.connection.close();
         self.layout
@@ -97,7 +97,8 @@ impl<'a> OpenTable<'a> {
     }
 }
 
-/// The database and the key of a table whose key is one column. A stored result cannot do without a key.
+/// The database and the key column of a table whose key is one column. Fails if the table has no key, because a stored
+/// result needs one.
 pub(crate) fn key_column<'a>(source: &'a Source, monitor: &Monitor) -> Result<Option<(&'a Url, Column)>> {
     let Location::Table { url: Some(url), name } = &source.location else { return Ok(None) };
     let mut connection = Connection::open(url, monitor)?;

@@ -5,7 +5,8 @@ use crate::db::{Role, StoredTables, TableName, Url};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
-/// Removes the records of the results whose tables the user has dropped, in the default schema, and names them.
+/// Removes the manifest, rows and index of each result in the default schema whose table the user has dropped. Returns
+/// a description of each.
 pub(crate) fn forget_dropped(url: &Url, only_list: bool, monitor: &Monitor) -> Result<Vec<String>> {
     let any = TableName { schema: None, name: "textjoin".to_owned() };
     let names = StoredTables::open(url, &any, monitor).and_then(|mut tables| {
@@ -20,10 +21,10 @@ pub(crate) fn forget_dropped(url: &Url, only_list: bool, monitor: &Monitor) -> R
             Some(manifest) => Ok::<_, Error>(tables.is_gone(manifest.main_role())),
             None => Ok(false),
         };
-        // A run may have been about to make the table anew.
+        // Check again under the lock, because a run may have been about to create the table again.
         if is_dropped(&mut tables)? && tables.lock().is_ok() && is_dropped(&mut tables)? {
             if !only_list {
-                tables.transaction(|tables| Role::RECORDS.iter().try_for_each(|role| tables.clear(*role)))?;
+                tables.transaction(|tables| Role::SHARED.iter().try_for_each(|role| tables.clear(*role)))?;
             }
             forgotten.push(format!("the record of the dropped result {name}"));
         }

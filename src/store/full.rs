@@ -1,4 +1,4 @@
-//! A full run into a stored result, which learns everything anew.
+//! A full run into a stored result, which computes the weights and fits the model again.
 
 use super::index::Index;
 use super::manifest::Manifest;

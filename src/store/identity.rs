@@ -1,4 +1,4 @@
-//! Gives today's clusters the ids and the canonical rows of those that were stored.
+//! Gives the current clusters the ids and the canonical rows of the stored ones.
 
 use std::cmp::Reverse;
 
@@ -13,13 +13,13 @@ use crate::summary::StoredSummary;
 
 /// What became of the stored clusters.
 pub(super) struct Succession {
-    /// The ids that no cluster has any more, each with that of the cluster that has most of its rows.
+    /// The ids that are no longer in use. Each maps to the cluster that now has most of its rows, if any are left.
     pub retired: FxHashMap<ClusterId, Option<ClusterId>>,
     pub last_cluster_id: ClusterId,
     pub summary: StoredSummary,
 }
 
-/// The rows that a stored cluster and one of today's share.
+/// The rows that a stored cluster and a current one share.
 struct Overlap {
     old: ClusterId,
     new: usize,
@@ -27,7 +27,7 @@ struct Overlap {
     canonical: Option<RowId>,
 }
 
-/// What is known of a cluster, stored or today's.
+/// The counts of a stored or a current cluster.
 #[derive(Clone, Copy, Default)]
 struct ClusterCounts {
     rows: u32,
@@ -37,7 +37,7 @@ struct ClusterCounts {
     partner: Option<ClusterId>,
 }
 
-/// Turns the outcome's clusters, which count from 1, into lasting ids.
+/// Replaces the outcome's cluster numbers, which count from 1, by stable ids.
 ///
 /// The largest overlaps go first, so on a merge or a split the larger part keeps the id. A tie goes to the older id,
 /// and then to the part with the canonical row.
@@ -56,11 +56,11 @@ pub(super) fn inherit(
     let (mut summary, mut canonical) = (StoredSummary::default(), vec![None; new.len()]);
     let mut heirs: FxHashMap<ClusterId, usize> = FxHashMap::default();
     for overlap in &overlaps {
-        let (stored, today) = (old.entry(overlap.old).or_default(), &mut new[overlap.new]);
-        (stored.overlaps, today.overlaps) = (stored.overlaps + 1, today.overlaps + 1);
-        if stored.partner.is_none() && today.partner.is_none() {
-            (stored.partner, today.partner) = (Some(ClusterId::at(overlap.new + 1)), Some(overlap.old));
-            summary.changed_clusters += u64::from(stored.rows.max(today.rows) > overlap.rows);
+        let (stored, current) = (old.entry(overlap.old).or_default(), &mut new[overlap.new]);
+        (stored.overlaps, current.overlaps) = (stored.overlaps + 1, current.overlaps + 1);
+        if stored.partner.is_none() && current.partner.is_none() {
+            (stored.partner, current.partner) = (Some(ClusterId::at(overlap.new + 1)), Some(overlap.old));
+            summary.changed_clusters += u64::from(stored.rows.max(current.rows) > overlap.rows);
             canonical[overlap.new] = overlap.canonical.or(canonical[overlap.new]);
         } else {
             summary.moved_rows += u64::from(overlap.rows);
@@ -76,7 +76,7 @@ pub(super) fn inherit(
         Ok(last_cluster_id)
     };
     let ids: Vec<ClusterId> =
-        new.iter().map(|today| today.partner.map_or_else(&mut next_id, Ok)).collect::<Result<_>>()?;
+        new.iter().map(|current| current.partner.map_or_else(&mut next_id, Ok)).collect::<Result<_>>()?;
     for (cluster, chosen) in outcome.cluster_of_row.iter_mut().zip(&mut outcome.canonical_of_row) {
         *chosen = canonical[cluster.index() - 1].filter(|_| keeps_canonical).unwrap_or(*chosen);
         *cluster = ids[cluster.index() - 1];
@@ -85,7 +85,7 @@ pub(super) fn inherit(
     let gone = old.iter().filter(|(_, stored)| stored.partner.is_none());
     let retired: FxHashMap<_, _> = gone.map(|(id, _)| (*id, heirs.get(id).map(|heir| ids[*heir]))).collect();
     summary.new_clusters = (last_cluster_id.0 - last_id.0).into();
-    summary.merged_clusters = new.iter().filter(|today| today.overlaps > 1).count() as u64;
+    summary.merged_clusters = new.iter().filter(|current| current.overlaps > 1).count() as u64;
     summary.split_clusters = old.values().filter(|stored| stored.overlaps > 1).count() as u64;
     summary.retired_clusters = retired.len() as u64;
     summary.new_rows = before.of_row.iter().filter(|stored| stored.is_none()).count() as u64;
@@ -93,7 +93,7 @@ pub(super) fn inherit(
     Ok(Succession { retired, last_cluster_id, summary })
 }
 
-/// In the order in which they claim ids.
+/// Lists the overlaps in the order in which they claim ids.
 fn overlaps(clusters: &[ClusterId], before: &Before) -> Vec<Overlap> {
     let rows = RowId::enumerate(clusters).zip(&before.of_row);
     let mut kept: Vec<(ClusterId, ClusterId, Option<RowId>)> = rows

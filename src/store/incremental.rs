@@ -1,4 +1,4 @@
-//! `--incremental`: clusters anew only what the new, changed and deleted rows bear on.
+//! `--incremental`: clusters again only the rows that the new, changed and deleted rows may affect.
 
 use rustc_hash::FxHashSet;
 

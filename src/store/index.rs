@@ -1,5 +1,5 @@
-//! What a stored result keeps in order to join new texts: the tokens' weights, the texts under their rarer tokens,
-//! and the scorer's term statistics.
+//! The index that a stored result keeps in order to join new texts: the token weights, posting lists for the rarer
+//! tokens, and the scorer's term statistics.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -17,12 +17,12 @@ use crate::text::{Entry, Vectors};
 /// `RARE` texts have.
 const HEADS: usize = 6;
 const RARE: u32 = 256;
-/// A search for the nearest texts stops at the token with which it has gone through so many postings.
+/// A search for the nearest texts takes no further token once it has read this many postings.
 const BUDGET: usize = 4_000;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Index {
-    /// How many texts the weights are of.
+    /// The number of texts from which the weights were computed.
     texts: u64,
     /// Texts are numbered from 1, and keep their numbers until the next full run.
     pub last_text_number: TextNumber,
@@ -34,7 +34,8 @@ pub(super) struct Index {
     statistics: Section,
 }
 
-/// For each token its texts, in six bytes each: the number, and in 255ths the token's `rest` and its weight.
+/// The posting list of each token. A posting has six bytes: four for the text's number, and one each for the token's
+/// `rest` and its weight, in 255ths.
 #[derive(Default)]
 pub(super) struct Postings(FxHashMap<u64, Vec<u8>>);
 
@@ -59,17 +60,14 @@ impl Index {
         settings: &JoinSettings,
         statistics: FxHashMap<u64, TermStatistics>,
     ) -> (Self, Additions) {
-        // With `--top` alone every token would be of the prefix.
+        // With `--top` and no φ, every token would be in the prefix, so the default φ is used instead.
         let least_rest = if settings.phi == Phi::NONE { Phi::DEFAULT } else { settings.phi }.bound_squared();
         let index = Self { texts: texts.into(), last_text_number: TextNumber(texts), least_rest, ..Self::default() };
         let numbered: Vec<_> = (0..texts).map(TextId).map(|text| (text, TextNumber::of_full_run(text))).collect();
         let values: [Values; 3] = [
             vectors.vocabulary.iter().map(|(token, df)| (*token, df.to_le_bytes().into())).collect(),
             index.post(vectors, &numbered).0.into_iter().collect(),
-            statistics
-                .into_iter()
-                .map(|(hash, counts_of_term)| (hash, counts_of_term.map(u32::to_le_bytes).concat()))
-                .collect(),
+            statistics.into_iter().map(|(hash, counts)| (hash, counts.map(u32::to_le_bytes).concat())).collect(),
         ];
         let sections = [0, 1, 2].map(|number| Section::sized_for(number, &values[usize::from(number)]));
         let [weights, postings, statistics] = sections;
@@ -84,7 +82,7 @@ impl Index {
             let is_posted = move |(place, entry): &(usize, Entry)| {
                 *place < heads || entry.df <= RARE || entry.rest >= self.least_rest
             };
-            // Rounded up, so that the bound loses no pair.
+            // Shares are rounded up, so that the bound loses no pair.
             let byte = |share: f64| (255.0 * share).ceil() as u8;
             let posted = entries.into_iter().enumerate().filter(is_posted);
             posted.map(move |(_, entry)| (entry.fingerprint, [a, b, c, d, byte(entry.rest), byte(entry.weight)]))
@@ -127,20 +125,21 @@ impl Index {
         let mut statistics = Vec::new();
         self.statistics.read(tables, hashes, |hash, bytes| {
             let counts: Vec<u32> = bytes.as_chunks().0.iter().map(|count| u32::from_le_bytes(*count)).collect();
-            statistics.extend(counts.try_into().ok().map(|counts_of_term| (hash, counts_of_term)));
+            statistics.extend(counts.try_into().ok().map(|counts| (hash, counts)));
         })?;
         Ok(statistics)
     }
 
-    /// Room for [`Self::search`] to note where each text stands in its result.
+    /// A buffer in which [`Self::search`] notes the position of each text in its result.
     pub(super) fn slots(&self) -> Vec<u32> {
         vec![0; self.last_text_number.index() + 1]
     }
 
-    /// The texts that the prefix of these entries leads to, and then more as the budget allows.
+    /// Finds the texts that share a token with the prefix of `entries`, and then more texts as far as the budget
+    /// allows.
     ///
-    /// If t is the rarest token of two texts, their squared cosine is at most the product of their rests at t. All
-    /// texts rank the tokens alike, since the weights stay as stored.
+    /// If t is the rarest token that two texts share, their squared cosine is at most the product of their rests at t.
+    /// All texts rank the tokens in the same order, because the weights stay as they were stored.
     pub(super) fn search(&self, entries: &[Entry], postings: &Postings, slots: &mut [u32]) -> Vec<Hit> {
         let (mut hits, mut spent) = (Vec::<Hit>::new(), 0);
         for entry in entries {
@@ -177,7 +176,7 @@ impl Additions {
     }
 }
 
-/// Puts the `count` that overlap most first, in no order, and returns them.
+/// Moves the `count` hits with the largest overlap to the front, in no particular order, and returns them.
 pub(super) fn likeliest(hits: &mut [Hit], count: usize) -> &[Hit] {
     if hits.len() > count {
         hits.select_nth_unstable_by(count, |a, b| b.overlap.total_cmp(&a.overlap).then(a.number.cmp(&b.number)));

@@ -79,11 +79,9 @@ impl IndexCandidates {
         let Dataset { rows, corpus, vectors, .. } = &dataset;
         let texts = rows.rows.iter().map(|row| Some(corpus.text_of(row.member?)));
         let (mut numbers, mut unnumbered) = (vec![TextNumber::NONE; corpus.texts.len()], Vec::new());
-        texts
-            .clone()
-            .zip(&known)
-            .filter_map(|(text, number)| text.zip(*number))
-            .for_each(|(text, number)| numbers[text] = number);
+        for (text, number) in texts.clone().zip(&known).filter_map(|(text, number)| text.zip(*number)) {
+            numbers[text] = number;
+        }
         let number = |(text, known): (Option<TextId>, &Option<TextNumber>)| {
             if let Some(text) = text.filter(|text| numbers[*text] == TextNumber::NONE) {
                 index.last_text_number.0 += 1;
@@ -109,10 +107,9 @@ impl CandidateSource for IndexCandidates {
         let (mut members, mut clusters) = (Vec::new(), FxHashMap::<ClusterId, Vec<MemberId>>::default());
         for (place, row) in RowId::enumerate(&dataset.rows.rows).filter(|(row, _)| scope.contains(*row)) {
             let Some(member) = row.member else { continue };
-            scope
-                .stored_cluster(place)
-                .into_iter()
-                .for_each(|cluster| clusters.entry(cluster).or_default().push(member));
+            if let Some(cluster) = scope.stored_cluster(place) {
+                clusters.entry(cluster).or_default().push(member);
+            }
             if !std::mem::replace(&mut self.is_joined[member], true) {
                 members.push((member, self.text_numbers[dataset.corpus.rows_of_member.get(member)[0]]));
             }

@@ -17,16 +17,16 @@ use crate::spec::RowLimits;
 use crate::summary::Summary;
 use crate::text::{Vectors, normalise};
 
-/// The rows of so many texts are fetched and scored for each text, and so many more for each match that is wanted.
+/// For each text, the rows of this many stored texts are scored, plus this many for each match that is wanted.
 const SHORTLIST: (usize, usize) = (30, 4);
-/// So many texts are looked up in one state of the result.
+/// This many texts are looked up in one snapshot of the result.
 const BATCH: usize = 500;
 
 /// Which matches are wanted.
 #[derive(Clone, Copy)]
 pub(crate) struct LookupOptions {
     pub top: u32,
-    /// The default is the stored job's.
+    /// The least score of a match. The default is the stored job's threshold.
     pub threshold: Option<f64>,
 }
 
@@ -40,9 +40,9 @@ pub struct Match {
     pub id: String,
     /// Its text as it was stored.
     pub text: String,
-    /// By the stored job's scorer, on the two texts alone.
+    /// The score that the stored job's scorer gives to the two texts alone.
     pub score: f64,
-    /// Under the stored weights.
+    /// The cosine of the two texts under the stored weights.
     pub cosine: f64,
     /// The row's cluster.
     pub cluster_id: u64,

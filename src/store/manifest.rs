@@ -16,7 +16,7 @@ use crate::ids::ClusterId;
 pub(super) struct Manifest {
     /// Counts the runs that wrote the result.
     pub generation: u32,
-    /// Whether `join` made it, and so it has only pairs.
+    /// Whether `join` made the result, which then has only pairs.
     pub is_join: bool,
     pub settings: Settings,
     pub remembered: Remembered,
@@ -26,7 +26,7 @@ pub(super) struct Manifest {
     /// The scorer's own JSON, which names its version.
     pub model: Option<Box<RawValue>>,
     pub rows_at_full_run: u64,
-    /// New, changed and deleted rows, over all incremental runs since.
+    /// The new, changed and deleted rows of all incremental runs since the last full run.
     pub changes_since: u64,
 }
 
@@ -49,7 +49,7 @@ impl Manifest {
         tables.load(Role::Jobs, [vec![job, name, Cell::Integer(self.generation.into()), manifest]].into_iter())
     }
 
-    /// The table without which the user no longer wants the result.
+    /// The result's main table. If the user drops it, the result counts as deleted.
     pub(super) fn main_role(&self) -> Role {
         if self.is_join { Role::Pairs } else { Role::Clusters }
     }

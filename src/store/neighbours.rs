@@ -11,21 +11,21 @@ use crate::pipeline::Dataset;
 use crate::rules::Pairing;
 use crate::text::{Probe, round9};
 
-/// For each of the nearest texts that are wanted, the cosines of so many are computed.
+/// For each nearest text that is wanted, this many exact cosines are computed.
 const SHORTLIST: usize = 16;
 
 pub(super) struct Neighbours<'a> {
     dataset: &'a Dataset<'a>,
     index: &'a Index,
     postings: &'a Postings,
-    /// For each stored text, today's members that have it.
+    /// For each stored text, the current members that have it.
     members: Groups<TextNumber, MemberId>,
     pairing: Pairing<'a>,
     /// For each member, its exclusive keys.
     exclusive: &'a Groups<MemberId, u32>,
-    /// When this is set, a text need not be looked at until it is shortlisted, which halves the time.
+    /// Whether every two members may pair. A text then needs no check until it is shortlisted, which halves the time.
     all_may_pair: bool,
-    /// The pairs that reach this are all wanted.
+    /// If this is set, every pair whose cosine reaches it is wanted.
     phi: Option<Phi>,
     nearest: Option<Top>,
 }
@@ -56,7 +56,7 @@ impl<'a> Neighbours<'a> {
         }
     }
 
-    /// The pairs of these members, each with its text's number.
+    /// Finds the pairs of these members. Each member comes with the number of its text.
     pub(super) fn of(&self, members: &[(MemberId, TextNumber)]) -> Vec<MemberPair> {
         let start = || (self.index.slots(), self.dataset.vectors.probe());
         let of_some = |members: &[(MemberId, TextNumber)]| {
@@ -80,7 +80,7 @@ impl<'a> Neighbours<'a> {
         let mut pairs: Vec<MemberPair> = partners(number).map(|other| MemberPair::new(member, other, 1.0)).collect();
         let mut hits = self.index.search(&vectors.entries(text), self.postings, slots);
         hits.retain(|other| other.number != number && (self.all_may_pair || partners(other.number).next().is_some()));
-        // The index still has the texts that are gone.
+        // The index still lists texts whose rows are gone, and those have no member.
         let mut cosine = |hit: &Hit| {
             self.members.get(hit.number).first().map_or(0.0, |other| probe.cosine(text, corpus.text_of(*other)))
         };
@@ -107,8 +107,8 @@ impl<'a> Neighbours<'a> {
         pairs
     }
 
-    /// The nearest texts that a full run found came from a sample, which cannot be drawn again. So that a cluster
-    /// does not fall apart for that, each of its members is paired with some of those before it.
+    /// Pairs each member of a stored cluster with some of the members before it. A full run finds the nearest texts
+    /// from a sample that cannot be drawn again, so without these pairs the cluster could fall apart.
     pub(super) fn within(&self, cluster: &[MemberId]) -> Vec<MemberPair> {
         let Dataset { corpus, vectors, .. } = self.dataset;
         let Some(top) = self.nearest else { return Vec::new() };

@@ -44,7 +44,7 @@ pub(crate) fn join(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) 
     Ok(joined)
 }
 
-/// On Spark with `--in-database`, where the pairs never reach the driver.
+/// Stores the pairs of a join on Spark with `--in-database`, where they never reach the driver.
 pub(crate) fn join_remotely(job: &Job, into: &Placement, monitor: &Monitor) -> Result<Joined> {
     let mut remote = Remote::open(job, monitor)?;
     let table = monitor.step("check", || RemotePairs::open(remote.workspace(), &into.name))?;
@@ -59,7 +59,7 @@ pub(crate) fn join_remotely(job: &Job, into: &Placement, monitor: &Monitor) -> R
     Ok(Joined::without_pairs(summary))
 }
 
-/// The stored pairs, and those of them that the join no longer has.
+/// Counts the stored pairs, and those of them that the join no longer finds.
 fn count_vanished(tables: &mut StoredTables, joined: &Joined) -> Result<(u64, u64)> {
     let Some(table) = tables.found(Role::Pairs).cloned() else { return Ok((0, 0)) };
     let hasher = std::hash::RandomState::new();

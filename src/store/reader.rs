@@ -23,7 +23,7 @@ impl Reader {
         self.tables.connection.close();
     }
 
-    /// Runs `work` on one state of the result, whatever a run writes meanwhile.
+    /// Runs `work` on a snapshot of the result, so that it does not see what another run writes meanwhile.
     pub(super) fn read<T>(
         &mut self,
         work: impl FnOnce(&mut StoredTables, &Manifest, &Monitor) -> Result<T>,

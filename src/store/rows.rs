@@ -1,4 +1,4 @@
-//! The rows of a stored result in `textjoin_rows`, and which of today's rows they are.
+//! Reads and writes the rows of a stored result in `textjoin_rows`, and matches them with the current rows.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -14,24 +14,24 @@ use crate::text::fingerprint;
 
 #[derive(Clone, Copy)]
 pub(super) struct StoredRow {
-    /// 0 for a row that is in no join.
+    /// This is [`TextNumber::NONE`] for a row that takes no part in the join.
     pub text_number: TextNumber,
     pub cluster: ClusterId,
     pub is_canonical: bool,
     fingerprint: i64,
 }
 
-/// The stored result as it bears on today's rows.
+/// What is stored for each current row, and the stored rows that have since been deleted.
 pub(super) struct Before {
     pub of_row: Vec<Option<StoredRow>>,
     pub deleted: Vec<StoredRow>,
 }
 
-/// The numbers and the id are one cell, since SQLite's driver takes its time over each.
+/// The numbers and the id are read as one cell, because SQLite's driver is slow for each cell.
 const COLUMNS: &str = "source, CONCAT_WS(',', text_number, cluster_id, is_canonical, fingerprint, id)";
 
 impl StoredRow {
-    /// With its id.
+    /// Parses the second cell of [`COLUMNS`] into the row and its id.
     fn of(cell: Option<&str>) -> Result<(Self, &str)> {
         let mut parts = cell.unwrap_or_default().splitn(5, ',');
         let (text_number, cluster, is_canonical) =

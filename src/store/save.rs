@@ -22,19 +22,21 @@ use crate::pipeline::Outcome;
 use crate::score::ScoredPair;
 use crate::spec::Emit;
 
-/// More rows than this that are equal in everything would have too many pairs to be of use.
+/// A record with more rows than this lists only its first row in the table of pairs, which would otherwise be too large
+/// to be useful.
 const MOST_EQUAL_ROWS: usize = 100;
 
 /// A run that is about to be stored.
 pub(super) struct Draft {
-    /// Its clusters count from 1.
+    /// The result, whose clusters still count from 1.
     pub outcome: Outcome,
     pub before: Before,
-    /// For each row.
+    /// The number of each row's text in the index.
     pub text_numbers: Vec<TextNumber>,
     pub manifest: Manifest,
     pub additions: Additions,
-    /// For an incremental run, whether each row was clustered anew. Such rows make up whole clusters, old and new.
+    /// For an incremental run, whether each row was clustered again. These rows make up whole clusters, both as stored
+    /// and as they are now.
     pub redone: Option<Vec<bool>>,
 }
 
@@ -47,7 +49,7 @@ impl Draft {
             identity::inherit(&mut outcome, &before, target.last_cluster_id(), keeps_canonical)?;
         target.into.limit_change(summary.deleted_rows + summary.moved_rows, before.all().count() as u64, "rows")?;
         let listed = listed_rows(&outcome, monitor);
-        // Too many pairs to write out afterwards must stop the run before it stores anything.
+        // If there are too many pairs to write out afterwards, the run must stop before it stores anything.
         let counted = if job.emit == Emit::Pairs { &outcome.rows_of_record } else { &listed };
         check_pair_count(&job.join, row_pairs::count(counted, outcome.links.iter().map(ScoredPair::ends)))?;
 
@@ -80,7 +82,7 @@ impl Draft {
     }
 }
 
-/// Deletes what will be written anew, and returns the texts whose rows those are, unless it is all.
+/// Deletes what will be written again. Returns the texts whose rows were deleted, or `None` if all were.
 fn make_room(
     tables: &mut StoredTables,
     before: &Before,
@@ -157,7 +159,8 @@ fn write_pairs(
     tables.load(Role::ScoredPairs, cells)
 }
 
-/// Every retired id leads straight to a live one, so those that led to a newly retired id are moved on.
+/// Records the retired ids. Each points directly at a live id, so those whose successor has just been retired are
+/// pointed at its successor.
 fn write_retired(tables: &mut StoredTables, retired: &FxHashMap<ClusterId, Option<ClusterId>>) -> Result<()> {
     let mut rows: Vec<(ClusterId, Option<ClusterId>)> = Vec::new();
     tables.fetch(Role::Retired, ["retired_id, successor_id", "successor_id IS NOT NULL"], None, |cells| {

@@ -1,4 +1,5 @@
-//! A section of the stored index. It maps hashes to bytes, kept in `textjoin_index` in buckets, so that one statement reads a few keys or all.
+//! A section of the stored index, which maps hashes to bytes. It is kept in `textjoin_index` in buckets, so that one
+//! statement can read either a few keys or all of them.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -9,10 +10,11 @@ use super::damaged;
 use crate::db::{Cell, Role, StoredTables};
 use crate::error::Result;
 
-/// About so many bytes go to a bucket. A row has at most so many, to stay within a packet of any server.
+/// A bucket holds about this many bytes.
 const BUCKET_BYTES: usize = 1 << 10;
+/// A table row holds at most this many bytes of a bucket, to stay within the packet size of any server.
 const PIECE_BYTES: usize = 1 << 17;
-/// A value is cut into runs of this many bytes, which the size of every item divides.
+/// A value is cut into runs of this many bytes. It is a multiple of the size of every item, so no item is split.
 const RUN_BYTES: usize = 6 << 13;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -34,7 +36,7 @@ impl Section {
         ((key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) % u64::from(self.buckets.max(1))) as u32
     }
 
-    /// A key that is there already then has both values.
+    /// Adds values. A key that is already stored keeps its old value too.
     pub(super) fn add(self, tables: &mut StoredTables, generation: u32, mut values: Values) -> Result<()> {
         values.sort_unstable_by_key(|(key, _)| (self.bucket(*key), *key));
         let job = tables.job();
@@ -48,7 +50,7 @@ impl Section {
         tables.load(Role::Index, rows)
     }
 
-    /// Calls `each` with the values of some keys, a long one in several runs.
+    /// Calls `each` with the values of some keys. A long value comes in several runs.
     pub(super) fn read(
         self,
         tables: &mut StoredTables,
@@ -90,7 +92,8 @@ impl Section {
     }
 }
 
-/// Each run is its key, its length and its bytes.
+/// Packs a bucket's values into pieces, one for each table row. Each run is written as its key, its length and its
+/// bytes.
 fn pieces(values: &[(u64, Vec<u8>)]) -> Vec<Vec<u8>> {
     let (mut pieces, mut piece) = (Vec::new(), Vec::new());
     for (key, run) in values.iter().flat_map(|(key, value)| value.chunks(RUN_BYTES).map(move |run| (key, run))) {

@@ -18,7 +18,7 @@ pub(super) struct Settings {
     pub score: ScoreOptions,
 }
 
-/// Where a source is does not count, because a nightly export has another name each night.
+/// A source's location is not a setting, because a nightly export has a different name each night.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct SourceSettings {
@@ -92,7 +92,7 @@ pub(super) struct ScoreOptions {
     mu: Option<f64>,
 }
 
-/// What the files of a stored job held. A later run uses it in place of a file that it does not name.
+/// The contents of a stored job's brand and override files. A later run uses them if it names no such file.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Remembered {
     pub brands: Option<String>,

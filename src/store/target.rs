@@ -1,4 +1,4 @@
-//! The place of a result, checked and claimed before the work and written after it.
+//! The tables of a result. They are checked and locked before the work, and written after it.
 
 use indicatif::HumanCount;
 
@@ -11,7 +11,7 @@ use crate::monitor::Monitor;
 use crate::source::key_column;
 
 impl Placement {
-    /// `what` is the plural of what is stored.
+    /// Refuses a change that exceeds `--max-change`. `what` names the stored items in the plural.
     pub(super) fn limit_change(&self, changed: u64, stored: u64, what: &str) -> Result<()> {
         let share = changed as f64 / stored.max(1) as f64;
         if share <= self.max_change + 1e-12 {
@@ -53,7 +53,7 @@ impl Target {
                 into.name
             )));
         }
-        for role in roles.iter().chain(&Role::RECORDS) {
+        for role in roles.iter().chain(&Role::SHARED) {
             tables.look_for(*role)?;
         }
         tables.check_rights(roles)?;
@@ -62,7 +62,7 @@ impl Target {
         Ok(Self { tables, ids, roles: roles.to_vec(), last_manifest, into: into.clone() })
     }
 
-    /// A result whose main table the user has dropped starts afresh, and so has none.
+    /// The stored manifest. A result whose main table the user has dropped starts afresh, and so has none.
     pub(super) fn manifest(&self) -> Option<&Manifest> {
         self.last_manifest.as_ref().filter(|_| self.tables.found(self.roles[0]).is_some())
     }
@@ -73,7 +73,7 @@ impl Target {
 
     /// Whether all tables are there, and nobody has emptied one.
     pub(super) fn is_whole(&mut self) -> Result<bool> {
-        if self.roles.iter().chain(&Role::RECORDS).any(|role| self.tables.found(*role).is_none()) {
+        if self.roles.iter().chain(&Role::SHARED).any(|role| self.tables.found(*role).is_none()) {
             return Ok(false);
         }
         let mut count = |role| {
@@ -84,7 +84,7 @@ impl Target {
         Ok(count(Role::Clusters)? == count(Role::Rows)? && count(Role::Index)? > 0)
     }
 
-    /// Other tables may still hold ids of a dropped result.
+    /// The highest id so far. It outlives a dropped result, because the user's other tables may still hold its ids.
     pub(super) fn last_cluster_id(&self) -> ClusterId {
         self.last_manifest.as_ref().map_or(ClusterId(0), |manifest| manifest.last_cluster_id)
     }
@@ -93,7 +93,7 @@ impl Target {
         self.last_manifest.as_ref().map_or(0, |manifest| manifest.generation) + 1
     }
 
-    /// Stores the manifest along with whatever `work` writes, or nothing.
+    /// Stores the manifest and whatever `work` writes, in one transaction.
     pub(super) fn write(
         mut self,
         manifest: &Manifest,
@@ -113,7 +113,8 @@ impl Target {
     }
 }
 
-/// The type of the id columns that are there, if it holds the `wanted` one, since views may depend on it.
+/// The type for the id columns. Existing columns keep their type, because views may depend on it, so this fails if that
+/// type cannot hold the `wanted` one.
 fn fitting_type(tables: &StoredTables, roles: &[Role], wanted: IdType) -> Result<IdType> {
     let mut fitting = None;
     for (role, table) in roles.iter().filter_map(|role| Some((role, tables.found(*role)?))) {

@@ -1,4 +1,4 @@
-//! The one definition of "the same text", and of values that agree.
+//! Defines when two texts are the same, and when two values agree.
 
 use icu_casemap::CaseMapper;
 use icu_normalizer::{ComposingNormalizer, DecomposingNormalizer};
@@ -41,7 +41,7 @@ pub(crate) fn fold(text: &str) -> String {
     ComposingNormalizer::new_nfc().normalize(&bare).into_owned()
 }
 
-/// The form in which two values agree: trimmed and case folded. An empty one agrees with nothing.
+/// The form in which values are compared: trimmed and case folded. An empty value agrees with nothing.
 pub(crate) fn agreement_key(value: &str) -> Option<String> {
     let trimmed = value.trim();
     (!trimmed.is_empty()).then(|| CaseMapper::new().fold_string(trimmed).into_owned())

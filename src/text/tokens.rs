@@ -1,4 +1,4 @@
-//! What a normalised text is cut into. `queries/tokens.sql` says the same in SQL.
+//! The tokens that a normalised text is cut into. `queries/tokens.sql` does the same in SQL.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tokens {
@@ -7,7 +7,7 @@ pub(crate) enum Tokens {
 }
 
 impl Tokens {
-    /// What goes before and after a text.
+    /// The padding that goes before and after a text.
     pub(crate) fn padding(self) -> [String; 2] {
         match self {
             Self::Qgrams(q) => ["$".repeat(q - 1), "#".repeat(q - 1)],

@@ -8,7 +8,7 @@ use crate::ids::TextId;
 
 #[derive(Debug)]
 pub(crate) struct Vectors {
-    /// Each text's tokens in ascending order, a token as often as it occurs.
+    /// Each text's tokens in ascending order. A token is repeated as often as it occurs.
     tokens: Groups<TextId, u32>,
     /// Each token's fingerprint, and the number of texts that have it.
     pub vocabulary: Vec<(u64, u32)>,
@@ -22,13 +22,13 @@ pub(crate) struct Entry {
     pub token: u32,
     pub fingerprint: u64,
     pub df: u32,
-    /// In the text's vector of length 1.
+    /// The token's weight in the text's vector, which has length 1.
     pub weight: f64,
     /// The share of the squared length that lies in this token and the commoner ones, as in `queries/prefix.sql`.
     pub rest: f64,
 }
 
-/// One text spread over the whole vocabulary, so that a cosine is one pass over the other text.
+/// One text's weights as a dense vector, so that a cosine takes one pass over the other text.
 pub(crate) struct Probe<'a> {
     vectors: &'a Vectors,
     weights: Vec<f64>,
@@ -59,8 +59,8 @@ impl Vectors {
         Self::weighed(tokens, vocabulary, texts.len() as u64)
     }
 
-    /// With the weights of an earlier collection of so many texts. A token that it lacked weighs as if one text
-    /// had it, and ranks first.
+    /// Replaces the weights by those of an earlier collection, given its number of texts and its document frequencies.
+    /// A token that the collection lacked is weighted as if one text had it, and ranks as the rarest.
     pub(crate) fn reweigh(mut self, texts: u64, known: &FxHashMap<u64, u32>) -> Self {
         self.vocabulary.iter_mut().for_each(|(token, df)| *df = known.get(token).copied().unwrap_or(0));
         Self::weighed(self.tokens, self.vocabulary, texts.max(1))
@@ -92,7 +92,7 @@ impl Vectors {
         entries
     }
 
-    /// For a pair on its own. A [`Probe`] is quicker for one text against many.
+    /// The cosine of a single pair. A [`Probe`] is quicker for comparing one text with many.
     pub(crate) fn cosine(&self, a: TextId, b: TextId) -> f64 {
         let other = self.tokens.get(b);
         let repeats =
@@ -108,7 +108,7 @@ impl Vectors {
 }
 
 impl Probe<'_> {
-    /// Quickest when `a` stays the same from call to call.
+    /// The cosine of two texts. It is quickest when `a` stays the same from call to call.
     pub(crate) fn cosine(&mut self, a: TextId, b: TextId) -> f64 {
         let vectors = self.vectors;
         if self.text != Some(a) {
@@ -124,7 +124,8 @@ impl Probe<'_> {
     }
 }
 
-/// Figures are rounded so before they are ranked or printed, which hides the order of addition.
+/// Rounds to nine decimals. Figures are rounded before they are ranked or printed, so that the order of floating-point
+/// additions cannot change a result.
 pub(crate) fn round9(figure: f64) -> f64 {
     (figure * 1e9).round() / 1e9
 }

@@ -29,7 +29,7 @@ impl StoredTables {
     pub(super) fn migrate(&mut self) -> Result<()> {
         let format = self.format()?;
         // A user who has dropped one of the tables gets it back.
-        let is_whole = Role::RECORDS.iter().all(|role| self.found(*role).is_some());
+        let is_whole = Role::SHARED.iter().all(|role| self.found(*role).is_some());
         for step in &self.store.migrations()[if is_whole { format } else { 0 }..] {
             self.begin()?;
             self.store.lock_migrations(&mut self.connection)?;

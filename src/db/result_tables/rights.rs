@@ -8,7 +8,7 @@ impl StoredTables {
     /// Checks the tables of `roles` and the shared tables. All of them must have been looked for already.
     pub(crate) fn check_rights(&mut self, roles: &[Role]) -> Result<()> {
         self.begin()?;
-        for role in roles.iter().chain(&Role::RECORDS) {
+        for role in roles.iter().chain(&Role::SHARED) {
             self.try_writing(*role).map_err(|error| match error.is_forbidden() {
                 false => error,
                 true => Error::failed(format!(

@@ -34,7 +34,7 @@ const PAIR_COLUMNS: [&str; 10] = [
 
 impl Role {
     /// The tables that `migrations/` makes, which all results of a schema share.
-    pub(crate) const RECORDS: [Self; 3] = [Self::Jobs, Self::Rows, Self::Index];
+    pub(crate) const SHARED: [Self; 3] = [Self::Jobs, Self::Rows, Self::Index];
 
     pub(in crate::db) fn table_name(self, result: &str) -> String {
         match self {

@@ -40,7 +40,7 @@ impl StoredTables {
     }
 
     fn own_rows(&self, role: Role) -> String {
-        if Role::RECORDS.contains(&role) { format!("job = {}", self.job()) } else { "1 = 1".to_owned() }
+        if Role::SHARED.contains(&role) { format!("job = {}", self.job()) } else { "1 = 1".to_owned() }
     }
 
     /// Updates the planner's statistics of tables that have been rewritten.

@@ -18,7 +18,7 @@ use crate::summary::Summary;
 const LARGEST_CLUSTERS: usize = 500;
 const CLUSTERS: usize = 2000;
 const PAIRS: usize = 1000;
-/// Each of the three lists ends early once its rows hold this much, which only very wide rows reach.
+/// Each of the three lists ends early once its rows hold this many bytes, which only happens with very wide rows.
 const BYTES_A_LIST: usize = 3_000_000;
 const CAPS: Caps = Caps { rows: 20, text: 300, fields: 30, value: 100 };
 
@@ -33,7 +33,7 @@ struct Caps {
 
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
-    /// Under which the browser keeps the marks.
+    /// The key under which the browser keeps the reviewer's marks.
     fingerprint: String,
     sources: &'a [String],
     summary: &'a Summary,
@@ -61,7 +61,7 @@ struct ShownRow<'a> {
     more_fields: usize,
 }
 
-/// Rows are places in [`Page::rows`].
+/// A pair on the page. Its rows are positions in [`Page::rows`].
 #[derive(Serialize)]
 struct ShownPair {
     rows: [usize; 2],
@@ -191,7 +191,7 @@ impl<'a> ShownRow<'a> {
     }
 }
 
-/// Control characters are spelled out, or two rows could differ invisibly.
+/// Shortens a text, and spells out its control characters so that two rows cannot differ invisibly.
 fn excerpt(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", printable(&text[..end])),

@@ -7,14 +7,14 @@ use crate::ids::{Id, RowId};
 use crate::pipeline::Outcome;
 use crate::score::ScoredPair;
 
-/// A scored pair of records, by a row of each.
+/// A scored pair of records, represented by one row of each.
 pub(super) struct RowPair {
     pub rows: [RowId; 2],
     pub score: f64,
     pub is_linked: bool,
 }
 
-/// A cluster goes by its canonical row here, since cluster ids have gaps.
+/// The clusters, each identified by its canonical row because cluster ids have gaps.
 pub(super) struct Clusters {
     pub rows_of_canonical: Groups<RowId, RowId>,
     /// For each row, its lowest score with another row of its cluster. Infinite if it has none.
@@ -60,7 +60,7 @@ impl Clusters {
         least(scored, count, |scored| *scored).into_iter().map(|(_, canonical)| canonical).collect()
     }
 
-    /// The canonical row, and then those that fit worst. Repeats come last, since they tell nothing new.
+    /// Chooses the rows to show: the canonical row, and then those that fit worst. Repeated rows come last.
     pub(super) fn telling_rows(&self, canonical: RowId, count: usize) -> Vec<RowId> {
         least(self.rows_of_canonical.get(canonical).iter().copied(), count, |&row| {
             (row != canonical, self.is_repeat[row], billionths(self.lowest_of_row[row]), row)
@@ -96,7 +96,7 @@ fn billionths(score: f64) -> u64 {
     (score * 1e9).round() as u64
 }
 
-/// The `count` least items in order, with no more than twice as many in memory.
+/// Returns the `count` smallest items in order, and holds at most about twice as many in memory.
 fn least<T, Key: Ord>(items: impl Iterator<Item = T>, count: usize, key: impl Fn(&T) -> Key) -> Vec<T> {
     let mut kept = Vec::new();
     for item in items {
