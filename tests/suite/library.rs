@@ -77,7 +77,8 @@ fn overrides_from_memory_outrank_the_scores() {
 
 #[test]
 fn values_that_no_flag_could_have_are_refused() {
-    let changes: [(fn(&mut Spec), &str); 6] = [
+    type Change = fn(&mut Spec);
+    let changes: [(Change, &str); 6] = [
         (|spec| spec.q = Some(0), "--q must be from 1 to 16"),
         (|spec| spec.jobs = Some(0), "--jobs must be at least 1"),
         (|spec| spec.max_cluster_size = Some(0), "--max-cluster-size must be at least 1"),

@@ -86,17 +86,29 @@ fn snapshot_of_the_public_api() {
 
 /// Public items with their attributes, fields and variants, and public methods under their `impl`.
 fn public_lines(source: &str) -> Vec<String> {
+    // A signature that is wrapped over several lines is put on one.
+    let source = source.replace("(\n        ", "(").replace(",\n    )", ")").replace(">,\n        ", ">, ");
     let lines: Vec<&str> = source.lines().filter(|line| !line.trim().starts_with("//")).collect();
+    let without_body = |line: &str| line.trim_end_matches(" {").to_owned();
     let mut found = Vec::new();
-    for item in lines.split_inclusive(|line| *line == "}" || !line.starts_with(' ') && line.ends_with(';')) {
+    for item in lines.split_inclusive(|line| !line.starts_with(' ') && line.ends_with(['}', ';'])) {
         let item: Vec<&str> = item.iter().copied().filter(|line| !line.is_empty()).collect();
         let Some(head) = item.iter().position(|line| !line.starts_with('#')) else { continue };
-        let is_enum = item[head].starts_with("pub enum");
-        let members =
-            item[head + 1..].iter().filter(|line| line.starts_with("    pub ") || is_enum && line.starts_with(' '));
+        if ["choices!", "scorers!"].iter().any(|name| item[head].starts_with(name)) {
+            // Each variant keeps its name and aliases. Its help and its implementation are free to change.
+            let declared = item[head..].iter().filter(|line| line.trim() != "}");
+            found.extend(declared.filter_map(|line| line.split(": \"").next()?.split(" =>").next()).map(without_body));
+            continue;
+        }
+        let lists_all = ["pub enum", "pub trait", "pub use"].iter().any(|start| item[head].starts_with(start));
+        let is_member = |line: &str| line.strip_prefix("    ").is_some_and(|rest| !rest.starts_with('}'));
+        let is_body = |line: &str| item[head].starts_with("pub trait") && line.starts_with("     ");
+        let members = item[head + 1..]
+            .iter()
+            .filter(|line| line.starts_with("    pub ") || lists_all && is_member(line) && !is_body(line));
         let members: Vec<_> = members.collect();
         if item[head].starts_with("pub ") || item[head].starts_with("impl") && !members.is_empty() {
-            found.extend(item[..=head].iter().chain(members).map(|line| line.trim_end_matches(" {").to_owned()));
+            found.extend(item[..=head].iter().chain(members).copied().map(without_body));
         }
     }
     found
