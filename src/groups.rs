@@ -101,3 +101,18 @@ pub(crate) fn numbered<Key: std::hash::Hash + Eq>(keys: impl Iterator<Item = Key
 pub(crate) fn clusters_by<Key: std::hash::Hash + Eq>(keys: impl Iterator<Item = Key>) -> Vec<ClusterId> {
     numbered(keys).into_iter().map(|number| ClusterId(number + 1)).collect()
 }
+
+/// Returns the `count` smallest items in order, and holds at most about twice as many in memory.
+pub(crate) fn least<T, Key: Ord>(items: impl Iterator<Item = T>, count: usize, key: impl Fn(&T) -> Key) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        kept.push(item);
+        if kept.len() > 2 * count {
+            kept.select_nth_unstable_by_key(count, &key);
+            kept.truncate(count);
+        }
+    }
+    kept.sort_unstable_by_key(&key);
+    kept.truncate(count);
+    kept
+}

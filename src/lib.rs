@@ -64,7 +64,7 @@ pub use join::CompareOptions;
 pub use monitor::{Event, Monitor};
 pub use output::{Cell, Format, Style, Table};
 pub use pipeline::Explanation;
-pub use score::ScorerName;
+pub use score::{ColumnType, ScorerName};
 pub use spec::{
     AttributeTable, Emit, FileFormat, Location, MethodName, RowLimits, Source, SourceFile, Spec, TokenName, Verdict,
 };

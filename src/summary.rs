@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::ids::TextId;
 use crate::job::JoinSettings;
 use crate::monitor::{Log, Monitor};
+use crate::score::ModelSummary;
 use crate::source::{Corpus, Rows};
 use crate::text::normalise;
 
@@ -34,6 +35,8 @@ pub struct Summary {
     /// The number of pairs of rows that the join found.
     pub(crate) pairs: u64,
     pub(crate) estimated_recall: Option<f64>,
+    /// What the scorer has learned of the columns.
+    pub(crate) model: Option<ModelSummary>,
     pub(crate) clustering: Option<ClusteringSummary>,
     /// This is set when the result has only the rows that are in a candidate pair.
     pub(crate) pulled: Option<Pulled>,

@@ -9,7 +9,7 @@ use clap::{Arg, ArgMatches, CommandFactory, ValueHint};
 use serde::Deserialize;
 use serde_yaml::{Mapping, Value};
 
-use textjoin::spelling::did_you_mean;
+use textjoin::spelling::{did_you_mean, quote_name};
 use textjoin::{AttributeTable, Error, Monitor, SourceFile};
 
 use super::args::{DEFAULT_CONFIG, typed_part_of_job};
@@ -196,7 +196,13 @@ impl Config {
 
     fn spell(&self, arg: &Arg, value: &Value) -> Result<Vec<OsString>> {
         let flag = format!("--{}", arg.get_long().unwrap_or_default());
+        let pairs: Vec<Value>;
         let values = match value {
+            Value::Mapping(types) if arg.get_id() == "types" => {
+                let pair = |(column, kind)| Ok(format!("{}={}", quote_name(&scalar(column)?), scalar(kind)?).into());
+                pairs = types.iter().map(pair).collect::<Result<_>>()?;
+                &pairs
+            }
             Value::Null => return Ok(Vec::new()),
             Value::Bool(set) if !arg.get_action().takes_values() => {
                 return Ok(set.then(|| flag.into()).into_iter().collect());

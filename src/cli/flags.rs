@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use textjoin::{Format, Linkage, MethodName, RowLimits, ScorerName, Spec, TokenName, Url};
 
-use super::values::{UrlParser, choice, seconds, share};
+use super::values::{ColumnList, ColumnTypes, UrlParser, choice, column_list, column_types, seconds, share};
 
 #[derive(Args)]
 #[command(next_help_heading = "The join")]
@@ -66,6 +66,10 @@ pub(super) struct ScoreFlags {
     /// How to score a candidate pair [default: msm-plus]
     #[arg(long, value_parser = choice::<ScorerName>())]
     pub scorer: Option<ScorerName>,
+    /// The types of columns: name, email, phone, date, number, code, latitude, longitude, list or text [default: detected]
+    #[arg(long, value_name = "COL=TYPE,…", value_parser = column_types)]
+    pub types: Vec<ColumnTypes>,
+
     /// The least score that links two rows [default: 0.5 for msm-plus, phi for cosine, else the paper's]
     #[arg(long, allow_negative_numbers = true)]
     pub threshold: Option<f64>,
@@ -78,6 +82,10 @@ pub(super) struct ScoreFlags {
     /// Also score the rows that share a value of this column, such as a phone number
     #[arg(long, value_name = "COL")]
     pub also_on: Vec<String>,
+    /// Link the rows that agree on all these columns, whatever their score. May be repeated
+    #[arg(long, value_name = "A,B", value_parser = column_list)]
+    pub same_if: Vec<ColumnList>,
+
     /// A cluster never holds two different values of this column
     #[arg(long, value_name = "COL")]
     pub must_agree: Vec<String>,
@@ -252,6 +260,8 @@ impl JoinFlags {
 
 impl ScoreFlags {
     pub(super) fn set(&self, spec: &mut Spec) {
+        spec.types = self.types.concat();
+        spec.same_if.clone_from(&self.same_if);
         spec.scorer = self.scorer;
         spec.threshold = self.threshold;
         spec.linkage = self.linkage;

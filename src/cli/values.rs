@@ -1,7 +1,8 @@
 //! Parsers for the values of flags.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use textjoin::{Choice, Url};
+use textjoin::spelling::{did_you_mean, split_names};
+use textjoin::{Choice, ColumnType, Error, Url};
 
 /// Takes the names of a [`Choice`], and lists them in the help.
 pub(super) fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
@@ -46,4 +47,35 @@ pub(super) fn share(text: &str) -> Result<f64, &'static str> {
         None => text.parse(),
     };
     share.ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("write a share from 0 to 1, or such as 25%")
+}
+
+/// The value of one flag. Without these aliases, clap would take a list of lists for groups of values.
+pub(super) type ColumnList = Vec<String>;
+pub(super) type ColumnTypes = Vec<(String, ColumnType)>;
+
+pub(super) fn column_list(text: &str) -> Result<ColumnList, Error> {
+    split_names(text, ',')
+}
+
+/// `COL=TYPE,…`, where a column whose name has a comma is in double quotes.
+pub(super) fn column_types(text: &str) -> Result<ColumnTypes, String> {
+    let mut is_quoted = false;
+    let is_separator = |c: char| {
+        is_quoted ^= c == '"';
+        c == ',' && !is_quoted
+    };
+    let parse = |item: &str| {
+        let (column, name) = item.rsplit_once('=').ok_or("write COL=TYPE, as in born=date")?;
+        let (column, name) = (split_names(column, ',').map_err(|error| error.to_string())?.concat(), name.trim());
+        let names = ColumnType::ALL.iter().map(|kind| kind.name());
+        let unknown = || {
+            format!(
+                "{name:?} is no type.{} The types are: {}",
+                did_you_mean(name, names.clone()),
+                Vec::from_iter(names.clone()).join(", ")
+            )
+        };
+        Ok((column, ColumnType::named(&name.to_lowercase()).ok_or_else(unknown)?))
+    };
+    text.split(is_separator).filter(|item| !item.trim().is_empty()).map(parse).collect()
 }

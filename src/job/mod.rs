@@ -13,6 +13,7 @@ pub(crate) use scoring::{ScoreSettings, share};
 use work_place::WorkPlace;
 
 use crate::error::Result;
+use crate::score::Schema;
 use crate::spec::{Emit, Source, Spec};
 
 #[derive(Debug, Clone)]
@@ -21,6 +22,8 @@ pub(crate) struct Job {
     pub join: JoinSettings,
     pub place: WorkPlace,
     pub scoring: ScoreSettings,
+    /// The columns for the scorer. It is None where only texts are compared.
+    pub schema: Option<Schema>,
     pub rules: RuleSettings,
     pub emit: Emit,
     pub into: Option<Placement>,
@@ -35,6 +38,7 @@ impl Job {
             join: JoinSettings::check(spec)?,
             place: WorkPlace::check(spec)?,
             scoring: ScoreSettings::check(&Spec::default())?,
+            schema: None,
             rules: RuleSettings::default(),
             emit: Emit::Pairs,
         })
@@ -57,7 +61,7 @@ impl Job {
     pub(crate) fn for_run(spec: &Spec) -> Result<Self> {
         let job = Self::for_candidates(spec)?;
         Placement::check_run(job.into.as_ref(), spec)?;
-        Ok(Self { rules: RuleSettings::check(spec)?, ..job })
+        Ok(Self { rules: RuleSettings::check(spec)?, schema: Some(scoring::schema(spec, &job.join)?), ..job })
     }
 }
 

@@ -11,6 +11,7 @@ pub(crate) struct RuleSettings {
     pub unique_within: Vec<String>,
     pub must_agree: Vec<String>,
     pub also_on: Vec<String>,
+    pub same_if: Vec<Vec<String>>,
     /// The positions of the sources that have no duplicates of their own.
     pub unique_sources: Vec<u32>,
     pub brand_file: Option<PathBuf>,
@@ -69,6 +70,7 @@ impl RuleSettings {
             unique_within: spec.unique_within.clone(),
             must_agree: spec.must_agree.clone(),
             also_on: spec.also_on.clone(),
+            same_if: spec.same_if.iter().filter(|columns| !columns.is_empty()).cloned().collect(),
             unique_sources: (0..).zip(names).filter(is_unique).map(|(place, _)| place).collect(),
             brand_file: spec.brands.clone(),
             brand_list: None,
@@ -80,7 +82,7 @@ impl RuleSettings {
 
     /// The columns that the rules and the preferences read.
     pub(crate) fn columns(&self) -> Vec<String> {
-        let mut columns = [&self.unique_within[..], &self.must_agree, &self.also_on].concat();
+        let mut columns = [&self.unique_within[..], &self.must_agree, &self.also_on, &self.same_if.concat()].concat();
         columns.extend(self.preferences.iter().map(|preference| preference.column.clone()));
         columns.sort();
         columns.dedup();

@@ -1,11 +1,12 @@
 //! How pairs are scored and clusters merged, with the scorer's defaults filled in.
 
-use super::Phi;
+use super::{JoinSettings, Phi};
 use crate::cluster::Merging;
 use crate::error::{Error, Result};
-use crate::score::{PaperParameters, ScorerName};
+use crate::score::{PaperParameters, Schema, ScorerName};
 use crate::spec::Spec;
-use crate::text::round9;
+use crate::spelling::did_you_mean;
+use crate::text::{agreement_key, round9};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct ScoreSettings {
@@ -49,4 +50,20 @@ pub(crate) fn share(flag: &str, value: Option<f64>, default: f64) -> Result<f64>
         }
         _ => Ok(value.unwrap_or(default)),
     }
+}
+
+/// The columns that the scorer compares. Each column of `--types` must be one of them.
+pub(super) fn schema(spec: &Spec, join: &JoinSettings) -> Result<Schema> {
+    let on: Vec<_> = spec.sources.iter().map(|source| source.on.clone()).collect();
+    let attributes: Vec<_> =
+        spec.sources.iter().map(|source| [&source.attributes[..], &spec.also_on].concat()).collect();
+    let named = on.iter().chain(&attributes).flatten().map(String::as_str);
+    let is_unknown = |column: &&String| named.clone().all(|name| agreement_key(name) != agreement_key(column));
+    if let Some(unknown) = spec.types.iter().map(|(column, _)| column).find(is_unknown) {
+        return Err(Error::usage(format!(
+            "--types: {unknown:?} is not compared.{} Name it in --on or --attributes too",
+            did_you_mean(unknown, named)
+        )));
+    }
+    Ok(Schema { on, attributes, types: spec.types.clone(), within_sources: join.within_sources })
 }

@@ -1,6 +1,7 @@
 //! An explanation in words and columns.
 
 use crate::pipeline::Explanation;
+use crate::score::Part;
 use crate::spelling::{printable, printable_json};
 
 /// The number of shared tokens that are shown in words. The JSON lists them all.
@@ -48,10 +49,20 @@ fn in_words(explanation: &Explanation) -> String {
 
     lines.extend([String::new(), format!("score {score:.6} by {scorer}, against a threshold of {threshold}")]);
     let adds_up = explanation.parts.iter().any(|part| part.log_odds.is_some());
-    lines.push(format!("  {:<12}{:<24}{:>9}{:>10}", "part", "signal", "value", if adds_up { "log-odds" } else { "" }));
+    let width = |least: usize, of: fn(&Part) -> &str| {
+        explanation.parts.iter().map(|part| of(part).chars().count() + 2).fold(least, usize::max)
+    };
+    let (first, second) = (width(12, |part| &part.part), width(24, |part| part.signal));
+    lines.push(format!(
+        "  {:<first$}{:<second$}{:>9}{:>10}",
+        "part",
+        "signal",
+        "value",
+        if adds_up { "log-odds" } else { "" }
+    ));
     for part in &explanation.parts {
         let odds = part.log_odds.map_or_else(String::new, |odds| format!("{odds:+.3}"));
-        lines.push(format!("  {:<12}{:<24}{:>9.3}{odds:>10}", part.part, part.signal, part.value));
+        lines.push(format!("  {:<first$}{:<second$}{:>9.3}{odds:>10}", part.part, part.signal, part.value));
     }
     lines.iter().flat_map(|line| [printable(line.trim_end()), "\n".into()]).collect()
 }

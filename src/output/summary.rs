@@ -4,6 +4,7 @@ use std::fmt;
 
 use indicatif::HumanCount;
 
+use crate::score::ModelSummary;
 use crate::summary::{AddedNearest, ClusteringSummary, Summary};
 
 impl fmt::Display for Summary {
@@ -52,6 +53,9 @@ fn in_words(summary: &Summary) -> String {
             format!("{rows} rows with a partner, in {} batch(es); the result has no others", pulled.batches),
         );
     }
+    if let Some(learned) = &summary.model {
+        model(learned, &mut line);
+    }
     if let Some(clustering) = &summary.clustering {
         clusters(clustering, &mut line);
     }
@@ -61,6 +65,34 @@ fn in_words(summary: &Summary) -> String {
     lines.extend(advice(summary).filter(|_| summary.incremental.is_none()));
     lines.extend(summary.warnings.iter().map(|warning| format!("warning: {warning}")));
     lines.join("\n")
+}
+
+fn model(model: &ModelSummary, line: &mut impl FnMut(&str, String)) {
+    let (matches, separation) = (HumanCount(model.expected_matches), model.separation);
+    let fit = format!("about {matches} matches, of mean probability {separation:.2}");
+    line(
+        "model",
+        match model.column_share {
+            0.0 if model.columns.iter().all(|column| column.unused.is_some()) => "the title model decides".to_owned(),
+            0.0 => format!("the title model decides, since the columns alone do not settle the matches ({fit})"),
+            1.0 => format!("the columns decide, and suggest {fit}"),
+            share => format!(
+                "the columns have {:.0}% of each score and the title model the rest. They suggest {fit}",
+                100.0 * share
+            ),
+        },
+    );
+    for (place, column) in model.columns.iter().enumerate() {
+        let described = match (column.r#type, column.equal.zip(column.different)) {
+            (Some(kind), Some((equal, different))) => {
+                let repeats =
+                    column.repeats.as_ref().map_or_else(String::new, |other| format!(", mostly repeats {other}"));
+                format!("{kind}, equal {equal:+.1}, different {different:+.1}{repeats}")
+            }
+            _ => format!("not used, because {}", column.unused.as_deref().unwrap_or_default()),
+        };
+        line(if place == 0 { "columns" } else { "" }, format!("{}: {described}", column.name));
+    }
 }
 
 fn clusters(summary: &ClusteringSummary, line: &mut impl FnMut(&str, String)) {
@@ -142,6 +174,9 @@ fn excerpt(text: &str) -> String {
 fn advice(summary: &Summary) -> Option<String> {
     let lower = (summary.phi * 6.0).floor().max(1.0) / 10.0;
     let is_cut_at_phi = lower < summary.phi && summary.added_nearest.is_none();
+    if summary.clustering.as_ref().is_some_and(|clustering| clustering.links > 0) {
+        return None;
+    }
     Some(if summary.rows == 0 {
         "No pairs, because there are no rows. Check the source and --where.".to_owned()
     } else if summary.distinct_texts == 0 {

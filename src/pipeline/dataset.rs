@@ -1,13 +1,13 @@
 //! A job's rows on their way through the pipeline: their texts, their records, and the candidate pairs so far.
 
-use super::record_pairs;
+use super::{record_pairs, same_if};
 use crate::error::Result;
 use crate::ids::{Id, RecordId};
 use crate::job::Job;
 use crate::join::{MemberPair, check_pair_count};
 use crate::monitor::Monitor;
 use crate::rules::{Records, Rules};
-use crate::score::{Candidate, Input, Record};
+use crate::score::{Candidate, Input, Origin, Record};
 use crate::source::{Corpus, Rows};
 use crate::summary::Summary;
 use crate::text::{Vectors, round9};
@@ -26,6 +26,8 @@ pub(crate) struct Dataset<'a> {
     pub share_given: f64,
     /// The pairs of records to score, in order.
     pub candidates: Vec<Candidate>,
+    /// The pairs that `--same-if` links, in order.
+    pub(super) same_if: Vec<(RecordId, RecordId)>,
     /// The candidates that a rule keeps apart. They are scored only to count what the rule refused.
     pub(super) forbidden: Vec<Candidate>,
     /// When the user has given a φ: the nearest texts of some rows, and whether the join has found each.
@@ -43,8 +45,9 @@ impl<'a> Dataset<'a> {
     ) -> Result<Self> {
         let records = Records::new(&rows, &corpus, &rules, job.scoring.merging)?;
         let ((vectors, summary), (candidates, forbidden, probed)) = (weigh(&rows, &corpus)?, Default::default());
-        let share_given = 1.0;
+        let (share_given, same_if) = (1.0, same_if::links(job, &rules, &rows, &records));
         Ok(Self {
+            same_if,
             job,
             monitor,
             rows,
@@ -79,7 +82,17 @@ impl<'a> Dataset<'a> {
             row if is_needed(record) => Record { text: row.matched_text(), attributes: &row.attributes },
             _ => Record { text: "", attributes: &[] },
         };
+        let origin = |record: RecordId| {
+            let row = self.records.row(&self.rows, record);
+            Origin {
+                source: row.source,
+                block: row.member.map(|member| self.corpus.members[member].block),
+                ends: &row.ends,
+            }
+        };
         Input {
+            origins: RecordId::below(self.records.nodes.len()).map(origin).collect(),
+            schema: self.job.schema.as_ref(),
             records: RecordId::below(self.records.nodes.len()).map(view).collect(),
             candidates: &self.candidates,
             exclusive: self.records.exclusive(),
@@ -87,6 +100,10 @@ impl<'a> Dataset<'a> {
             share_given: self.share_given,
             parameters: self.job.scoring.parameters,
         }
+    }
+
+    pub(super) fn is_same_by_rule(&self, pair: Candidate) -> bool {
+        self.same_if.binary_search(&(pair.left, pair.right)).is_ok()
     }
 
     /// Any two records as a pair. Its cosine is 0 when one of them has no text.

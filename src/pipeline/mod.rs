@@ -11,6 +11,7 @@ mod explain;
 mod matches;
 mod outcome;
 mod record_pairs;
+mod same_if;
 mod scope;
 mod scored;
 mod shared_values;
@@ -20,7 +21,7 @@ pub(crate) use candidates::{CandidateSource, GivenPairs, SqlCandidates};
 pub(crate) use dataset::Dataset;
 pub use explain::Explanation;
 pub(crate) use explain::Question;
-pub(crate) use outcome::Outcome;
+pub(crate) use outcome::{DOUBTFUL_PAIRS, Outcome};
 pub(crate) use scope::{ChangedRows, Scope};
 pub(crate) use scored::{Scored, score};
 

@@ -1,13 +1,15 @@
 //! The result of a run, from which every output and a stored result are made.
 
+use rustc_hash::FxHashMap;
+
 use super::matches::{self, BestMatch};
 use super::{Dataset, Scored, canonical, summary};
 use crate::error::Result;
-use crate::groups::Groups;
+use crate::groups::{Groups, least};
 use crate::ids::{ClusterId, RecordId, RowId};
 use crate::join::row_pairs;
 use crate::rules::Overrides;
-use crate::score::{Candidate, ScoredPair};
+use crate::score::{Candidate, Part, ScoredPair};
 use crate::source::Rows;
 use crate::spec::Emit;
 use crate::summary::Summary;
@@ -20,6 +22,8 @@ pub(crate) struct Outcome {
     pub canonical_of_row: Vec<RowId>,
     pub overrides: Overrides,
     pub summary: Summary,
+    /// How the columns compare in the pairs nearest the threshold, which the report shows.
+    pub column_parts: FxHashMap<(RecordId, RecordId), Vec<Part>>,
     pub rows_of_record: Groups<RecordId, RowId>,
     /// The candidates whose score reaches the threshold, and that no rule forbids.
     pub links: Vec<ScoredPair>,
@@ -36,7 +40,24 @@ impl Outcome {
     }
 }
 
+/// The report shows so many of the pairs nearest the threshold.
+pub(crate) const DOUBTFUL_PAIRS: usize = 1000;
+
 impl Scored<'_> {
+    fn column_parts<'p>(
+        &self,
+        pairs: impl Iterator<Item = &'p ScoredPair>,
+    ) -> FxHashMap<(RecordId, RecordId), Vec<Part>> {
+        let distance =
+            |pair: &ScoredPair| ((pair.score - self.dataset.job.scoring.merging.threshold).abs() * 1e9).round() as u64;
+        let nearest = least(pairs, DOUBTFUL_PAIRS, |pair| (distance(pair), pair.ends())).into_iter();
+        let parts = |&ScoredPair { left, right, cosine, .. }: &ScoredPair| {
+            let parts = self.model.parts(Candidate { left, right, cosine }).into_iter();
+            ((left, right), parts.filter(|part| part.is_column).collect())
+        };
+        nearest.map(parts).collect()
+    }
+
     /// Clusters the rows, chooses the canonical rows and any matches, and completes the summary.
     pub(crate) fn conclude(self) -> Result<Outcome> {
         let Dataset { job, monitor, candidates, forbidden, .. } = &self.dataset;
@@ -47,6 +68,10 @@ impl Scored<'_> {
         let forbidden: Vec<_> = forbidden.iter().map(with_score).collect();
         let pairs: Vec<_> =
             candidates.iter().zip(&self.scores).map(|(pair, score)| ScoredPair::new(*pair, *score)).collect();
+        let learned = self.model.summary();
+        let column_parts =
+            if learned.is_some() { self.column_parts(pairs.iter().chain(&forbidden)) } else { FxHashMap::default() };
+        learned.iter().flat_map(|learned| &learned.doubt).for_each(|doubt| monitor.warn(doubt));
         // The model is most of the memory, and is not needed from here on.
         drop((self.model, self.scores));
         let (dataset, wants_matches) = (self.dataset, job.emit == Emit::Matches);
@@ -60,12 +85,13 @@ impl Scored<'_> {
         let (rows_of_record, cluster_of_row) = (records.rows(), clustering.cluster_of_row);
         clusters.links = row_pairs::count(&rows_of_record, links.iter().map(ScoredPair::ends));
         clusters.matched_rows = wants_matches.then(|| matches.iter().flatten().count() as u64);
-        summary.clustering = Some(clusters);
+        (summary.clustering, summary.model) = (Some(clusters), learned);
         let scored = links.iter().chain(&unlinked);
         let canonical_of_row =
             canonical::choose(&rows, &cluster_of_row, &rows_of_record, scored, &job.rules.preferences);
         let overrides = rules.overrides;
         Ok(Outcome {
+            column_parts,
             rows,
             cluster_of_row,
             canonical_of_row,

@@ -23,19 +23,29 @@ pub(crate) fn score<'a>(
     mut stored: Option<StoredModel>,
 ) -> Result<Scored<'a>> {
     let (scorer, monitor) = (dataset.job.scoring.scorer.scorer(), dataset.monitor);
-    let sharing_values = shared_values::pairs(&dataset);
+    let sharing_values = [&shared_values::pairs(&dataset)[..], &dataset.same_if].concat();
     let mut pass = |dataset: &mut Dataset, scope: &Scope| {
         let pairs = source.pairs(dataset, scope)?;
         monitor.step(source.step(), || {
-            dataset.add_candidates(&pairs, &shared_values::within(scope, dataset, &sharing_values))
+            let mut more = shared_values::within(scope, dataset, &sharing_values);
+            let is_in_scope = |record| scope.contains(dataset.records.first_row(record));
+            more.extend(scorer.partners(
+                &dataset.scorer_input(|_| true),
+                stored.as_ref().map(|stored| stored.json),
+                &is_in_scope,
+            )?);
+            dataset.add_candidates(&pairs, &more)
         })?;
         drop(pairs);
         let is_needed = scope.needed_records(dataset);
         let input = dataset.scorer_input(|record| is_needed[record]);
-        match &mut stored {
+        let mut fitted = match &mut stored {
             Some(StoredModel { json, statistics }) => scorer.load(input, StoredModel { json, statistics }, monitor),
             None => scorer.fit(input, monitor),
-        }
+        }?;
+        let scored = dataset.candidates.iter().zip(&mut fitted.scores);
+        scored.filter(|(pair, _)| dataset.is_same_by_rule(**pair)).for_each(|(_, score)| *score = 1.0);
+        Ok::<_, crate::error::Error>(fitted)
     };
     let mut fitted = pass(&mut dataset, &scope)?;
     // The clusters that changed rows link to are added to the scope and get their own candidates in a second pass, so
@@ -52,7 +62,7 @@ pub(crate) fn score<'a>(
 impl Scored<'_> {
     /// The score of any two records.
     pub(super) fn score_of(&self, pair: Candidate) -> f64 {
-        round9(self.model.score(pair))
+        if self.dataset.is_same_by_rule(pair) { 1.0 } else { round9(self.model.score(pair)) }
     }
 
     /// Clusters by the job's own settings.
@@ -72,7 +82,10 @@ impl Scored<'_> {
             scored.filter(|(pair, score)| merging.links(**score) && in_scope(pair.left) && in_scope(pair.right));
         let links: Vec<Link> =
             linked.map(|(pair, score)| Link { left: pair.left, right: pair.right, score: *score }).collect();
-        let mut clustering = cluster(&records.nodes, &records.forced, &links, merging, |a, b| {
+        // The overrides come first, so that they hold where a link of `--same-if` would contradict them.
+        let by_rule = self.dataset.same_if.iter().filter(|(a, b)| in_scope(*a) && in_scope(*b));
+        let forced: Vec<_> = records.forced.iter().chain(by_rule).copied().collect();
+        let mut clustering = cluster(&records.nodes, &forced, &links, merging, |a, b| {
             match candidates.binary_search_by_key(&(a.min(b), a.max(b)), |pair| (pair.left, pair.right)) {
                 Ok(place) => Some(scores[place]),
                 Err(_) if monitor.check().is_err() || records.refusal(a, b).is_some() => None,

@@ -65,6 +65,13 @@ impl Rules {
         }
     }
 
+    /// For each `--same-if` rule, the row's values in its columns, unless one of them is empty.
+    pub(crate) fn same_if_keys(&self, rows: &Rows, row: &Row) -> Vec<Option<Vec<String>>> {
+        let key =
+            |columns: &Vec<String>| columns.iter().map(|column| agreement_key(rows.rule_value(row, column))).collect();
+        self.settings.same_if.iter().map(key).collect()
+    }
+
     /// The keys that no two rows of a cluster may share.
     pub(super) fn exclusive(&self, rows: &Rows, row: &Row, values: &mut RuleValues) -> Vec<u32> {
         let by_column = self.settings.unique_within.iter().map(|column| agreement_key(rows.rule_value(row, column)));

@@ -32,7 +32,15 @@ impl Records {
             let shares_text = row.member.is_some_and(|member| corpus.rows_of_member.get(member).len() > 1);
             let node = if shares_text {
                 *known
-                    .entry((row.member, &row.text, &row.attributes, exclusive.clone(), agree.clone()))
+                    .entry((
+                        row.member,
+                        &row.text,
+                        &row.ends,
+                        rules.same_if_keys(rows, row),
+                        &row.attributes,
+                        exclusive.clone(),
+                        agree.clone(),
+                    ))
                     .or_insert(nodes.len())
             } else {
                 nodes.len()

@@ -26,6 +26,6 @@ impl Model for Cosine {
     }
 
     fn parts(&self, pair: Candidate) -> Vec<Part> {
-        vec![Part { part: "cosine", signal: "cosine", value: pair.cosine, log_odds: None }]
+        vec![Part::new("cosine", "cosine", pair.cosine, None)]
     }
 }

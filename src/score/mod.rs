@@ -4,6 +4,7 @@ mod brands;
 mod cosine;
 mod paper;
 pub(crate) mod plus;
+mod schema;
 mod scorer;
 mod vocabulary;
 
@@ -11,9 +12,11 @@ pub(crate) use brands::Brands;
 #[cfg(feature = "experiments")]
 pub(crate) use paper::CachedScores;
 pub(crate) use paper::PaperMethod;
+pub use schema::ColumnType;
+pub(crate) use schema::Schema;
 pub(crate) use scorer::{
-    Candidate, Fitted, Input, Model, PaperParameters, Part, Record, SavedModel, ScoredPair, Scorer, StoredModel,
-    TermStatistics,
+    Candidate, ColumnSummary, Fitted, Input, Model, ModelSummary, Origin, PaperParameters, Part, ReadStatistics,
+    Record, SavedModel, ScoredPair, Scorer, StoredModel, TermStatistics, model_version,
 };
 
 macro_rules! scorers {

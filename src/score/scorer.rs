@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
+use super::Schema;
 use crate::cluster::Linkage;
 use crate::error::Result;
 use crate::groups::Groups;
@@ -16,6 +17,16 @@ use crate::text::{Attribute, round9};
 pub(crate) struct Record<'a> {
     pub text: &'a str,
     pub attributes: &'a [Attribute],
+}
+
+/// Where a record comes from.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin<'a> {
+    pub source: u32,
+    /// It is None for a record that takes no part in the join.
+    pub block: Option<u32>,
+    /// Where each `--on` column ends in the text. It is empty if there is only one.
+    pub ends: &'a [u32],
 }
 
 /// Two records with `left <= right`, and the cosine of their texts.
@@ -48,11 +59,48 @@ impl ScoredPair {
 /// One of the measures that a score is made of.
 #[derive(Debug, Clone, serde::Serialize)]
 pub(crate) struct Part {
-    pub part: &'static str,
+    /// The column, or the group of signals, that it belongs to.
+    pub part: String,
+    /// What was measured. For a column, it is the comparison level.
     pub signal: &'static str,
     pub value: f64,
     /// What it adds, for a scorer that adds up log-odds.
     pub log_odds: Option<f64>,
+    #[serde(skip)]
+    pub is_column: bool,
+}
+
+impl Part {
+    pub(super) fn new(part: &str, signal: &'static str, value: f64, log_odds: impl Into<Option<f64>>) -> Self {
+        Self { part: part.to_owned(), signal, value, log_odds: log_odds.into(), is_column: false }
+    }
+}
+
+/// What a model has learned of a table's columns.
+#[derive(Debug, Clone, serde::Serialize)]
+pub(crate) struct ModelSummary {
+    /// The share of a score that comes from comparing the columns. The rest comes from the title model.
+    pub column_share: f64,
+    /// The number of matching pairs of records that the columns suggest, and their mean probability.
+    pub expected_matches: u64,
+    pub separation: f64,
+    pub columns: Vec<ColumnSummary>,
+    /// Why the fit is not to be trusted. It becomes a warning.
+    #[serde(skip)]
+    pub doubt: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, serde::Serialize)]
+pub(crate) struct ColumnSummary {
+    pub name: String,
+    pub r#type: Option<&'static str>,
+    /// The match weights of two equal values of average rarity, and of two that are wholly different.
+    pub equal: Option<f64>,
+    pub different: Option<f64>,
+    /// A column that mostly says the same, so that this one adds little to it.
+    pub repeats: Option<String>,
+    /// Why the column is not used.
+    pub unused: Option<String>,
 }
 
 /// The parameters of the paper's scorers. Each is from 0 to 1. TF-IDF uses none, TMWM α, HSM α, β and γ, and MSM all.
@@ -72,6 +120,9 @@ pub(crate) struct PaperParameters {
 /// The records and the candidate pairs that a scorer works on.
 pub(crate) struct Input<'a> {
     pub records: Vec<Record<'a>>,
+    pub origins: Vec<Origin<'a>>,
+    /// It is None when bare texts are scored, which have no columns.
+    pub schema: Option<&'a Schema>,
     pub candidates: &'a [Candidate],
     /// For each record, its exclusive keys. No two rows of a cluster share such a key.
     pub exclusive: Groups<RecordId, u32>,
@@ -95,8 +146,19 @@ pub(crate) struct SavedModel {
 /// A model as it comes out of a stored result.
 pub(crate) struct StoredModel<'a> {
     pub json: &'a RawValue,
-    /// Reads the statistics of those of the hashes that have any.
-    pub statistics: &'a mut dyn FnMut(Vec<u64>) -> Result<Vec<(u64, TermStatistics)>>,
+    pub statistics: ReadStatistics<'a>,
+}
+
+/// Reads the statistics of those of some hashes that have any.
+pub(crate) type ReadStatistics<'a> = &'a mut dyn FnMut(Vec<u64>) -> Result<Vec<(u64, TermStatistics)>>;
+
+/// The version that a stored model names. The first release named none.
+pub(crate) fn model_version(json: &RawValue) -> u64 {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+    serde_json::from_str::<Versioned>(json.get()).map_or(1, |model| model.version)
 }
 
 /// A way to score pairs. The list of them is at the end of this folder's `mod.rs`.
@@ -122,6 +184,17 @@ pub(crate) trait Scorer: Sync {
         true
     }
 
+    /// Further candidates for the records that `is_wanted`, which the join of the texts may have missed. `stored` is the
+    /// JSON of a stored model.
+    fn partners(
+        &self,
+        _input: &Input,
+        _stored: Option<&RawValue>,
+        _is_wanted: &(dyn Fn(RecordId) -> bool + Sync),
+    ) -> Result<Vec<(RecordId, RecordId)>> {
+        Ok(Vec::new())
+    }
+
     /// Learns from the records, and scores the candidates.
     fn fit(&self, input: Input, monitor: &Monitor) -> Result<Fitted>;
 
@@ -143,6 +216,11 @@ pub(crate) trait Model: Send + Sync {
 
     /// The measures that made the score.
     fn parts(&self, pair: Candidate) -> Vec<Part>;
+
+    /// What it has learned of the columns, if it compares them.
+    fn summary(&self) -> Option<ModelSummary> {
+        None
+    }
 
     /// What a stored result must keep of the model, if anything. `key_hashes` are those of the [`Input`].
     fn save(&self, _key_hashes: &[u64]) -> Result<Option<SavedModel>> {

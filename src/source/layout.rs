@@ -124,9 +124,10 @@ impl Layout {
         let typed = |column: usize| cells[column].unwrap_or_default();
         let is_null = |value: &str| self.null_values.iter().any(|null| null.eq_ignore_ascii_case(value.trim()));
         let cell = |column: usize| if is_null(typed(column)) { "" } else { typed(column) };
-        let mut text = String::new();
-        for part in self.on.iter().map(|column| cell(*column)).filter(|part| !part.is_empty()) {
-            text.extend([if text.is_empty() { "" } else { " " }, part]);
+        let (mut text, mut ends) = (String::new(), Vec::new());
+        for part in self.on.iter().map(|column| cell(*column)) {
+            text.extend([if text.is_empty() || part.is_empty() { "" } else { " " }, part]);
+            ends.extend((self.on.len() > 1).then_some(text.len() as u32));
         }
         if let Some(missing) = self.key.iter().find(|column| cells[**column].is_none()) {
             return Err(Error::failed(format!(
@@ -155,6 +156,7 @@ impl Layout {
             source,
             id: id.into(),
             text: text.into(),
+            ends: ends.into(),
             attributes: pairs.into(),
             values: self.values.iter().map(|column| column.map_or("", cell).into()).collect(),
             block: block.map(Into::into),

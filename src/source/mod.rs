@@ -39,6 +39,8 @@ pub(crate) struct Row {
     /// The key as stored, or the JSON array of its columns.
     pub id: Box<str>,
     pub text: Box<str>,
+    /// Where each `--on` column ends in the text. It is empty if there is only one.
+    pub ends: Box<[u32]>,
     pub attributes: Box<[Attribute]>,
     /// The values of the kept columns, and then of the columns that rules name. A value is empty if the source lacks
     /// its column.

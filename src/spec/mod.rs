@@ -18,7 +18,7 @@ use crate::cluster::Linkage;
 use crate::db::Url;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::score::ScorerName;
+use crate::score::{ColumnType, ScorerName};
 
 /// The sources to match, and how.
 ///
@@ -62,6 +62,8 @@ pub struct Spec {
     pub batch_size: Option<u32>,
     /// How to score a candidate pair. Default: `msm-plus`.
     pub scorer: Option<ScorerName>,
+    /// The types of columns. That of any other column is detected from its values.
+    pub types: Vec<(String, ColumnType)>,
     /// The least score that links two rows. The default is the scorer's.
     pub threshold: Option<f64>,
     /// Which of the scores between two clusters must reach the threshold. The default is the scorer's.
@@ -70,6 +72,8 @@ pub struct Spec {
     pub max_cluster_size: Option<u32>,
     /// Rows that share a value of one of these columns are candidates too.
     pub also_on: Vec<String>,
+    /// Rows that agree on all columns of one of these lists are linked, whatever their score.
+    pub same_if: Vec<Vec<String>>,
     /// A cluster never holds two different values of any of these columns.
     pub must_agree: Vec<String>,
     /// Rows that agree on any of these columns never share a cluster.

@@ -25,7 +25,8 @@ pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &M
         _ => Before::nothing(rows),
     };
     let (generation, rows_at_full_run) = (target.next_generation(), rows.rows.len() as u64);
-    let mut manifest = Manifest { generation, settings, index, model, rows_at_full_run, ..Manifest::default() };
+    let mut manifest =
+        Manifest { generation, settings, index, model, has_column_ends: true, rows_at_full_run, ..Manifest::default() };
     manifest.remembered.brands.clone_from(&rules.settings.brand_list);
     let text_numbers = rows
         .rows

@@ -41,6 +41,9 @@ pub(super) fn run(
     }
     indexed::check_scorer(job)?;
     let (tables, mut rows) = (&mut target.tables, Rows::of_job(job, monitor)?);
+    if !manifest.has_column_ends {
+        rows.rows.iter_mut().for_each(|row| row.ends = Box::default());
+    }
     rules.apply_to(&mut rows, monitor);
     let (before, fresh) = monitor.step("compare", || {
         let before = Before::read(tables, &rows)?;

@@ -7,7 +7,7 @@ use crate::cluster::Merging;
 use crate::db::StoredTables;
 use crate::error::{Error, Result};
 use crate::ids::{Counter, Id, MemberId, TextId, TextNumber};
-use crate::job::share;
+use crate::job::{Job, share};
 use crate::join::MemberPair;
 use crate::monitor::Monitor;
 use crate::pipeline::{Dataset, GivenPairs, Scope};
@@ -80,7 +80,8 @@ fn look_up(
     options: LookupOptions,
     monitor: &Monitor,
 ) -> Result<Vec<Vec<Match>>> {
-    let job = manifest.settings.job(&manifest.remembered)?;
+    // A text that is looked up has no columns, so it is compared with the stored texts alone.
+    let job = Job { schema: None, ..manifest.settings.job(&manifest.remembered)? };
     indexed::check_scorer(&job)?;
     let (tokens, index) = (job.join.tokens, &manifest.index);
     let mut normalised: Vec<Box<str>> = texts.iter().map(|text| normalise(text).into()).collect();

@@ -25,6 +25,9 @@ pub(super) struct Manifest {
     pub index: Index,
     /// The scorer's own JSON, which names its version.
     pub model: Option<Box<RawValue>>,
+    /// Whether the stored rows say where each `--on` column ends. Those of the first release do not.
+    #[serde(default)]
+    pub has_column_ends: bool,
     pub rows_at_full_run: u64,
     /// The new, changed and deleted rows of all incremental runs since the last full run.
     pub changes_since: u64,

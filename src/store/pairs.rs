@@ -22,7 +22,7 @@ pub(crate) fn join(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) 
     let mut joined = crate::join::join(job, monitor)?;
     let summary = monitor.step("store", || {
         let (stored, vanished) = count_vanished(&mut target.tables, &joined)?;
-        into.limit_change(vanished, stored, "pairs")?;
+        into.limit_change(vanished, stored, "pairs", false)?;
         let name = format!("{}_pairs", target.tables.name());
         let generation = target.next_generation();
         let (settings, last_cluster_id) = (Settings::of(spec, job), target.last_cluster_id());
@@ -52,7 +52,7 @@ pub(crate) fn join_remotely(job: &Job, into: &Placement, monitor: &Monitor) -> R
     check_pair_count(&job.join, summary.pairs)?;
     monitor.step("store", || remote.draft(&table))?;
     let (stored, vanished_pairs) = monitor.step("compare", || table.count_vanished(remote.workspace()))?;
-    into.limit_change(vanished_pairs, stored, "pairs")?;
+    into.limit_change(vanished_pairs, stored, "pairs", false)?;
     monitor.step("store", || table.publish(remote.workspace()))?;
     let new_pairs = summary.pairs.saturating_sub(stored - vanished_pairs);
     summary.stored_pairs = Some(StoredPairs { name: table.name.to_string(), new_pairs, vanished_pairs });

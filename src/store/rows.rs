@@ -10,7 +10,7 @@ use crate::ids::{ClusterId, Id, RowId, TextNumber};
 use crate::job::Job;
 use crate::pipeline::Outcome;
 use crate::source::{Row, Rows, Wanted};
-use crate::text::fingerprint;
+use crate::text::{Attribute, fingerprint};
 
 #[derive(Clone, Copy)]
 pub(super) struct StoredRow {
@@ -43,13 +43,23 @@ impl StoredRow {
 
 /// All that the job read of a row, as JSON.
 fn content(row: &Row) -> String {
-    serde_json::to_string(&(&row.text, &row.block, &row.attributes, &row.values, row.is_oversized)).unwrap_or_default()
+    let Row { text, block, attributes, values, is_oversized, ends, .. } = row;
+    // The ends are left out where there are none, so that such a row has the fingerprint that it always had.
+    let json = match &ends[..] {
+        [] => serde_json::to_string(&(text, block, attributes, values, is_oversized)),
+        ends => serde_json::to_string(&(text, block, attributes, values, is_oversized, ends)),
+    };
+    json.unwrap_or_default()
 }
 
+/// What [`content`] has written.
+#[derive(serde::Deserialize)]
+struct Content(Box<str>, Option<Box<str>>, Box<[Attribute]>, Box<[Box<str>]>, bool, #[serde(default)] Box<[u32]>);
+
 fn row_of(source: u32, id: &str, content: Option<&str>) -> Result<Row> {
-    let (text, block, attributes, values, is_oversized) =
+    let Content(text, block, attributes, values, is_oversized, ends) =
         serde_json::from_str(content.unwrap_or_default()).map_err(damaged)?;
-    Ok(Row { source, id: id.into(), text, attributes, values, block, member: None, is_oversized })
+    Ok(Row { source, id: id.into(), text, ends, attributes, values, block, member: None, is_oversized })
 }
 
 impl Before {

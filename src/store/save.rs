@@ -19,7 +19,7 @@ use crate::job::Job;
 use crate::join::{check_pair_count, row_pairs};
 use crate::monitor::Monitor;
 use crate::pipeline::Outcome;
-use crate::score::ScoredPair;
+use crate::score::{ScoredPair, model_version};
 use crate::spec::Emit;
 
 /// A record with more rows than this lists only its first row in the table of pairs, which would otherwise be too large
@@ -47,7 +47,16 @@ impl Draft {
             target.manifest().is_some_and(|old| old.settings.score.prefer == manifest.settings.score.prefer);
         let Succession { retired, last_cluster_id, mut summary } =
             identity::inherit(&mut outcome, &before, target.last_cluster_id(), keeps_canonical)?;
-        target.into.limit_change(summary.deleted_rows + summary.moved_rows, before.all().count() as u64, "rows")?;
+        let version = |manifest: &Manifest| manifest.model.as_deref().map(model_version);
+        let versions = target.manifest().and_then(version).zip(version(&manifest));
+        // A new model moves rows and deletes none.
+        let has_new_model = versions.is_some_and(|(old, new)| old < new) && summary.moved_rows > summary.deleted_rows;
+        target.into.limit_change(
+            summary.deleted_rows + summary.moved_rows,
+            before.all().count() as u64,
+            "rows",
+            has_new_model,
+        )?;
         let listed = listed_rows(&outcome, monitor);
         // If there are too many pairs to write out afterwards, the run must stop before it stores anything.
         let counted = if job.emit == Emit::Pairs { &outcome.rows_of_record } else { &listed };

@@ -9,6 +9,7 @@ use super::damaged;
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::job::Job;
+use crate::score::ColumnType;
 use crate::spec::{RowLimits, Source, Spec, TokenName, Verdict};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -80,6 +81,8 @@ pub(super) struct ScoreOptions {
     threshold: Option<f64>,
     linkage: Option<String>,
     max_cluster_size: Option<u32>,
+    types: Vec<(String, ColumnType)>,
+    same_if: Vec<Vec<String>>,
     also_on: Vec<String>,
     must_agree: Vec<String>,
     unique_within: Vec<String>,
@@ -162,7 +165,7 @@ impl Settings {
     pub(super) fn of(spec: &Spec, job: &Job) -> Self {
         let Spec { phi, top, seed, dedupe, in_database, max_cluster_size, one_to_one, alpha, beta, gamma, mu, .. } =
             *spec;
-        let Spec { sources, also_on, must_agree, unique_within, unique, prefer, .. } = spec.clone();
+        let Spec { sources, types, same_if, also_on, must_agree, unique_within, unique, prefer, .. } = spec.clone();
         let q = job.join.tokens.q().map(|q| q as u8);
         let tokens = name(if q.is_some() { TokenName::Qgrams } else { TokenName::Words });
         let (sample, method) = (spec.sample.into_iter().collect(), spec.method.and_then(name));
@@ -172,6 +175,8 @@ impl Settings {
             sources: sources.into_iter().map(SourceSettings::of).collect(),
             join: JoinOptions { phi, top, sample, seed, method, tokens, q, dedupe, in_database },
             score: ScoreOptions {
+                types,
+                same_if,
                 scorer,
                 threshold,
                 linkage,
@@ -198,13 +203,15 @@ impl Settings {
         };
         let JoinOptions { phi, top, sample, seed, method, tokens, q, dedupe, .. } = self.join.clone();
         let ScoreOptions { threshold, max_cluster_size, one_to_one, alpha, beta, gamma, mu, .. } = self.score;
-        let ScoreOptions { scorer, linkage, also_on, must_agree, unique_within, unique, prefer, .. } =
-            self.score.clone();
+        let ScoreOptions {
+            scorer, linkage, types, same_if, also_on, must_agree, unique_within, unique, prefer, ..
+        } = self.score.clone();
         let sources = self.sources.iter().map(source).collect::<Result<_>>()?;
         let (sample, method, tokens) = (sample.first().copied(), named(method)?, named(tokens)?);
         let (scorer, linkage) = (named(scorer)?, named(linkage)?);
         let spec = Spec { sources, phi, top, sample, seed, method, tokens, q, dedupe, ..Spec::default() };
-        let spec = Spec { scorer, threshold, linkage, max_cluster_size, alpha, beta, gamma, mu, ..spec };
+        let spec =
+            Spec { types, same_if, scorer, threshold, linkage, max_cluster_size, alpha, beta, gamma, mu, ..spec };
         let mut job = Job::for_run(&Spec { also_on, must_agree, unique_within, unique, one_to_one, prefer, ..spec })?;
         remembered.complete(&mut job);
         Ok(job)

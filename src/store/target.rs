@@ -11,15 +11,22 @@ use crate::monitor::Monitor;
 use crate::source::key_column;
 
 impl Placement {
-    /// Refuses a change that exceeds `--max-change`. `what` names the stored items in the plural.
-    pub(super) fn limit_change(&self, changed: u64, stored: u64, what: &str) -> Result<()> {
+    /// Refuses a change that exceeds `--max-change`. `what` names the stored items in the plural. `has_new_model` says that
+    /// the result was stored with an earlier version of the model.
+    pub(super) fn limit_change(&self, changed: u64, stored: u64, what: &str, has_new_model: bool) -> Result<()> {
         let share = changed as f64 / stored.max(1) as f64;
         if share <= self.max_change + 1e-12 {
             return Ok(());
         }
+        let remedy = if has_new_model {
+            "It was stored by an earlier textjoin, and this one fits a new model, which clusters differently. \
+             --incremental keeps the old model. To accept the new one, run once with"
+        } else {
+            "Check the sources, or allow it with"
+        };
         Err(Error::refused(format!(
             "{} of the {} stored {what} of {} would vanish or move, which is more than --max-change {}%. The stored \
-             result stays. Check the sources, or allow it with --max-change {}%",
+             result stays. {remedy} --max-change {}%",
             HumanCount(changed),
             HumanCount(stored),
             self.name,

@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::score::plus::signals::{Signal, dot, probability};
+use crate::score::plus::probability;
+use crate::score::plus::title::signals::{Signal, dot};
 
 /// Against examples that weigh 1 for all true pairs of a set.
 const RIDGE: f64 = 0.002;
@@ -15,18 +16,15 @@ pub(super) struct Example {
     pub weight: f64,
 }
 
-/// Newton's method, each step solved within the signs by coordinate descent. The signals of the
-/// part `without` keep a weight of 0.
-pub(super) fn improve(weights: &mut [f64], examples: &[Example], signals: &[&Signal], without: Option<&str>) {
+/// Newton's method, each step solved within the signs by coordinate descent.
+pub(super) fn improve(weights: &mut [f64], examples: &[Example], signals: &[&Signal]) {
     let size = signals.len();
     for _ in 0..STEPS {
         // The rows of the Hessian, and then the gradient.
         let sums: Vec<Vec<f64>> = examples.par_chunks(4096).map(|examples| derivatives(examples, weights)).collect();
         let sum: Vec<f64> = (0..size * (size + 1)).map(|place| sums.iter().map(|sums| sums[place]).sum()).collect();
         let start = weights.to_vec();
-        for (i, signal) in
-            signals.iter().enumerate().cycle().take(400 * size).filter(|(_, signal)| Some(signal.part) != without)
-        {
+        for (i, signal) in signals.iter().enumerate().cycle().take(400 * size) {
             let ridge = if signal.sign == 0 { 1e-9 } else { RIDGE };
             let moved: f64 = (0..size).map(|j| sum[i * size + j] * (weights[j] - start[j])).sum();
             let best = weights[i] - (sum[size * size + i] + moved + ridge * weights[i]) / (sum[i * size + i] + ridge);

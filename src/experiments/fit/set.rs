@@ -1,20 +1,18 @@
 //! A labelled set with the evidence of its candidates, which no weight changes.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::logistic::Example;
-use crate::cluster::Merging;
 use crate::error::{Error, Result};
 use crate::eval::{Quality, Truth, named};
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Scored};
 use crate::score::Fitted;
-use crate::score::plus::signals::{Evidence, Weights};
-use crate::score::plus::{Learned, Plus, Standing, evidence_odds};
+use crate::score::plus::title::signals::{Evidence, Weights};
+use crate::score::plus::title::{Learned, Margins, evidence_odds};
 
 /// At most about so many true pairs, near misses and other candidates of a set are fitted.
 const EXAMPLES: [usize; 3] = [4_000, 8_000, 5_000];
@@ -24,10 +22,8 @@ const MATCH_WEIGHT: f64 = 2.0;
 
 pub(super) struct Set {
     pub name: String,
-    pub merging: Merging,
     scored: Scored<'static>,
     truth: Truth,
-    learned: Arc<Learned>,
     evidence: Vec<Option<Evidence>>,
     /// Candidates by their places, with their labels and weights.
     examples: Vec<(usize, bool, f64)>,
@@ -43,7 +39,7 @@ impl Set {
         let scored = pipeline::score_all(job, monitor)?;
         let dataset = &scored.dataset;
         let truth = Truth::new(&Truth::read(Path::new("truth.csv"), monitor)?, &named(&dataset.rows), monitor)?;
-        let learned = Arc::new(Learned::new(&dataset.scorer_input(|_| true).records, &dataset.candidates, 1.0));
+        let learned = Learned::new(&dataset.scorer_input(|_| true).records, &dataset.candidates, 1.0);
         let evidence: Vec<_> = dataset.candidates.par_iter().map(|pair| learned.evidence(*pair)).collect();
 
         let mut strata: [Vec<usize>; 3] = Default::default();
@@ -62,7 +58,7 @@ impl Set {
             let weight = step as f64 / matches * if stratum == 0 { MATCH_WEIGHT } else { 1.0 };
             examples.extend(places.iter().step_by(step).map(|place| (*place, stratum == 0, weight)));
         }
-        Ok(Self { name: name.to_owned(), merging: job.scoring.merging, scored, truth, learned, evidence, examples })
+        Ok(Self { name: name.to_owned(), scored, truth, evidence, examples })
     }
 
     fn odds(&self, weights: &Weights) -> Vec<f64> {
@@ -73,12 +69,11 @@ impl Set {
     pub(super) fn examples(&self, weights: Option<&Weights>) -> Vec<Example> {
         let (candidates, exclusive) = (&self.scored.dataset.candidates, self.scored.dataset.records.exclusive());
         let ranked =
-            weights.map(|weights| self.odds(weights)).map(|odds| (Standing::new(candidates, &odds, &exclusive), odds));
+            weights.map(|weights| self.odds(weights)).map(|odds| (Margins::new(candidates, &odds, &exclusive), odds));
         let example = |&(place, is_match, weight): &(usize, bool, f64)| {
             let pair = candidates[place];
-            let context = ranked
-                .as_ref()
-                .map(|(standing, odds)| standing.context(pair.left, pair.right, odds[place], &exclusive));
+            let context =
+                ranked.as_ref().map(|(margins, odds)| margins.context(pair.left, pair.right, odds[place], &exclusive));
             let values =
                 [&self.evidence[place].unwrap_or_default().values()[..], &context.unwrap_or_default().values()]
                     .concat();
@@ -87,12 +82,12 @@ impl Set {
         self.examples.iter().map(example).collect()
     }
 
-    pub(super) fn f1(&mut self, weights: &Weights, merging: Merging) -> Result<f64> {
+    /// The F1 of the whole scorer when its title model has these weights.
+    pub(super) fn f1(&mut self, weights: Weights) -> Result<f64> {
         let dataset = &self.scored.dataset;
-        let (learned, exclusive) = (self.learned.clone(), dataset.records.exclusive());
-        let (plus, odds) = Plus::new(learned, weights.clone(), &dataset.candidates, exclusive, dataset.monitor)?;
-        Fitted { model: self.scored.model, scores: self.scored.scores } = plus.fitted(&dataset.candidates, &odds);
-        let clusters = self.scored.cluster_by(&self.scored.scores, merging)?.cluster_of_row;
+        Fitted { model: self.scored.model, scores: self.scored.scores } =
+            crate::score::plus::fit(&dataset.scorer_input(|_| true), weights, dataset.monitor)?;
+        let clusters = self.scored.cluster_by(&self.scored.scores, dataset.job.scoring.merging)?.cluster_of_row;
         Ok(Quality::of_counts(self.truth.count_pairs(&clusters, |_| true)).f1())
     }
 }

@@ -42,11 +42,22 @@ function target(line, left, right) {
   return { line, buttons, left: left.cells, right: right.cells };
 }
 
+// Says how each column agrees, and what that added to the log-odds of the score.
+function reasons(columns) {
+  const reason = ([name, level, weight]) => {
+    const added = Math.abs(weight) < 0.05 ? '' : ` ${weight > 0 ? '+' : '\u2212'}${Math.abs(weight).toFixed(1)}`;
+    const kind = added ? (weight > 0 ? 'for' : 'against') : '';
+    return element('span', `reason ${kind}`, element('bdi', 'key', name), ` ${level}`, element('b', '', added), ' ');
+  };
+  return element('div', 'reasons', ...columns.filter(([, level]) => level !== 'missing').map(reason));
+}
+
 function pairCard(pair) {
   const [left, right] = pair.rows.map((place) => data.rows[place]);
   const fate = `${pair.is_linked ? 'linked' : 'not linked'}, ${pair.is_together ? 'one cluster' : 'apart'}`;
   const score = element('div', '', element('b', 'score', pair.score.toFixed(3)), element('small', 'fate', fate));
   const rows = element('div', '', rowElement(left, [right]), rowElement(right, [left]));
+  if (pair.columns.length) rows.append(reasons(pair.columns));
   const line = element('div', 'line pair', score, rows);
   return { card: element('article', '', line), targets: [target(line, left, right)] };
 }

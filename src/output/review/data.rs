@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::histograms;
 use super::selection::{self, Clusters, RowPair};
 use crate::ids::{ClusterId, RowId};
-use crate::pipeline::Outcome;
+use crate::pipeline::{DOUBTFUL_PAIRS, Outcome};
 use crate::source::Rows;
 use crate::spec::Verdict;
 use crate::spelling::{escape_formula, printable};
@@ -17,7 +17,6 @@ use crate::summary::Summary;
 
 const LARGEST_CLUSTERS: usize = 500;
 const CLUSTERS: usize = 2000;
-const PAIRS: usize = 1000;
 /// Each of the three lists ends early once its rows hold this many bytes, which only happens with very wide rows.
 const BYTES_A_LIST: usize = 3_000_000;
 const CAPS: Caps = Caps { rows: 20, text: 300, fields: 30, value: 100 };
@@ -68,6 +67,8 @@ struct ShownPair {
     score: f64,
     is_linked: bool,
     is_together: bool,
+    /// For each column: its name, the level at which it agrees, and the log-odds that this added.
+    columns: Vec<(String, &'static str, f64)>,
 }
 
 #[derive(Serialize)]
@@ -92,7 +93,7 @@ impl<'a> Page<'a> {
         let clusters = Clusters::of(outcome);
         let mut shown = Shown { outcome, rows: Vec::new(), places: FxHashMap::default(), bytes: 0 };
 
-        let pairs = shown.list(&selection::doubtful_pairs(outcome, threshold, PAIRS), Shown::pair);
+        let pairs = shown.list(&selection::doubtful_pairs(outcome, threshold, DOUBTFUL_PAIRS), Shown::pair);
         let by_size = clusters.largest(LARGEST_CLUSTERS);
         let largest = shown.list(&by_size, |shown, canonical| shown.cluster(&clusters, *canonical));
         let taken: FxHashSet<&RowId> = by_size.iter().take(largest.len()).collect();
@@ -140,9 +141,13 @@ impl Shown<'_> {
         items.iter().map_while(|item| (self.bytes < limit).then(|| show(self, item))).collect()
     }
 
-    fn pair(&mut self, &RowPair { rows, score, is_linked }: &RowPair) -> ShownPair {
+    fn pair(&mut self, &RowPair { rows, records, score, is_linked }: &RowPair) -> ShownPair {
         let is_together = selection::are_together(self.outcome, rows);
-        ShownPair { rows: rows.map(|row| self.place(row)), score, is_linked, is_together }
+        let parts = self.outcome.column_parts.get(&records).into_iter().flatten();
+        let columns = parts
+            .map(|part| (excerpt(&part.part, CAPS.value), part.signal, part.log_odds.unwrap_or_default()))
+            .collect();
+        ShownPair { rows: rows.map(|row| self.place(row)), score, is_linked, is_together, columns }
     }
 
     fn cluster(&mut self, clusters: &Clusters, canonical: RowId) -> ShownCluster {

@@ -2,14 +2,15 @@
 
 use std::cmp::Reverse;
 
-use crate::groups::Groups;
-use crate::ids::{Id, RowId};
+use crate::groups::{Groups, least};
+use crate::ids::{Id, RecordId, RowId};
 use crate::pipeline::Outcome;
 use crate::score::ScoredPair;
 
 /// A scored pair of records, represented by one row of each.
 pub(super) struct RowPair {
     pub rows: [RowId; 2],
+    pub records: (RecordId, RecordId),
     pub score: f64,
     pub is_linked: bool,
 }
@@ -87,26 +88,11 @@ fn row_pairs(outcome: &Outcome) -> impl Iterator<Item = RowPair> {
     pairs.filter_map(|(&ScoredPair { left, right, score, .. }, is_linked)| {
         let first = outcome.rows_of_record.get(left).first()?;
         let second = outcome.rows_of_record.get(right).get(usize::from(left == right))?;
-        Some(RowPair { rows: [*first, *second], score, is_linked })
+        Some(RowPair { rows: [*first, *second], records: (left, right), score, is_linked })
     })
 }
 
 /// Scores have nine decimals, so ties are exact.
 fn billionths(score: f64) -> u64 {
     (score * 1e9).round() as u64
-}
-
-/// Returns the `count` smallest items in order, and holds at most about twice as many in memory.
-fn least<T, Key: Ord>(items: impl Iterator<Item = T>, count: usize, key: impl Fn(&T) -> Key) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        kept.push(item);
-        if kept.len() > 2 * count {
-            kept.select_nth_unstable_by_key(count, &key);
-            kept.truncate(count);
-        }
-    }
-    kept.sort_unstable_by_key(&key);
-    kept.truncate(count);
-    kept
 }

@@ -67,9 +67,7 @@ impl PaperModel {
             ],
         };
         let named = ["title", "attributes"].into_iter().zip(similarities);
-        named
-            .filter_map(|(part, value)| Some(Part { part, signal: "similarity", value: value?, log_odds: None }))
-            .collect()
+        named.filter_map(|(part, value)| Some(Part::new(part, "similarity", value?, None))).collect()
     }
 
     fn of_attributes(&self, attributes: Option<&Attributes>, a: usize, b: usize) -> Option<f64> {

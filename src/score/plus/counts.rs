@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-/// In a smaller table, rarity is reckoned as if there were this many records.
+/// In a smaller table, rarity is computed as if there were this many records.
 const LEAST_RECORDS: f64 = 500.0;
 
 /// In how many records each thing stands, by its hash.
@@ -19,6 +19,11 @@ impl Counts {
         hashes.dedup();
         hashes.into_iter().for_each(|hash| *self.counts.entry(hash).or_default() += 1);
         self.records += 1;
+    }
+
+    /// The hashes that more than one record has, with their counts.
+    pub(super) fn repeated(&self) -> impl Iterator<Item = (u64, u32)> {
+        self.counts.iter().filter(|(_, count)| **count > 1).map(|(hash, count)| (*hash, *count))
     }
 
     pub(super) fn of(&self, hash: u64) -> u32 {

@@ -1,126 +1,145 @@
-//! What `msm-plus` has learned, in the form in which a stored result keeps it.
-
-use std::collections::BTreeMap;
+//! The whole model: the log-odds of the column model and of the title model, each by its share.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
-use super::keys::Keys;
-use super::profile::{Frequencies, Profile};
-use super::seeds::Density;
-use super::signals::Weights;
-use super::{Firmness, Learned, Plus};
-use crate::error::{Error, Result};
-use crate::score::{Record, TermStatistics};
+use super::columns::ColumnModel;
+use super::neighbours::Neighbours;
+use super::probability;
+use super::stored::Stored;
+use super::title::signals::Weights;
+use super::title::{SAME, TitleModel, View, WithOdds};
+use crate::error::Result;
+use crate::monitor::Monitor;
+use crate::score::{Candidate, Fitted, Input, Model, ModelSummary, Part, ReadStatistics, SavedModel};
+use crate::text::round9;
 
-/// A smaller share of matched records adds next to nothing to a score.
-const LEAST_SHARE: f64 = 0.1;
+/// Where both models have a share, the log-odds of each are cut here, so that one cannot drown the other.
+const MOST_SURE: f64 = 8.0;
+/// Equal titles count only for these log-odds against places that are far apart.
+const EQUAL_TITLES: f64 = 3.0;
 
-/// The part that does not grow with the rows.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Version1 {
-    /// The first release wrote none.
-    #[serde(default = "first_version")]
-    version: u32,
-    /// How many records each of the four counts is over.
-    records: [u32; 4],
-    keys: Keys,
-    density: Density,
-    /// By the labels of two exclusive keys.
-    matched_shares: Vec<(Option<u64>, Option<u64>, f64)>,
-    weights: BTreeMap<String, f64>,
+struct Combined {
+    titles: TitleModel,
+    /// There is none for bare texts, and for a stored model of version 1.
+    columns: Option<ColumnModel>,
+    neighbours: Option<Neighbours>,
 }
 
-fn first_version() -> u32 {
-    1
+pub(crate) fn fit(input: &Input, weights: Weights, monitor: &Monitor) -> Result<Fitted> {
+    let fit_columns = |schema| monitor.step("learn", || ColumnModel::fit(input, schema, monitor));
+    let mut columns = input.schema.map(fit_columns).transpose()?;
+    let (titles, title_odds) = TitleModel::fit(view(input, columns.as_ref()), weights, monitor)?;
+    if let Some(columns) = &mut columns {
+        let distinct = input.candidates.iter().zip(&title_odds).filter(|(pair, _)| pair.left != pair.right);
+        columns.learned.settle_share(distinct.map(|(_, odds)| probability(*odds)).sum());
+    }
+    combine(input, columns, (titles, title_odds), monitor)
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    #[serde(default = "first_version")]
-    version: u32,
+pub(super) fn load(input: &Input, stored: Stored, statistics: ReadStatistics, monitor: &Monitor) -> Result<Fitted> {
+    let load_columns = |learned| monitor.step("learn", || ColumnModel::load(learned, input, statistics));
+    let columns = stored.columns.filter(|_| input.schema.is_some()).map(load_columns).transpose()?;
+    let titles = TitleModel::load(view(input, columns.as_ref()), &stored.titles, statistics, monitor)?;
+    combine(input, columns, titles, monitor)
 }
 
-fn unreadable(cause: impl std::fmt::Display) -> Error {
-    Error::failed(format!(
-        "this textjoin cannot use the stored model ({cause}). Upgrade textjoin, or fit the model anew with --full"
-    ))
+fn view<'a>(input: &'a Input, columns: Option<&ColumnModel>) -> View<'a> {
+    let has_share = columns.is_none_or(|columns| columns.learned.share < 1.0);
+    let hidden = columns.map(|columns| columns.learned.hidden_from_titles()).unwrap_or_default();
+    View::new(input, |key| !has_share || hidden.contains(&key), has_share)
 }
 
-impl Version1 {
-    pub(super) fn parse(json: &RawValue) -> Result<Self> {
-        match serde_json::from_str(json.get()).map_err(unreadable)? {
-            Versioned { version: 1 } => serde_json::from_str(json.get()).map_err(unreadable),
-            Versioned { version } => Err(unreadable(format!("it is of version {version}"))),
+fn combine(
+    input: &Input,
+    mut columns: Option<ColumnModel>,
+    (titles, title_odds): WithOdds,
+    monitor: &Monitor,
+) -> Result<Fitted> {
+    let column_odds =
+        columns.as_mut().map(|columns| columns.score_candidates(input, monitor)).transpose()?.unwrap_or_default();
+    let mut model = Combined { titles, columns, neighbours: None };
+    let of_candidate =
+        |(place, pair): (usize, &Candidate)| model.add_up(*pair, || column_odds[place], || title_odds[place]);
+    let mut scores: Vec<f64> = input.candidates.par_iter().enumerate().map(of_candidate).collect();
+    if model.share() > 0.0 {
+        let pairs = input.candidates.iter().map(|pair| (pair.left, pair.right));
+        model.neighbours = Some(Neighbours::new(input.records.len(), pairs.zip(scores.iter().copied())));
+    }
+    scores
+        .par_iter_mut()
+        .zip(input.candidates)
+        .for_each(|(odds, pair)| *odds = round9(probability(*odds + model.support(*pair))));
+    Ok(Fitted { model: Box::new(model), scores })
+}
+
+impl Combined {
+    fn share(&self) -> f64 {
+        self.columns.as_ref().map_or(0.0, |columns| columns.learned.share)
+    }
+
+    /// The log-odds of a pair, given the means to get those of either model. A model without a share is not asked.
+    fn add_up(&self, pair: Candidate, of_columns: impl FnOnce() -> f64, of_titles: impl FnOnce() -> f64) -> f64 {
+        let Some(columns) = &self.columns else { return of_titles() };
+        if pair.left == pair.right {
+            return SAME;
+        }
+        // The title model cannot read coordinates, so it is told when the places are far apart.
+        let of_titles = || match columns.weight_of_places(pair) {
+            weight if weight < 0.0 => of_titles().min(EQUAL_TITLES) + weight,
+            _ => of_titles(),
+        };
+        let bounded = |log_odds: f64| log_odds.clamp(-MOST_SURE, MOST_SURE);
+        match self.share() {
+            0.0 => of_titles(),
+            1.0 => of_columns(),
+            share => share * bounded(of_columns()) + (1.0 - share) * bounded(of_titles()),
         }
     }
 
-    pub(super) fn to_json(&self) -> Result<Box<RawValue>> {
-        serde_json::value::to_raw_value(self).map_err(|error| Error::failed(format!("cannot store the model: {error}")))
+    fn support(&self, pair: Candidate) -> f64 {
+        self.neighbours.as_ref().map_or(0.0, |neighbours| self.share() * neighbours.support((pair.left, pair.right)))
     }
 
-    pub(super) fn weights(&self) -> Result<Weights> {
-        Weights::named(&self.weights).map_err(unreadable)
-    }
-
-    /// The records as the stored job would have seen them. `recall` gives the tallies that there are of some hashes.
-    pub(super) fn apply(
-        &self,
-        records: &[Record],
-        recall: impl FnOnce(Vec<u64>) -> Result<Vec<(u64, TermStatistics)>>,
-    ) -> Result<Learned> {
-        let mut profiles: Vec<Profile> = records.par_iter().map(Profile::new).collect();
-        let (mut frequencies, mut firmness) = (Frequencies::default(), Firmness::default());
-        for (counts, records) in frequencies.all_mut().into_iter().zip(self.records) {
-            counts.records = records;
-        }
-        for (hash, tally) in recall(profiles.iter().flat_map(Profile::hashes).collect())? {
-            let known = frequencies.all_mut().into_iter().zip(tally).filter(|(_, count)| *count > 0);
-            known.for_each(|(counts, count)| counts.counts.extend([(hash, count)]));
-            firmness.0.insert(hash, (f32::from_bits(tally[4]), f32::from_bits(tally[5])));
-        }
-        profiles.par_iter_mut().for_each(|profile| profile.weigh(&frequencies));
-        Ok(Learned { profiles, frequencies, firmness, keys: self.keys.clone(), density: self.density })
+    fn log_odds(&self, pair: Candidate) -> f64 {
+        let of_columns = || self.columns.as_ref().map_or(0.0, |columns| columns.log_odds(pair));
+        self.add_up(pair, of_columns, || self.titles.log_odds(pair)) + self.support(pair)
     }
 }
 
-impl Plus {
-    /// `labels` names each exclusive key in a way that holds across runs.
-    pub(super) fn stored(&self, labels: &[u64]) -> Version1 {
-        let Learned { frequencies, keys, density, .. } = &*self.learned;
-        let label = |kind: Option<u32>| Some(labels[kind? as usize]);
-        let shares = self.standing.matched_shares.iter().filter(|(_, share)| **share >= LEAST_SHARE);
-        Version1 {
-            version: 1,
-            records: frequencies.all().map(|counts| counts.records),
-            keys: keys.clone(),
-            density: *density,
-            matched_shares: shares.map(|((own, other), share)| (label(*own), label(*other), *share)).collect(),
-            weights: self.weights.by_name(),
-        }
+impl Model for Combined {
+    fn score(&self, pair: Candidate) -> f64 {
+        probability(self.log_odds(pair))
     }
 
-    /// A count of one goes without saying.
-    pub(crate) fn tallies(&self) -> FxHashMap<u64, TermStatistics> {
-        let mut tallies: FxHashMap<u64, TermStatistics> = FxHashMap::default();
-        for (place, counts) in self.learned.frequencies.all().into_iter().enumerate() {
-            let repeated = counts.counts.iter().filter(|(_, count)| **count > 1);
-            repeated.for_each(|(hash, count)| tallies.entry(*hash).or_default()[place] = *count);
-        }
-        for (hash, (kept, lost)) in &self.learned.firmness.0 {
-            tallies.entry(*hash).or_default()[4..].copy_from_slice(&[kept.to_bits(), lost.to_bits()]);
-        }
-        tallies
+    /// Their log-odds add up to those of the score.
+    fn parts(&self, pair: Candidate) -> Vec<Part> {
+        let by_share = |parts: Vec<Part>, share: f64| {
+            parts.into_iter().map(move |part| Part { log_odds: part.log_odds.map(|odds| share * odds + 0.0), ..part })
+        };
+        let of_columns = self.columns.as_ref().map(|columns| columns.parts(pair)).unwrap_or_default();
+        let of_titles = if self.share() < 1.0 { self.titles.parts(pair) } else { Vec::new() };
+        let mut parts: Vec<Part> =
+            by_share(of_columns, self.share()).chain(by_share(of_titles, 1.0 - self.share())).collect();
+        let support = self.support(pair);
+        parts.extend((support > 0.0).then(|| Part::new("table", "both match a third record", support, support)));
+        let rest = self.log_odds(pair) - parts.iter().filter_map(|part| part.log_odds).sum::<f64>();
+        let cause = match &self.columns {
+            _ if pair.left == pair.right => "the rows are equal",
+            Some(columns) if columns.weight_of_places(pair) < 0.0 => "the places are far apart",
+            _ => "a bound on certainty",
+        };
+        parts.extend((rest.abs() > 1e-9).then(|| Part::new("table", cause, rest, rest)));
+        parts
     }
 
-    /// Takes the shares of matched records from a stored job, since a few records cannot tell them.
-    pub(super) fn recall(&mut self, model: &Version1, labels: &[u64]) {
-        let keys: FxHashMap<u64, u32> = labels.iter().copied().zip(0..).collect();
-        let kind = |label: Option<u64>| label.map_or(Some(None), |label| keys.get(&label).copied().map(Some));
-        let shares = model.matched_shares.iter();
-        self.standing.matched_shares =
-            shares.filter_map(|(own, other, share)| Some(((kind(*own)?, kind(*other)?), *share))).collect();
+    fn summary(&self) -> Option<ModelSummary> {
+        self.columns.as_ref()?.learned.summary()
+    }
+
+    fn save(&self, key_hashes: &[u64]) -> Result<Option<SavedModel>> {
+        let (titles, mut statistics) = self.titles.save(key_hashes);
+        statistics.extend(self.columns.iter().flat_map(ColumnModel::statistics));
+        let columns = self.columns.as_ref().map(|columns| columns.learned.clone());
+        Ok(Some(SavedModel { json: Stored::new(titles, columns).to_json()?, statistics }))
     }
 }

@@ -1,6 +1,6 @@
 //! How two spellings can be of one thing.
 
-/// Up to 39: beyond it, numerals are more often words or initials.
+/// Reads a numeral up to 39. Beyond that, numerals are more often words or initials.
 pub(super) fn roman_value(text: &str) -> Option<usize> {
     const UNITS: [&str; 10] = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"];
     let units = text.trim_start_matches('x');
@@ -26,7 +26,7 @@ fn behead(text: &str) -> (&str, &str) {
     text.split_at(text.chars().next().map_or(0, char::len_utf8))
 }
 
-/// One slip in a word of five letters or more, or two in one of ten.
+/// Allows one edit in a word of five letters or more, or two in one of ten.
 pub(super) fn is_typo(a: &str, b: &str) -> bool {
     match a.chars().count().max(b.chars().count()) {
         ..5 => false,
@@ -35,7 +35,7 @@ pub(super) fn is_typo(a: &str, b: &str) -> bool {
     }
 }
 
-/// As "univ", the start of a word, or as "mgmt", its first letter and some of its consonants.
+/// An abbreviation is the start of a word, as "univ" is, or its first letter and some consonants, as "mgmt" is.
 pub(super) fn abbreviates(short: &str, long: &str) -> bool {
     let ((first, rest), mut letters) = (behead(short), long.chars());
     let mut is_contraction =

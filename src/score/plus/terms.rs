@@ -5,8 +5,8 @@ use std::ops::Range;
 use icu_properties::CodePointMapData;
 use icu_properties::props::Script;
 
-use super::fillers::{UNSPACED, is_filler};
 use super::spelling::roman_value;
+use super::stop_words::{UNSPACED, is_stop_word};
 use crate::text::{fingerprint, fold, is_word_part};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub(super) enum Kind {
     /// Letters with digits, or a long run of digits.
     Code,
     /// A legal form or a joining word, which tells nothing.
-    Filler,
+    StopWord,
 }
 
 #[derive(Debug, Clone)]
@@ -85,12 +85,12 @@ impl Terms {
         cut.join_initials();
         let mut is_trailing = true;
         for place in (0..cut.terms.len()).rev() {
-            // A name is never all filler.
-            let is_filler = place > 0 && is_filler(cut.text(&cut.terms[place]), is_trailing)
+            // A name is never made of stop words alone.
+            let is_stop_word = place > 0 && is_stop_word(cut.text(&cut.terms[place]), is_trailing)
                 || cut.terms.len() > 1 && cut.text(&cut.terms[place]) == "the";
-            is_trailing &= is_filler;
-            if is_filler {
-                cut.terms[place].kind = Kind::Filler;
+            is_trailing &= is_stop_word;
+            if is_stop_word {
+                cut.terms[place].kind = Kind::StopWord;
             }
         }
         let length = cut.squashed.len();
@@ -104,7 +104,7 @@ impl Terms {
             cut.terms
                 .iter_mut()
                 .filter(|term| span.contains(&(term.span.start as usize)))
-                .for_each(|term| term.kind = Kind::Filler);
+                .for_each(|term| term.kind = Kind::StopWord);
         }
         cut
     }
@@ -169,8 +169,9 @@ impl Terms {
             .collect();
         let terms: Vec<(Term, bool)> = terms.into_iter().zip(is_initial).collect();
         // The legal form of "G W L.P." is a word of its own.
-        let is_form =
-            |rest: &[(Term, bool)]| is_filler(&rest.iter().map(|(term, _)| self.text(term)).collect::<String>(), false);
+        let is_form = |rest: &[(Term, bool)]| {
+            is_stop_word(&rest.iter().map(|(term, _)| self.text(term)).collect::<String>(), false)
+        };
         let runs = terms.chunk_by(|a, b| a.1 && b.1).flat_map(|run| {
             let start = (run.len().saturating_sub(4)..run.len()).find(|start| run.len() > 2 && is_form(&run[*start..]));
             <[_; 2]>::from(run.split_at(start.unwrap_or(0)))
@@ -261,7 +262,7 @@ mod tests {
 
     #[test]
     fn marks_numerals_and_legal_forms() {
-        assert_eq!(cut("C++ Fund II, L.L.C."), "Mark:c Mark:++ Word:fund Number:ii Filler:llc");
+        assert_eq!(cut("C++ Fund II, L.L.C."), "Mark:c Mark:++ Word:fund Number:ii StopWord:llc");
         assert_eq!(Terms::new("II").terms[0].hash, Terms::new("02").terms[0].hash);
         assert_eq!(cut("青岚 O'Tarn"), "Word:青 Word:岚 Word:otarn");
     }

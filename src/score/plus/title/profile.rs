@@ -1,27 +1,26 @@
-//! The records as `msm-plus` sees them, and how rare each of their parts is.
+//! The records as the title model sees them, and how rare each of their parts is.
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::counts::{Counts, shared_weights};
-use super::terms::{Kind, Terms};
-use super::values::Value;
 use crate::score::Record;
+use crate::score::plus::counts::{Counts, shared_weights};
+use crate::score::plus::terms::{Kind, Terms};
+use crate::score::plus::values::Value;
 use crate::text::{fingerprint, normalise};
 
 /// So many of the rarest terms and codes stand for all of a record's attributes.
 const BAG_TERMS: usize = 64;
 const ATTRIBUTE_CODES: usize = 8;
-const ESTABLISHED: u32 = 4;
 
 pub(super) struct Profile {
     pub title: Terms,
     /// For each term of the title, from 0 for one that every title has to 1 for one that no other has.
     pub rarity: Vec<f32>,
-    /// For each term of the title, whether it is in so many titles that it is no slip of the pen.
-    pub is_established: Vec<bool>,
+    /// For each term of the title, the number of distinct titles that have it.
+    pub holders: Vec<u32>,
     /// Sorted by key. The values of a repeated key are one.
     pub attributes: Vec<(u64, Value)>,
     /// The terms of all values, sorted.
@@ -31,27 +30,27 @@ pub(super) struct Profile {
     /// The rarest of them, sorted, with weights of unit length.
     pub bag: Vec<(u64, f32)>,
     /// How many different sets of attributes go with this title.
-    pub crowd: u32,
+    pub variants: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Frequencies {
-    /// Over distinct titles.
+    /// The terms of the titles, counted over distinct titles.
     title_terms: Counts,
-    /// Over records, in the title or in a value.
+    /// The terms of titles and values, counted over records.
     pub terms: Counts,
-    /// Over records: keys, and values under their keys.
+    /// The keys, and the values under their keys, counted over records.
     pub values: Counts,
-    crowds: Counts,
+    variants_of_titles: Counts,
 }
 
 impl Frequencies {
     pub(super) fn all(&self) -> [&Counts; 4] {
-        [&self.title_terms, &self.terms, &self.values, &self.crowds]
+        [&self.title_terms, &self.terms, &self.values, &self.variants_of_titles]
     }
 
     pub(super) fn all_mut(&mut self) -> [&mut Counts; 4] {
-        [&mut self.title_terms, &mut self.terms, &mut self.values, &mut self.crowds]
+        [&mut self.title_terms, &mut self.terms, &mut self.values, &mut self.variants_of_titles]
     }
 }
 
@@ -73,7 +72,7 @@ pub(super) fn profiles(records: &[Record]) -> (Vec<Profile>, Frequencies) {
         if variants.insert((title, values.clone().fold(0, u64::wrapping_add))) {
             frequencies.terms.add(terms.chain(profile.attribute_terms.iter().copied()));
             frequencies.values.add(values.chain(profile.attributes.iter().map(|(key, _)| *key)));
-            frequencies.crowds.add([title].into_iter());
+            frequencies.variants_of_titles.add([title].into_iter());
         }
     }
     profiles.par_iter_mut().for_each(|profile| profile.weigh(&frequencies));
@@ -101,16 +100,16 @@ impl Profile {
         Self {
             title,
             rarity: Vec::new(),
-            is_established: Vec::new(),
+            holders: Vec::new(),
             attributes,
             attribute_terms,
             attribute_codes,
             bag: Vec::new(),
-            crowd: 1,
+            variants: 1,
         }
     }
 
-    /// All that is ever looked up for this record.
+    /// The hashes of all the counts that this record needs.
     pub(super) fn hashes(&self) -> impl Iterator<Item = u64> {
         let title = self.title.terms.iter().map(|term| term.hash);
         let whole = (!self.title.squashed.is_empty()).then(|| fingerprint(&self.title.squashed));
@@ -120,12 +119,12 @@ impl Profile {
     }
 
     pub(super) fn weigh(&mut self, frequencies: &Frequencies) {
-        let Frequencies { title_terms, terms, crowds, .. } = frequencies;
+        let Frequencies { title_terms, terms, variants_of_titles, .. } = frequencies;
         self.rarity = (self.title.terms.iter())
             .map(|term| if term.kind == Kind::Code { terms } else { title_terms }.rarity(term.hash))
             .collect();
-        self.is_established = self.title.terms.iter().map(|term| title_terms.of(term.hash) >= ESTABLISHED).collect();
-        self.crowd = crowds.of(fingerprint(&self.title.squashed));
+        self.holders = self.title.terms.iter().map(|term| title_terms.of(term.hash)).collect();
+        self.variants = variants_of_titles.of(fingerprint(&self.title.squashed));
         self.attributes.iter_mut().for_each(|(_, value)| value.weigh(terms));
 
         self.attribute_codes.iter_mut().for_each(|(code, rarity)| *rarity = terms.rarity(fingerprint(code)));

@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::Candidate;
-use super::signals::{Context, probability};
+use super::signals::Context;
 use crate::groups::Groups;
 use crate::ids::RecordId;
+use crate::score::Candidate;
+use crate::score::plus::probability;
+use crate::score::plus::rivals::Rivals;
 
-/// A rival below these log-odds is no rival, and a lead or a trail beyond these tells no more.
+/// A rival below the first log-odds is ignored, and a margin is cut at the second.
 const NO_RIVAL: f64 = -8.0;
 const WIDEST_MARGIN: f64 = 5.0;
 /// Log-odds from which a best partner is more likely a match than not.
 const LIKELY: f64 = -3.0;
-/// Shares are reckoned as if this many more records had no partner, so that a few rows prove nothing.
+/// Shares are computed as if this many more records had no partner, so that a few rows prove nothing.
 pub(super) const FEW_RECORDS: f64 = 20.0;
 
 /// For a record and an exclusive key: its best partner with that key, and the log-odds of the best two.
@@ -23,19 +25,20 @@ type Best = FxHashMap<(RecordId, u32), (RecordId, [f64; 2])>;
 /// A record's first exclusive key.
 type Kind = Option<u32>;
 
-pub(crate) struct Standing {
+pub(crate) struct Margins {
     best: Best,
+    rivals: Rivals,
     /// For two kinds of record, such as two shops: the mean chance that one of the first has a match of the second.
     pub(super) matched_shares: FxHashMap<(Kind, Kind), f64>,
 }
 
-impl Standing {
+impl Margins {
     /// `exclusive` has each record's keys, of which no two rows of a cluster share one.
     pub(crate) fn new(candidates: &[Candidate], log_odds: &[f64], exclusive: &Groups<RecordId, u32>) -> Self {
         let likely =
             candidates.iter().zip(log_odds).filter(|(pair, odds)| pair.left != pair.right && **odds > NO_RIVAL);
         let directed = likely.flat_map(|(pair, odds)| [(pair.left, pair.right, *odds), (pair.right, pair.left, *odds)]);
-        // A rival that is the best match of another record is out of the race, which may settle further pairs.
+        // A rival that is the best match of another record is no longer a rival, which may settle further pairs.
         let mut best = Best::default();
         for _ in 0..3 {
             let chooses = |own: RecordId, other: RecordId| {
@@ -63,7 +66,8 @@ impl Standing {
         for ((own, other_kind), chance) in chances {
             *matched_shares.entry((kind(own), other_kind)).or_default() += chance / sizes[&kind(own)];
         }
-        Self { best, matched_shares }
+        let pairs = candidates.iter().zip(log_odds).map(|(pair, odds)| ((pair.left, pair.right), odds - LIKELY));
+        Self { best, rivals: Rivals::new(exclusive, pairs), matched_shares }
     }
 
     pub(crate) fn context(
@@ -84,13 +88,14 @@ impl Standing {
         let known = margins.iter().flatten();
         let least = known.clone().copied().reduce(f64::min).unwrap_or(f64::NEG_INFINITY);
         let best = probability(2.0 * least);
-        // The greater of the two, since a short list may be whole within a long one.
+        // The greater of the two shares counts, since a short list may be whole within a long one.
         let [x, y] = [a, b].map(|record| exclusive.get(record).first().copied());
         let matched = [(x, y), (y, x)]
             .iter()
             .filter_map(|kinds| self.matched_shares.get(kinds))
             .fold(0.0, |most, share| share.max(most));
         Context {
+            rivals: (-self.rivals.penalty((a, b))).min(WIDEST_MARGIN),
             lead: least.max(0.0),
             trail: known.map(|margin| (-margin).max(0.0).sqrt()).sum::<f64>() / 2.0,
             best_where_matched: best * matched.powi(6),

@@ -1,14 +1,18 @@
 //! Finds each term of one title in the other, however it is spaced or spelt.
 
 use super::profile::Profile;
-use super::spelling::{abbreviates, is_typo, roman_value, within_edits};
-use super::terms::{Kind, Term};
+use crate::score::plus::spelling::{abbreviates, is_typo, roman_value, within_edits};
+use crate::score::plus::terms::{Kind, Term};
 
 /// Titles with more pairs of unmatched terms than this are too unlike for spelling to matter.
 const SPELLINGS_TRIED: usize = 400;
 const SHORTENED_RARITY: f32 = 0.7;
-/// A whole name of fewer letters is one slip away from too many others.
+/// A name of fewer letters is one typo away from too many other names for that to count.
 const LEAST_MISSPELT: usize = 7;
+/// A word that so many titles have is a word of its own and no typo, unless it is long and its other spelling is so many
+/// times as common. A word that is typed often is often mistyped in the same way.
+const ESTABLISHED: u32 = 4;
+const OUTNUMBERED: u32 = 4;
 
 /// How the other record has a term, from worst to best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +34,7 @@ pub(super) type Alignment = [Vec<Found>; 2];
 pub(super) fn align(pair: [&Profile; 2]) -> Alignment {
     let mut found = [0, 1].map(|side| {
         let others = &pair[1 - side].title.terms;
-        let has = |term: &Term| term.kind == Kind::Filler || others.iter().any(|other| other.hash == term.hash);
+        let has = |term: &Term| term.kind == Kind::StopWord || others.iter().any(|other| other.hash == term.hash);
         pair[side].title.terms.iter().map(|term| if has(term) { Found::Yes } else { Found::No }).collect::<Vec<_>>()
     });
     let missing = |found: &[Found]| found.iter().filter(|found| **found == Found::No).count();
@@ -57,7 +61,7 @@ fn raise(found: &mut Found, to: Found) {
     *found = to.max(*found);
 }
 
-/// "256GB" in "256 GB", "Walmart" in "Wal-Mart", and "50" or "PN50C" in "PN50C7000".
+/// Finds "256GB" in "256 GB", "Walmart" in "Wal-Mart", and "50" or "PN50C" in "PN50C7000".
 fn across_spacing(pair: [&Profile; 2], found: &mut Alignment) {
     let before = found.clone();
     for (side, other) in [(0, 1), (1, 0)] {
@@ -110,7 +114,7 @@ fn across_spelling(pair: [&Profile; 2], found: &mut Alignment) {
             }
         }
     }
-    // A typo and a lost space together.
+    // A typo and a lost space may come together.
     let rest = [(0, &left), (1, &right)].map(|(side, terms)| {
         let words =
             terms.iter().filter(|(place, term)| found[side][*place] != Found::Misspelt && term.kind == Kind::Word);
@@ -127,19 +131,22 @@ fn across_spelling(pair: [&Profile; 2], found: &mut Alignment) {
     }
 }
 
-/// Takes back what the other titles speak against.
+/// Rejects a typo or an abbreviation that the table's other titles make unlikely.
 fn believable(pair: [&Profile; 2], places: [usize; 2], how: Found) -> Found {
     let mut sides =
         [0, 1].map(|side| (pair[side].title.text(&pair[side].title.terms[places[side]]), pair[side], places[side]));
     sides.sort_by_key(|(text, ..)| text.len());
     let [(short, ..), (long, of_long, place)] = sides;
     let letters = |profile: &Profile| -> usize {
-        profile.title.terms.iter().filter(|term| term.kind != Kind::Filler).map(|term| term.span.len()).sum()
+        profile.title.terms.iter().filter(|term| term.kind != Kind::StopWord).map(|term| term.span.len()).sum()
     };
+    let [own, other] = sides.map(|(_, profile, place)| profile.holders[place]);
+    let is_outnumbered = short.len() >= LEAST_MISSPELT && own.max(other) >= OUTNUMBERED * own.min(other);
+    let are_both_established = own.min(other) >= ESTABLISHED && !is_outnumbered;
     let is_doubtful = match how {
         // "Baker" and "Bauer" are both names. A plural only adds to its word.
         Found::Misspelt => {
-            sides.iter().all(|(_, profile, place)| profile.is_established[*place]) && !long.starts_with(short)
+            are_both_established && !long.starts_with(short)
                 || sides.iter().all(|(_, profile, _)| letters(profile) < LEAST_MISSPELT)
         }
         // People shorten common words, and not the name that a title starts with.
@@ -180,7 +187,7 @@ fn respelling(a: (Kind, &str), b: (Kind, &str)) -> Found {
     }
 }
 
-/// "KVT" for "Kestrel Valley Transit".
+/// Finds "KVT" in "Kestrel Valley Transit".
 fn as_acronyms(pair: [&Profile; 2], found: &mut Alignment) {
     for (side, other) in [(0, 1), (1, 0)] {
         let (own, others) = (&pair[side].title, &pair[other].title);
@@ -189,7 +196,7 @@ fn as_acronyms(pair: [&Profile; 2], found: &mut Alignment) {
                 continue;
             }
             let spelled_from = |start: usize| {
-                let mut words = (start..others.terms.len()).filter(|word| others.terms[*word].kind != Kind::Filler);
+                let mut words = (start..others.terms.len()).filter(|word| others.terms[*word].kind != Kind::StopWord);
                 let word_for =
                     |letter| words.next().filter(|word| others.text(&others.terms[*word]).starts_with(letter));
                 own.text(term).chars().map(word_for).collect::<Option<Vec<usize>>>()

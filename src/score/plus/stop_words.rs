@@ -1,4 +1,4 @@
-//! The only words that `msm-plus` knows before it has seen the rows. It learns the rest.
+//! The words that carry no weight in a title: legal forms and joining words.
 
 /// Joining words, and legal forms that are no other word.
 const ANYWHERE: [&str; 21] = [
@@ -30,7 +30,7 @@ const AT_THE_END: [&str; 20] = [
     "spa", "srl",
 ];
 
-pub(super) fn is_filler(word: &str, is_trailing: bool) -> bool {
+pub(super) fn is_stop_word(word: &str, is_trailing: bool) -> bool {
     ANYWHERE.contains(&word) || is_trailing && AT_THE_END.contains(&word)
 }
 

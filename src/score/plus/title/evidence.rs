@@ -1,16 +1,17 @@
 //! What two titles say: their words, their codes, and the numbers and marks of variants.
 
 use super::alignment::{Alignment, Found};
-use super::firmness::Firmness;
 use super::profile::Profile;
+use super::retention::Retention;
 use super::signals::Evidence;
-use super::terms::{Kind, Term};
+use crate::score::plus::terms::{Kind, Term};
 
 /// A code of this rarity or less names a standard or a size, and one of `RARE` or more names a thing.
 const COMMON: f64 = 0.3;
 const RARE: f64 = 0.55;
 const UNIQUE: f64 = 0.8;
-/// Sharing more of a bare name than this tells no more: the long ones are those of families.
+/// Shared weight beyond this does not count in a name without attributes, because long names are often those of a
+/// family of things that share most of their words.
 const NAME_WEIGHT: f64 = 1.5;
 
 /// One title, measured against the other.
@@ -23,7 +24,7 @@ struct Side {
     first_word_missing: f64,
     /// How common the commonest word is that matches only in another spelling.
     established: f64,
-    firmest_missing: f64,
+    most_retained_missing: f64,
     /// The weight or rarity of the most telling term of each sort.
     missing_number: f64,
     missing_mark: f64,
@@ -47,15 +48,15 @@ pub(super) fn identifying(rarity: f64) -> f64 {
 }
 
 impl Side {
-    fn new(profile: &Profile, found: &[Found], firmness: &Firmness) -> Self {
+    fn new(profile: &Profile, found: &[Found], retention: &Retention) -> Self {
         let mut side = Self::default();
         let terms = &profile.title.terms;
         let mut is_first = true;
         for (place, (term, found)) in
-            terms.iter().zip(found).enumerate().filter(|(_, (term, _))| term.kind != Kind::Filler)
+            terms.iter().zip(found).enumerate().filter(|(_, (term, _))| term.kind != Kind::StopWord)
         {
-            let (rarity, firm) = (f64::from(profile.rarity[place]), firmness.of(term));
-            let weight = rarity * firm;
+            let (rarity, retained) = (f64::from(profile.rarity[place]), retention.of(term));
+            let weight = rarity * retained;
             let credit = match found {
                 Found::No | Found::Sibling => 0.0,
                 Found::InAttributes | Found::Abbreviated => 0.75,
@@ -69,28 +70,28 @@ impl Side {
                 side.word_weight += weight;
             }
             if std::mem::take(&mut is_first) && credit == 0.0 {
-                side.first_word_missing = firm;
+                side.first_word_missing = retained;
             }
             match (term.kind, found) {
                 (Kind::Word, Found::No) => {
                     side.missing_words += weight;
-                    at_least(&mut side.firmest_missing, firmness.surprise(term));
+                    at_least(&mut side.most_retained_missing, retention.surprise(term));
                 }
                 (Kind::Word | Kind::Mark, Found::Misspelt | Found::Abbreviated) => {
                     // A rare word that recurs is a name. A common one that varies is a plural or the like.
-                    at_least(&mut side.established, (6.0 * (1.0 - rarity)).min(1.0) * rarity * firm);
+                    at_least(&mut side.established, (6.0 * (1.0 - rarity)).min(1.0) * rarity * retained);
                 }
                 (Kind::Number, Found::No) => {
-                    at_least(&mut side.missing_number, firm);
+                    at_least(&mut side.missing_number, retained);
                     // A roman numeral is never a quantity that a title may leave out.
                     if !profile.title.text(term).contains(char::is_numeric) {
-                        at_least(&mut side.missing_mark, firm);
+                        at_least(&mut side.missing_mark, retained);
                     }
                     let hash = |term: Option<&Term>| term.map_or(0, |term| term.hash);
                     side.number_neighbours.push((hash(terms[..place].last()), hash(terms.get(place + 1))));
                 }
                 (Kind::Number, Found::Yes) => at_least(&mut side.shared_number, rarity),
-                (Kind::Mark, Found::No) => at_least(&mut side.missing_mark, firm),
+                (Kind::Mark, Found::No) => at_least(&mut side.missing_mark, retained),
                 (Kind::Code, Found::No) => at_least(&mut side.missing_code, identifying(rarity)),
                 (Kind::Code, Found::Sibling) => at_least(&mut side.sibling_code, identifying(rarity)),
                 (Kind::Code, Found::InAttributes) => at_least(&mut side.code_in_attributes, rarity),
@@ -112,8 +113,8 @@ pub(super) fn are_bare(pair: [&Profile; 2]) -> bool {
 }
 
 /// The evidence of the titles, and of the codes wherever they stand.
-pub(super) fn evidence(pair: [&Profile; 2], alignment: &Alignment, cosine: f64, firmness: &Firmness) -> Evidence {
-    let [a, b] = [0, 1].map(|side| Side::new(pair[side], &alignment[side], firmness));
+pub(super) fn of_titles(pair: [&Profile; 2], alignment: &Alignment, cosine: f64, retention: &Retention) -> Evidence {
+    let [a, b] = [0, 1].map(|side| Side::new(pair[side], &alignment[side], retention));
     let least = |of: fn(&Side) -> f64| of(&a).min(of(&b));
     let most = |of: fn(&Side) -> f64| of(&a).max(of(&b));
     let flag = |is: bool| f64::from(u8::from(is));
@@ -151,8 +152,8 @@ pub(super) fn evidence(pair: [&Profile; 2], alignment: &Alignment, cosine: f64, 
 
         established_spellings: least(|side| side.established),
         same_terms: flag(alignment.iter().flatten().all(|found| *found >= Found::Abbreviated)),
-        firm_replaced: least(|side| side.firmest_missing),
-        firm_added: most(|side| side.firmest_missing),
+        firm_replaced: least(|side| side.most_retained_missing),
+        firm_added: most(|side| side.most_retained_missing),
         shared_code,
         rare_code: any_code,
 

@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 
 use super::alignment::align;
-use super::firmness::Firmness;
+use super::evidence;
+use super::margins::FEW_RECORDS;
 use super::profile::Profile;
-use super::standing::FEW_RECORDS;
-use super::{Candidate, titles};
+use super::retention::Retention;
+use crate::score::Candidate;
 
 const LEAST_COSINE: f64 = 0.55;
 /// Up to this mean of ln(1 + partners), duplicates are the exception, and from the next the rule.
@@ -17,7 +18,7 @@ const DENSE: f64 = 0.8;
 pub(super) enum Role {
     /// It shares a rare code, or each is the other's nearest and one only lacks words; and no
     /// number, mark or code tells the two apart.
-    Seed,
+    LikelyMatch,
     /// Close titles with rival codes.
     NearMiss,
     Other,
@@ -31,7 +32,7 @@ pub(super) struct Density {
     pub by_codes: f64,
 }
 
-pub(super) fn roles(profiles: &[Profile], candidates: &[Candidate], share_shown: f64) -> (Vec<Role>, Density) {
+pub(super) fn roles(profiles: &[Profile], candidates: &[Candidate], share_given: f64) -> (Vec<Role>, Density) {
     let ends = |pair: &Candidate| [pair.left, pair.right];
     let nearness: Vec<f64> = (candidates.par_iter())
         .map(|pair| pair.cosine + profiles[pair.left].bag_cosine(&profiles[pair.right]))
@@ -40,22 +41,22 @@ pub(super) fn roles(profiles: &[Profile], candidates: &[Candidate], share_shown:
     for (pair, nearness) in candidates.iter().zip(&nearness).filter(|(pair, _)| pair.left != pair.right) {
         ends(pair).into_iter().for_each(|end| nearest[end] = nearest[end].max(*nearness));
     }
-    let unlearned = Firmness::default();
+    let unlearned = Retention::default();
     let judge = |(pair, nearness): (&Candidate, &f64)| {
         let both = ends(pair).map(|end| &profiles[end]);
         let is_close = pair.cosine >= LEAST_COSINE;
         if pair.left == pair.right || !is_close && !both.iter().any(|profile| profile.has_code()) {
             return (Role::Other, [false; 2]);
         }
-        let evidence = titles::evidence(both, &align(both), pair.cosine, &unlearned);
-        let shares_code = titles::identifying(evidence.shared_code) + evidence.code_in_attributes >= 1.0
+        let evidence = evidence::of_titles(both, &align(both), pair.cosine, &unlearned);
+        let shares_code = evidence::identifying(evidence.shared_code) + evidence.code_in_attributes >= 1.0
             && evidence.rivals_beside_shared + evidence.sibling_codes == 0.0;
         let differences =
             [evidence.replaced_weight, evidence.rival_codes, evidence.sibling_codes, evidence.only_marks_differ];
         // A title that many different records share says nothing about which belong together.
-        let is_nested = is_close && differences == [0.0; 4] && both.iter().all(|profile| profile.crowd <= 2);
+        let is_nested = is_close && differences == [0.0; 4] && both.iter().all(|profile| profile.variants <= 2);
         let role = if shares_code || is_nested && ends(pair).iter().all(|end| *nearness >= nearest[*end]) {
-            Role::Seed
+            Role::LikelyMatch
         } else if evidence.rival_codes >= 1.0 && is_close {
             Role::NearMiss
         } else {
@@ -70,7 +71,7 @@ pub(super) fn roles(profiles: &[Profile], candidates: &[Candidate], share_shown:
         let mut partners = vec![0.0_f64; profiles.len()];
         let pairs = candidates.iter().zip(&alike).filter(|(_, alike)| alike[way]);
         pairs.flat_map(|(pair, _)| ends(pair)).for_each(|end| partners[end] += 1.0);
-        let mean = partners.iter().map(|count| count.ln_1p()).sum::<f64>() * share_shown / records;
+        let mean = partners.iter().map(|count| count.ln_1p()).sum::<f64>() * share_given / records;
         ((mean - SPARSE) / (DENSE - SPARSE)).clamp(0.0, 1.0)
     });
     let coded = profiles.iter().filter(|profile| profile.has_code()).count() as f64 / records;

@@ -44,7 +44,8 @@ signals!(Evidence {
         shared_weight: 1,
         /// The weight of the words that only one title has, on the side that has less.
         replaced_weight: -1,
-        /// That weight, the other side's, and rival numbers or codes, in bare names, where a word is seldom noise, whatever else they share.
+        /// In names without attributes a word is seldom noise, so these count the same weight again, that of the
+        /// other side, and rival numbers or codes.
         replaced_in_names: -1,
         added_in_names: -1,
         rivals_in_names: -1,
@@ -63,7 +64,7 @@ signals!(Evidence {
         shared_code: 1,
         /// They share a rare one in any way: whole, with another ending, or in the attributes.
         rare_code: 1,
-        /// The other title has the number at the heart of a code.
+        /// The other title has the longest number of a code.
         code_stem: 1,
         code_in_attributes: 1,
         shared_attribute_code: 1,
@@ -90,7 +91,7 @@ signals!(Evidence {
         agreement: 1,
         disagreement: -1,
         net_agreement: 1,
-        /// The worth of the rare terms that the values share, under whatever keys.
+        /// The match weight of the rare terms that the values share, under whatever keys.
         shared_values: 1,
         /// The share of the telling attributes that are unlike, and that again for a common title.
         unlike_share: -1,
@@ -110,6 +111,8 @@ signals!(Context {
         trail: -1,
         /// It has no better rival, in a table where most rows have a match.
         best_where_matched: 1,
+        /// The log of the odds that all of its rivals have together, as in the column model.
+        rivals: -1,
     }
 });
 
@@ -147,8 +150,4 @@ impl Weights {
 
 pub(crate) fn dot(values: &[f64], weights: &[f64]) -> f64 {
     values.iter().zip(weights).map(|(value, weight)| value * weight).sum()
-}
-
-pub(crate) fn probability(log_odds: f64) -> f64 {
-    1.0 / (1.0 + (-log_odds).exp())
 }

@@ -4,17 +4,17 @@ use rustc_hash::FxHashMap;
 
 use super::alignment::{Alignment, Found};
 use super::profile::Profile;
-use super::terms::Term;
+use crate::score::plus::terms::Term;
 
-/// What is believed of a word before any seed has it, and how many seeds that belief is worth.
+/// The prior chance that a match keeps a word, and how many likely matches that prior counts for.
 const PRIOR: f64 = 0.8;
-const PRIOR_SEEDS: f64 = 4.0;
+const PRIOR_MATCHES: f64 = 4.0;
 
-/// For each term, in how many seeds both titles have it, and in how many only one.
+/// For each term, in how many likely matches both titles have it, and in how many only one.
 #[derive(Default)]
-pub(super) struct Firmness(pub FxHashMap<u64, (f32, f32)>);
+pub(super) struct Retention(pub FxHashMap<u64, (f32, f32)>);
 
-impl Firmness {
+impl Retention {
     pub(super) fn observe(&mut self, pair: [&Profile; 2], alignment: &Alignment) {
         for (profile, found) in pair.into_iter().zip(alignment) {
             for (term, found) in profile.title.terms.iter().zip(found) {
@@ -27,7 +27,7 @@ impl Firmness {
     /// The chance that a match has the term too.
     pub(super) fn of(&self, term: &Term) -> f64 {
         let (kept, lost) = self.0.get(&term.hash).copied().unwrap_or_default();
-        (f64::from(kept) + PRIOR * PRIOR_SEEDS) / (f64::from(kept + lost) + PRIOR_SEEDS)
+        (f64::from(kept) + PRIOR * PRIOR_MATCHES) / (f64::from(kept + lost) + PRIOR_MATCHES)
     }
 
     /// How much less likely it is that a match lacks this term than an unknown one, in logs.

@@ -1,0 +1,54 @@
+//! The columns that a job has named, and their types.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::choice::{Choice, choices};
+use crate::text::agreement_key;
+
+choices! {
+    /// How the values of a column are read and compared.
+    ColumnType {
+        Name = "name": "A person's name, or a part of it",
+        Email = "email": "An e-mail address",
+        Phone = "phone": "A phone number, with or without its country code",
+        Date = "date": "A date in any common spelling",
+        Number = "number": "A number with its sign",
+        Code = "code": "Letters and digits that identify, such as a postcode",
+        Latitude = "latitude": "Degrees north, compared with the longitude by distance",
+        Longitude = "longitude": "Degrees east",
+        List = "list": "Several items in any order",
+        Text = "text": "Any other text",
+    }
+}
+
+impl Serialize for ColumnType {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for ColumnType {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Self::named(&name).ok_or_else(|| serde::de::Error::custom(format!("the type {name:?} is unknown")))
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Schema {
+    /// For each source, the columns that make its text. The list is empty where the user has not named them.
+    pub on: Vec<Vec<String>>,
+    /// For each source, the columns of its attributes.
+    pub attributes: Vec<Vec<String>>,
+    /// The types that the user has given.
+    pub types: Vec<(String, ColumnType)>,
+    /// Whether two records of one source may match.
+    pub within_sources: bool,
+}
+
+impl Schema {
+    /// The type that the user has given a column. Of several, the last counts.
+    pub(crate) fn type_of(&self, column: &str) -> Option<ColumnType> {
+        self.types.iter().rev().find(|(name, _)| agreement_key(name) == agreement_key(column)).map(|(_, kind)| *kind)
+    }
+}
