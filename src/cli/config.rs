@@ -179,6 +179,8 @@ impl Config {
             "into" if command == "explain" => typed_part_of_job(matches).is_some(),
             // The config's format is for the job's result, and not for an explanation.
             "format" => command == "explain",
+            // The config's types are of its own columns, which these flags replace.
+            "types" => typed("on").or(typed("attributes")).is_some(),
             "incremental" => matches.get_flag("full") || typed("into") == Some(""),
             "sample" => is_exact(typed("method")),
             "method" => typed("sample").is_some() && is_exact(self.options[id].as_str()),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use textjoin::{Choice, FileFormat, Finding, Location, RowLimits, Source, SourceFile};
+use textjoin::{Choice, ColumnType, FileFormat, Finding, Location, RowLimits, Source, SourceFile};
 
 use super::args::ConfigTarget;
 use super::destination::Destination;
@@ -95,7 +95,7 @@ fn describe(finding: &Finding, config: &Path, variables: &mut Variables) -> Resu
         shown => format!("  url: {}", quoted(&shown)),
     }));
 
-    let on = if source.on.is_empty() { finding.columns.get(..1).unwrap_or_default() } else { &source.on };
+    let on = &finding.on;
     if on.is_empty() {
         return Err(usage(format!("{} has no text column. Name the columns to match with --on", source.name)));
     }
@@ -104,11 +104,14 @@ fn describe(finding: &Finding, config: &Path, variables: &mut Variables) -> Resu
         let (mark, columns) = if given.is_empty() { ("# ", example) } else { ("", given) };
         lines.push(format!("  {mark}{key}: {}  # {meaning}", list(columns)));
     };
-    key("on", on, &[], "the text to match");
+    let colon = if finding.reason.is_empty() { "" } else { ": " };
+    key("on", on, &[], &format!("the text to match{colon}{}", finding.reason));
     key("id", if source.id.is_empty() { &finding.key } else { &source.id }, &[], "the key");
-    key("attributes", &source.attributes, &rest, "more evidence for the scorer");
     key("keep", &source.keep, &rest, "carried into the output");
     key("block", &source.block, &[], "pair only rows that agree on these");
+    let unused = if finding.left_out.is_empty() { &rest[..] } else { &[] };
+    key("attributes", &finding.attributes, unused, "more evidence; the scorer learns what each column is worth");
+    lines.extend(finding.left_out.iter().map(|(column, reason)| format!("  # left out {}: {reason}", quoted(column))));
     if let Location::File(file) = &source.location {
         lines.extend(file_keys(file));
     }
@@ -147,6 +150,14 @@ fn limit_keys(limits: RowLimits) -> String {
     };
     let defaults = spell(RowLimits::default());
     spell(limits).into_iter().filter(|key| !defaults.contains(key)).collect()
+}
+
+/// The key `types`, or nothing if there are none. Of several types for one column, the last counts.
+pub(super) fn types_key(types: &[(String, ColumnType)], comment: &str) -> String {
+    let is_last = |(place, (column, _)): &(usize, &(String, _))| types[place + 1..].iter().all(|(c, _)| c != column);
+    let lines = types.iter().enumerate().filter(is_last);
+    let lines: String = lines.map(|(_, (column, kind))| format!("  {}: {}\n", quoted(column), kind.name())).collect();
+    if lines.is_empty() { lines } else { format!("{comment}types:\n{lines}") }
 }
 
 pub(super) fn refuse_stdin(sources: &[Source]) -> Result<()> {

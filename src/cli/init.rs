@@ -4,7 +4,7 @@ use textjoin::Finding;
 
 use super::args::InitArgs;
 use super::config::Config;
-use super::config_writer::{list, quoted, refuse_stdin};
+use super::config_writer::{list, quoted, refuse_stdin, types_key};
 use super::overwrite::Files;
 use super::sources::{self, Connects, typed};
 use super::terminal::Terminal;
@@ -16,6 +16,11 @@ const TAIL: &str = "
 # tokens: words          # in place of 3-grams
 # unique_within: shop    # rows that agree on this column never share a cluster
 # output: clusters.csv
+";
+
+const TYPES: &str = "
+# How values are compared, to judge by a sample of them and their headers. Other columns are detected in each run.
+# The types are name, email, phone, date, number, code, latitude, longitude, list and text.
 ";
 
 pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Result<()> {
@@ -39,7 +44,12 @@ pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Resul
 
     files.check(chosen.iter().map(|finding| &finding.source))?;
 
-    let mut yaml = String::new();
+    Finding::align(&mut chosen);
+    if !args.sources.attributes.is_empty() {
+        chosen.iter_mut().filter(|finding| finding.source.attributes.is_empty()).for_each(drop_attributes);
+    }
+    let types: Vec<_> = chosen.iter().flat_map(|finding| finding.types.clone()).collect();
+    let mut yaml = types_key(&types, TYPES);
     if !others.is_empty() {
         yaml.push_str("\n# Other tables with text. Several sources are matched with each other.\n");
         yaml.extend(
@@ -48,6 +58,13 @@ pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Resul
     }
     yaml.push_str(TAIL);
     args.target.write(&chosen, args.sources.url.is_empty(), &yaml, terminal)?;
-    terminal.note(&format!("Wrote {}. Check its `on` columns, then run `textjoin run`.", args.target.output.display()));
+    terminal.note(&format!("Wrote {}. Check its columns, then run `textjoin run`.", args.target.output.display()));
     Ok(())
+}
+
+/// Follows `--attributes ''`, which asks for none.
+fn drop_attributes(finding: &mut Finding) {
+    let attributes = std::mem::take(&mut finding.attributes);
+    finding.types.retain(|(column, _)| !attributes.contains(column));
+    finding.left_out.clear();
 }

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use clap::{ArgMatches, Args, ValueHint};
-use textjoin::{Evaluation, Spec, Tuning};
+use textjoin::{Evaluation, Finding, Spec, Tuning};
 
 use super::args::{EvalArgs, EvalResult, LabelledArgs, TuneArgs};
-use super::config_writer::{list, quoted, refuse_stdin};
+use super::config_writer::{list, quoted, refuse_stdin, types_key};
 use super::flags::{JoinFlags, OutputArgs, ScoreFlags};
 use super::session::{Output, Session};
 use super::sources::{self, Connects};
@@ -42,7 +42,7 @@ impl Session<'_> {
         let tuning = spec.tune(truth)?;
         self.finish(Output::open(&OutputArgs::default())?, tuning.table(), || None)?;
 
-        let sources = spec.sources.iter().map(|source| source.survey(&self.terminal.monitor));
+        let sources = spec.sources.iter().map(|source| source.survey(&self.terminal.monitor).map(as_given));
         args.target.write(
             &sources.collect::<Result<Vec<_>>>()?,
             false,
@@ -73,6 +73,17 @@ fn truth(args: &LabelledArgs) -> Result<&Path> {
     args.truth.as_deref().ok_or_else(|| usage("name the labels with --truth FILE"))
 }
 
+/// Takes back the survey's suggestions, since the tuned settings are for the job as it was given.
+fn as_given(mut finding: Finding) -> Finding {
+    if finding.source.on.is_empty() {
+        finding.on = finding.columns.iter().take(1).cloned().collect();
+    }
+    finding.attributes.clone_from(&finding.source.attributes);
+    finding.reason.clear();
+    finding.left_out.clear();
+    finding
+}
+
 /// The options that flags or the config gave, and then the tuned ones in their place.
 fn keys(spec: &Spec, matches: &ArgMatches, tuning: &Tuning) -> String {
     let found = tuning.settings();
@@ -92,6 +103,8 @@ fn keys(spec: &Spec, matches: &ArgMatches, tuning: &Tuning) -> String {
             (Some(url), _) if url.has_password() => {
                 "work_url_env: WORK_URL  # set it to the work database's URL\n".to_owned()
             }
+            _ if key == "types" => types_key(&spec.types, ""),
+            _ if key == "same_if" => format!("{key}: {}\n", list(&values)),
             _ if !flag.get_action().takes_values() => format!("{key}: true\n"),
             (_, [number]) if number.parse::<f64>().is_ok_and(|parsed| parsed.to_string() == *number) => {
                 format!("{key}: {number}\n")

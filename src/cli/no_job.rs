@@ -31,10 +31,15 @@ pub(super) fn no_job(command: &str, url: Option<&Url>, url_is_typed: bool, monit
         (true, true) => format!(" --url \"${URL_VARIABLE}\""),
         (true, false) => format!(" --url {}", shell_word(&url.to_string())),
     };
-    let (table, column) = (shell_word(&typed(&best.source)), shell_word(&quote_name(&best.columns[0])));
+    let flag = |(flag, columns): (&str, &Vec<String>)| {
+        let names: Vec<_> = columns.iter().map(|column| quote_name(column)).collect();
+        (!names.is_empty()).then(|| format!(" --{flag} {}", shell_word(&names.join(","))))
+    };
+    let columns: String = [("on", &best.on), ("attributes", &best.attributes)].into_iter().filter_map(flag).collect();
+    let table = shell_word(&typed(&best.source));
     usage(format!(
         "name a table to match. These tables of {url} have text columns:{list}\nTry\n  \
-         textjoin {command} {table}{url_flag} --on {column}\nor let `textjoin init` write the job down."
+         textjoin {command} {table}{url_flag}{columns}\nor let `textjoin init` write the job down."
     ))
 }
 

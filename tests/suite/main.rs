@@ -21,6 +21,7 @@ mod eval;
 mod explain;
 mod files;
 mod incremental;
+mod init;
 mod into;
 mod keys;
 mod killed;
