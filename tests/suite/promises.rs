@@ -48,9 +48,15 @@ fn snapshot_of_the_columns_and_the_summary() {
     ] {
         promised.push(format!("{command}\n  {}", sandbox.textjoin(command).stdout().lines().next().unwrap()));
     }
+    // Only a job of several columns has a model to show.
+    sandbox.write("b.csv", "id,first,last\n1,Ines,Okafor\n2,Omar,Reyle\n");
+    sandbox.textjoin("run b.csv --on first,last --summary columns.json").succeeds();
+    let mut summary: serde_json::Value = serde_json::from_str(&sandbox.read("summary.json")).unwrap();
+    summary["model"] =
+        serde_json::from_str::<serde_json::Value>(&sandbox.read("columns.json")).unwrap()["model"].take();
     let explanation = sandbox.textjoin("explain a.csv --left 1 --right 2 --json");
-    for (name, json) in [("summary", &*sandbox.read("summary.json")), ("explain", explanation.stdout())] {
-        keys(name, &serde_json::from_str(json).unwrap(), &mut promised);
+    for (name, json) in [("summary", summary), ("explain", explanation.json())] {
+        keys(name, &json, &mut promised);
     }
     insta::assert_snapshot!(promised.join("\n"));
 }

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::net::TcpListener;
 
-use crate::harness::{Browser, Sandbox, Table, USAGE};
+use crate::harness::{Browser, PEOPLE_JOB, People, Sandbox, Table, USAGE};
 
 const HEADER: &str = "left_source,left_id,right_source,right_id,verdict\n";
 const BY_WORDS: &str = "--on name --scorer cosine --tokens words";
@@ -51,6 +51,29 @@ fn the_page_shows_the_summary_the_histograms_and_the_doubtful_pairs_first() {
     assert_eq!(browser.texts(".label")[..4], ["3", "4", "1", "2"]);
     assert_eq!(browser.texts(".fate")[..2], ["linked, one cluster", "not linked, apart"]);
     assert_eq!(browser.texts("#list mark:not(.slight)")[..6], ["East", "West", "North", "Kendal", "South", "Hull"]);
+}
+
+#[test]
+fn a_pair_of_people_shows_each_columns_level_and_what_it_added() {
+    let rows = [
+        ["William", "Tresk", "1984-03-17", "wtresk@example.org", "NULL", "4 Heron Walk"],
+        ["Bill", "Tresk", "17 March 1984", "wtresk@example.org", "020 7946 0321", "88 Linden Close"],
+    ];
+    let sandbox = Sandbox::new();
+    sandbox.load("people", &People::WITH_DUPLICATES.around(&rows));
+    let browser = review(&sandbox, &format!("run people.csv {PEOPLE_JOB}"));
+
+    let explained = sandbox.textjoin(&format!("explain people.csv {PEOPLE_JOB} --left 1 --right 2 --json"));
+    // The phone is missing in one row, and is left out.
+    let expected = ["address", "born", "email", "first", "last"].map(|column| {
+        let (level, weight) = explained.level(column);
+        format!("{column} {level} {weight:+.1}").replace('-', "\u{2212}")
+    });
+    browser.press(&format!("/bill tresk{}", Browser::ENTER));
+    let mut shown: Vec<String> = browser.texts(".current .reason").iter().map(|text| text.trim().to_owned()).collect();
+    shown.sort();
+    assert_eq!(shown, expected);
+    assert_eq!(browser.texts(".current .against .key"), ["address"]);
 }
 
 #[test]

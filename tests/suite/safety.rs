@@ -3,9 +3,7 @@
 use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStderr, Command, Stdio};
 
-use url::Url;
-
-use crate::harness::{Database, Engine, FAILED, REFUSED, Sandbox, Table, USAGE, assert_same_pairs};
+use crate::harness::{Database, Engine, FAILED, REFUSED, Reader, Sandbox, Table, USAGE, assert_same_pairs};
 use crate::oracle::Join;
 use crate::oracle::Tokens::QGrams;
 
@@ -185,41 +183,6 @@ fn a_dry_run_only_reads(db: &Database) {
     assert!(outcome.stderr().contains("SELECT") && !outcome.stderr().contains("CREATE"), "{outcome}");
 }
 
-/// A login of its own for one test, which may read the table `names`.
-struct Reader<'a> {
-    db: &'a Database,
-    url: Url,
-    /// As GRANT names it.
-    role: String,
-}
-
-impl<'a> Reader<'a> {
-    fn create(db: &'a Database) -> Self {
-        let name = &db.name;
-        let role = if db.engine == Engine::Postgres { name.clone() } else { format!("{name}@localhost") };
-        let password = if db.engine == Engine::Postgres { "PASSWORD" } else { "IDENTIFIED BY" };
-        db.execute(&format!("CREATE USER {role} {password} 'reader'; GRANT SELECT ON names TO {role}"));
-        if db.engine == Engine::Postgres {
-            // Before Postgres 15 every role has this right.
-            db.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC");
-        }
-        let mut url = Url::parse(&db.url).unwrap();
-        url.set_username(name).and(url.set_password(Some("reader"))).unwrap();
-        Self { db, url, role }
-    }
-}
-
-impl Drop for Reader<'_> {
-    fn drop(&mut self) {
-        if self.db.engine == Engine::Postgres {
-            self.db.strings(&format!("DROP OWNED BY {}", self.role));
-        } else {
-            self.db.strings(&format!("DROP DATABASE IF EXISTS \"{} w.s\"", self.db.name));
-        }
-        self.db.strings(&format!("DROP USER {}", self.role));
-    }
-}
-
 fn a_reader_gets_the_embedded_sqlite_and_the_documented_grants_are_enough(db: &Database) {
     let table = Table::messy(1);
     db.load("names", &table);
@@ -228,7 +191,7 @@ fn a_reader_gets_the_embedded_sqlite_and_the_documented_grants_are_enough(db: &D
         return;
     }
     let expected = Join::DEFAULT.exact(&[("names", &table)]);
-    let reader = Reader::create(db);
+    let reader = Reader::create(db, &["names"]);
     let join = |flags: &str| db.sandbox.textjoin(&format!("join names --on name --url '{}' {flags}", reader.url));
     let fallen_back = join("");
     assert_same_pairs(&fallen_back.pairs(), &expected, "reader");

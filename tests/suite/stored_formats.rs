@@ -1,13 +1,18 @@
 //! A result of each stored format must open for good. The fixtures are never rewritten: a new format adds a folder.
 
-use crate::harness::{Database, Engine, FAILED, Table};
+use crate::harness::{Database, Engine, FAILED, REFUSED, Reader, Table};
 
-fn format_1_opens(db: &Database) {
+/// Creates the empty tables of a result `kept` in format 1.
+fn create_format_1(db: &Database) {
     db.execute(match db.engine {
         Engine::Sqlite => include_str!("../fixtures/format-1/sqlite.sql"),
         Engine::Postgres => include_str!("../fixtures/format-1/postgres.sql"),
         _ => include_str!("../fixtures/format-1/mysql.sql"),
     });
+}
+
+fn format_1_opens(db: &Database) {
+    create_format_1(db);
     db.execute(include_str!("../fixtures/format-1/rows.sql"));
     let found = db.textjoin("lookup kept 'Halvorsen Marine Engineering AS' 'Zyxq Wharf' 'Cafe Orbita'");
     assert_eq!(found.stdout(), include_str!("../fixtures/format-1/lookup.csv"));
@@ -25,7 +30,81 @@ fn format_1_opens(db: &Database) {
     }
 }
 
-on_every_database!(format_1_opens);
+const STORED_JOB: &str = "run people --on first,last --attributes born,email --into kept";
+
+/// Loads people whom commit 7acbfdd stored before there was a column model. It wrote the same rows on each database.
+/// Rows 15 and 16 are the same by an override, and rows 25 to 27 are rows 18, 20 and 24 under new surnames.
+fn load_people_of_format_1(db: &Database) {
+    create_format_1(db);
+    db.execute(include_str!("../fixtures/format-1-people/rows.sql"));
+}
+
+fn assert_the_old_lookup(db: &Database, url: &str) {
+    let found = format!("lookup kept 'Priya Nandakumar' 'Daniel Whitcombe' 'Zyxq Wharf' --url '{url}'");
+    assert_eq!(db.sandbox.textjoin(&found).stdout(), include_str!("../fixtures/format-1-people/lookup.csv"));
+}
+
+fn stored_people(db: &Database) -> Vec<String> {
+    db.lines("id, cluster_id, canonical_id", "kept WHERE id < 99 ORDER BY id")
+}
+
+fn people_of_format_1_keep_their_clusters_and_their_model(db: &Database) {
+    load_people_of_format_1(db);
+    let before = stored_people(db);
+    let explain = |rows: &str| db.textjoin(&format!("explain --into kept {rows} --json")).json();
+    let assert_unchanged = || {
+        assert_eq!(stored_people(db), before);
+        assert_the_old_lookup(db, &db.url);
+        assert_eq!(explain("--left 15 --right 16")["reason"], "override");
+        assert_eq!(explain("--left 13 --right 14")["score"].as_f64(), Some(0.990666264));
+    };
+    assert_unchanged();
+
+    let run = db.store(&format!("{STORED_JOB} --incremental"));
+    assert!(run.stderr().contains(" 0 changed rows, 0 clustered anew"), "{run}");
+    assert_unchanged();
+
+    db.execute("INSERT INTO people VALUES (99, 'Henry', 'Kowalsky', '1993-12-04', 'hkow@example.net')");
+    db.execute("INSERT INTO people VALUES (100, 'Yusuf', 'Quill', '1971-02-02', 'yq@example.org')");
+    for clustered_anew in [3, 0] {
+        let run = db.store(&format!("{STORED_JOB} --incremental"));
+        assert!(run.stderr().contains(&format!(" 0 changed rows, {clustered_anew} clustered anew")), "{run}");
+        assert_eq!(db.lines("id, cluster_id", "kept WHERE id >= 99 ORDER BY id"), ["99 15", "100 20"]);
+    }
+    assert_unchanged();
+}
+
+fn a_first_full_run_that_moves_many_rows_names_the_new_model(db: &Database) {
+    load_people_of_format_1(db);
+    let before = stored_people(db);
+    let refused = db.store(STORED_JOB);
+    let message = refused.fails(REFUSED, &["new model", "To accept", "--incremental"]);
+    assert_eq!(stored_people(db), before);
+
+    let advice = &message[message.rfind("--max-change").unwrap()..];
+    db.store(&format!("{STORED_JOB} {advice}")).succeeds();
+    let clusters = db.lines("cluster_id", "kept WHERE id IN (9, 10, 15, 16, 18, 25) ORDER BY id");
+    assert_eq!(clusters, ["5", "5", "8", "8", "10", "10"]);
+    assert!(db.store(&format!("{STORED_JOB} --incremental")).stderr().contains(" 0 changed rows, 0 clustered anew"));
+
+    // From now on the model is not the cause.
+    db.execute("DELETE FROM people WHERE id > 20");
+    assert!(!db.store(STORED_JOB).fails(REFUSED, &["Check the sources"]).contains("new model"));
+}
+
+fn a_role_that_may_only_read_looks_up_in_format_1(db: &Database) {
+    load_people_of_format_1(db);
+    let reader =
+        Reader::create(db, &["kept", "textjoin_migrations", "textjoin_jobs", "textjoin_rows", "textjoin_index"]);
+    assert_the_old_lookup(db, reader.url.as_str());
+}
+
+on_every_database!(
+    format_1_opens,
+    people_of_format_1_keep_their_clusters_and_their_model,
+    a_first_full_run_that_moves_many_rows_names_the_new_model,
+);
+on_every_server!(a_role_that_may_only_read_looks_up_in_format_1);
 
 fn a_model_that_is_not_understood_is_an_error(db: &Database) {
     db.load("names", &Table::of_names(["Tarn Foods", "Orla Tools"]));

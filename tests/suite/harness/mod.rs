@@ -6,6 +6,8 @@ mod runner;
 mod browser;
 mod database;
 mod outcome;
+mod people;
+mod reader;
 mod sandbox;
 mod server;
 #[cfg_attr(not(feature = "spark"), path = "no_spark.rs")]
@@ -15,6 +17,8 @@ mod table;
 pub use browser::Browser;
 pub use database::{Database, Engine};
 pub use outcome::{Outcome, Pair, Record, assert_same_pairs};
+pub use people::{PEOPLE_JOB, People};
+pub use reader::Reader;
 pub use runner::{Test, run_tests, skip};
 pub use sandbox::Sandbox;
 pub use server::Server;

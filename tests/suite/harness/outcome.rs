@@ -110,6 +110,20 @@ impl Outcome {
     }
 
     #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(self.stdout()).unwrap()
+    }
+
+    /// The comparison level that `explain --json` gives a column, and the log-odds that it adds.
+    #[track_caller]
+    pub fn level(&self, column: &str) -> (String, f64) {
+        let json = self.json();
+        let part = json["parts"].as_array().unwrap().iter().find(|part| part["part"] == column);
+        let part = part.unwrap_or_else(|| panic!("no part {column:?} in {}", json["parts"]));
+        (part["signal"].as_str().unwrap().to_owned(), part["log_odds"].as_f64().unwrap())
+    }
+
+    #[track_caller]
     pub fn pairs(&self) -> Vec<Pair> {
         self.records().iter().map(Pair::from_record).collect()
     }

@@ -81,6 +81,25 @@ impl Table {
         self
     }
 
+    /// Adds a last column, whose cell is computed from each row.
+    pub fn with_column(mut self, name: &'static str, mut cell: impl FnMut(&Row) -> String) -> Self {
+        self.columns.push(name);
+        for row in &mut self.rows {
+            row.cells.push(Some(cell(row)));
+        }
+        self
+    }
+
+    pub fn renamed(self, columns: &[&'static str]) -> Self {
+        assert_eq!(columns.len(), self.columns.len());
+        Self { columns: columns.into(), ..self }
+    }
+
+    pub fn filtered(mut self, keep: impl FnMut(&Row) -> bool) -> Self {
+        self.rows.retain(keep);
+        self
+    }
+
     pub fn column(&self, name: &str) -> usize {
         self.columns.iter().position(|c| *c == name).unwrap()
     }
@@ -149,7 +168,7 @@ const AWKWARD_NAMES: [&str; 15] = [
     "NULL",
 ];
 
-fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
+pub(super) fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
 }
 
