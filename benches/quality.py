@@ -1,6 +1,6 @@
 """Measures textjoin on labelled sets, and prints a Markdown table. Start it through benches/quality.
 
-With no mode it prints the first table of docs/msm-plus.md, and fails if a set is more than 0.01
+With no mode it prints the first table of docs/accuracy.md, and fails if a set is more than 0.01
 below its recorded F1.
 """
 

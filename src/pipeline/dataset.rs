@@ -102,8 +102,8 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    pub(super) fn is_same_by_rule(&self, pair: Candidate) -> bool {
-        self.same_if.binary_search(&(pair.left, pair.right)).is_ok()
+    pub(super) fn is_same_by_rule(&self, left: RecordId, right: RecordId) -> bool {
+        self.same_if.binary_search(&(left, right)).is_ok()
     }
 
     /// Any two records as a pair. Its cosine is 0 when one of them has no text.

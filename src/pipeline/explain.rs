@@ -122,7 +122,9 @@ impl Explanation {
         let (reason, because) = match &chain[..] {
             _ if !together => case.why_apart(score, found.is_some()),
             [Step { score: None, .. }] => (Reason::Override, "an override says that they are the same".to_owned()),
-            [_] if dataset.is_same_by_rule(candidate) => (Reason::SameIf, "they agree on --same-if".to_owned()),
+            [_] if dataset.is_same_by_rule(candidate.left, candidate.right) => {
+                (Reason::SameIf, "they agree on --same-if".to_owned())
+            }
             [_] => (Reason::Linked, "their score reaches the threshold".to_owned()),
             [] => (Reason::Chain, "links joined them when the result was stored".to_owned()),
             _ => (Reason::Chain, format!("a chain of {} links joins them", chain.len())),

@@ -28,7 +28,10 @@ pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[Cluster
     let mut matches = vec![None; first_rows];
     for (record, pairs) in records.iter().zip(pairs_of_record.iter()).filter(|(_, pairs)| !pairs.is_empty()) {
         let mut ranked: Vec<&ScoredPair> = pairs.iter().map(|index| &scored[*index as usize]).collect();
-        ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.cosine.total_cmp(&a.cosine)));
+        let by_rule = |pair: &ScoredPair| dataset.is_same_by_rule(pair.left, pair.right);
+        ranked.sort_by(|a, b| {
+            b.score.total_cmp(&a.score).then(by_rule(b).cmp(&by_rule(a))).then(b.cosine.total_cmp(&a.cosine))
+        });
         let rows_of = |pair: &ScoredPair| &records[pair.right].rows;
         for &own in &record.rows {
             let row = if record.exclusive.is_empty() {

@@ -44,7 +44,7 @@ pub(crate) fn score<'a>(
             None => scorer.fit(input, monitor),
         }?;
         let scored = dataset.candidates.iter().zip(&mut fitted.scores);
-        scored.filter(|(pair, _)| dataset.is_same_by_rule(**pair)).for_each(|(_, score)| *score = 1.0);
+        scored.filter(|(pair, _)| dataset.is_same_by_rule(pair.left, pair.right)).for_each(|(_, score)| *score = 1.0);
         Ok::<_, crate::error::Error>(fitted)
     };
     let mut fitted = pass(&mut dataset, &scope)?;
@@ -62,7 +62,7 @@ pub(crate) fn score<'a>(
 impl Scored<'_> {
     /// The score of any two records.
     pub(super) fn score_of(&self, pair: Candidate) -> f64 {
-        if self.dataset.is_same_by_rule(pair) { 1.0 } else { round9(self.model.score(pair)) }
+        if self.dataset.is_same_by_rule(pair.left, pair.right) { 1.0 } else { round9(self.model.score(pair)) }
     }
 
     /// Clusters by the job's own settings.

@@ -176,6 +176,7 @@ fn a_config_gives_types_as_a_mapping() {
     config("{dob: date, phone: code, 'home, or work': list}");
     assert_types(&sandbox.textjoin("run"), &["dob: date", "phone: code", "home, or work: list"]);
     assert_types(&sandbox.textjoin("run --types dob=text"), &["dob: text"]);
+    assert_types(&sandbox.textjoin("run --attributes phone"), &["phone: phone"]);
     config("{dob: dat}");
     sandbox.textjoin("run").fails(USAGE, &["\"dat\"", "date"]);
 }

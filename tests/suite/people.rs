@@ -17,10 +17,11 @@ fn duplicates_of_the_case(run: &Outcome) -> Vec<String> {
 
 /// Runs a case among people who have no duplicates, and among people who have some.
 #[track_caller]
-fn assert_duplicates(db: &Database, rows: &[Person], flags: &str, expected: &[&str]) {
-    let found = POPULATIONS.map(|(name, people)| {
-        db.load(name, &people.around(rows));
-        duplicates_of_the_case(&db.textjoin(&format!("run {name} {PEOPLE_JOB} {flags}")))
+fn assert_duplicates(rows: &[Person], flags: &str, expected: &[&str]) {
+    let found = POPULATIONS.map(|(_, people)| {
+        duplicates_of_the_case(
+            &sandbox_with(&people.around(rows)).textjoin(&format!("run people.csv {PEOPLE_JOB} {flags}")),
+        )
     });
     assert_eq!(found, [expected; 2], "among people without duplicates, and with them");
 }
@@ -41,38 +42,42 @@ const NAMESAKES: [Person; 6] = [
     ["Mary", "Ashford", "1987-06-14", NONE, NONE, NONE],
 ];
 
-fn namesakes_born_decades_apart_stay_apart(db: &Database) {
-    assert_duplicates(db, &NAMESAKES, "", &[]);
+#[test]
+fn namesakes_born_decades_apart_stay_apart() {
+    assert_duplicates(&NAMESAKES, "", &[]);
 }
 
-fn namesakes_whose_birth_dates_only_look_alike_stay_apart(db: &Database) {
+#[test]
+fn namesakes_whose_birth_dates_only_look_alike_stay_apart() {
     let rows = [
         ["Omar", "Reyle", "1/12/2020", NONE, NONE, NONE],
         ["Omar", "Reyle", "11/2/2020", NONE, NONE, NONE],
         ["Greta", "Lindqvist", "1/11/1987", NONE, NONE, NONE],
         ["Greta", "Lindqvist", "11/19/1987", NONE, NONE, NONE],
     ];
-    assert_duplicates(db, &rows, "", &[]);
+    assert_duplicates(&rows, "", &[]);
 }
 
-fn twins_stay_apart(db: &Database) {
+#[test]
+fn twins_stay_apart() {
     let rows = [
         ["Liam", "Corvane", "1994-06-02", "liam.corvane@example.com", "020 7946 0114", "7 Heron Walk"],
         ["Nora", "Corvane", "1994-06-02", "nora.c@example.org", "020 8123 5570", "7 Heron Walk"],
         ["Aiko", "Brennholt", "1977-10-21", "aiko77@example.net", "020 7311 9042", "52 Linden Close"],
         ["Stefan", "Brennholt", "1977-10-21", "sbrennholt@example.net", "020 8460 2281", "52 Linden Close"],
     ];
-    assert_duplicates(db, &rows, "", &[]);
+    assert_duplicates(&rows, "", &[]);
 }
 
-fn a_person_who_has_moved_stays_one(db: &Database) {
+#[test]
+fn a_person_who_has_moved_stays_one() {
     let rows = [
         ["Petra", "Valkonen", "1969-04-11", "petra.v@example.com", "020 7946 0114", "7 Heron Walk"],
         ["Petra", "Valkonen", "1969-04-11", "petra.v@example.com", "0161 496 0733", "140 Tanners Row"],
         ["John", "Ashford", "1983-12-30", "jash83@example.org", "020 7311 9042", "52 Linden Close"],
         ["John", "Ashford", "1983-12-30", "jash83@example.org", "020 8460 2281", "9 Quarry Hill"],
     ];
-    assert_duplicates(db, &rows, "", &["1 2", "3 4"]);
+    assert_duplicates(&rows, "", &["1 2", "3 4"]);
 }
 
 /// Each pair of names is one person, whose other columns are equal.
@@ -89,24 +94,26 @@ fn respelt(names: &[[[&'static str; 2]; 2]]) -> Vec<Person> {
     names.iter().zip(others).flat_map(rows).collect()
 }
 
-fn a_nickname_an_initial_or_a_transliteration_is_the_same_person(db: &Database) {
+#[test]
+fn a_nickname_an_initial_or_a_transliteration_is_the_same_person() {
     let rows = respelt(&[
         [["William", "Tresk"], ["Bill", "Tresk"]],
         [["Margaret", "Oyelaran"], ["Peggy", "Oyelaran"]],
         [["Rosalind", "Achterberg"], ["R.", "Achterberg"]],
         [["Дмитрий", "Волков"], ["Dmitry", "Volkov"]],
     ]);
-    assert_duplicates(db, &rows, "", &["1 2", "3 4", "5 6", "7 8"]);
+    assert_duplicates(&rows, "", &["1 2", "3 4", "5 6", "7 8"]);
 }
 
-fn a_middle_name_or_swapped_names_are_the_same_person(db: &Database) {
+#[test]
+fn a_middle_name_or_swapped_names_are_the_same_person() {
     let rows = respelt(&[
         [["Edith Marie", "Sandoval"], ["Edith", "Sandoval"]],
         [["Conrad J.", "Ibarra"], ["Conrad", "Ibarra"]],
         [["Wei", "Zhang"], ["Zhang", "Wei"]],
         [["Beatrix", "Halloran"], ["Halloran", "Beatrix"]],
     ]);
-    assert_duplicates(db, &rows, "", &["1 2", "3 4", "5 6", "7 8"]);
+    assert_duplicates(&rows, "", &["1 2", "3 4", "5 6", "7 8"]);
 }
 
 const NEW_SURNAMES: [Person; 4] = [
@@ -116,12 +123,14 @@ const NEW_SURNAMES: [Person; 4] = [
     ["Mary", "Oyelaran", "1974-02-06", "mt1974@example.net", NONE, "9 Quarry Hill"],
 ];
 
-fn a_new_surname_is_found_by_email_and_birth_date(db: &Database) {
-    assert_duplicates(db, &NEW_SURNAMES, "", &["1 2", "3 4"]);
+#[test]
+fn a_new_surname_is_found_by_email_and_birth_date() {
+    assert_duplicates(&NEW_SURNAMES, "", &["1 2", "3 4"]);
 }
 
-fn a_new_surname_is_found_though_the_texts_are_below_phi(db: &Database) {
-    assert_duplicates(db, &NEW_SURNAMES, "--phi 0.8", &["1 2", "3 4"]);
+#[test]
+fn a_new_surname_is_found_though_the_texts_are_below_phi() {
+    assert_duplicates(&NEW_SURNAMES, "--phi 0.8", &["1 2", "3 4"]);
 }
 
 fn two_spellings_of_a_phone_number_or_a_date_agree(db: &Database) {
@@ -188,14 +197,6 @@ fn the_bytes_are_those_of_a_file_in_another_order(db: &Database) {
 
 on_every_database!(
     the_generated_people_are_told_apart_and_their_duplicates_are_found,
-    namesakes_born_decades_apart_stay_apart,
-    namesakes_whose_birth_dates_only_look_alike_stay_apart,
-    twins_stay_apart,
-    a_person_who_has_moved_stays_one,
-    a_nickname_an_initial_or_a_transliteration_is_the_same_person,
-    a_middle_name_or_swapped_names_are_the_same_person,
-    a_new_surname_is_found_by_email_and_birth_date,
-    a_new_surname_is_found_though_the_texts_are_below_phi,
     two_spellings_of_a_phone_number_or_a_date_agree,
     distant_years_and_longitudes_of_opposite_sign_disagree,
     six_rows_are_enough,

@@ -1,8 +1,13 @@
 // The summary and the two histograms, which cover the whole job.
 
+function describeColumn({ name, type, equal, different, unused }) {
+  const signed = (weight) => `${weight < 0 ? '' : '+'}${weight.toFixed(1)}`;
+  return unused ? `${name} (not used)` : `${name} (${type}, equal ${signed(equal)}, different ${signed(different)})`;
+}
+
 function showSummary() {
   const { summary } = data;
-  const { clustering } = summary;
+  const { clustering, model } = summary;
   const parts = (...all) => all.filter(Boolean).join(', ');
   const some = (count, what) => count > 0 && `${number(count)} ${what}`;
   const lines = [
@@ -16,6 +21,8 @@ function showSummary() {
       summary.sample && `S = ${summary.sample}`, summary.added_nearest && `${summary.added_nearest.top} nearest`,
       summary.estimated_recall !== null && `estimated recall ${summary.estimated_recall.toFixed(3)}`,
     )],
+    ['Columns', model?.column_share > 0
+      && `${Math.round(100 * model.column_share)}% of each score: ${parts(...model.columns.map(describeColumn))}`],
     ['Links', `${number(clustering.links)} at ${clustering.threshold} or more by ${clustering.scorer}`],
     ['Refused', parts(...Object.entries(clustering.refused).map(([rule, links]) => `${number(links)} by ${rule}`))],
     ['Overrides', parts(

@@ -11,6 +11,8 @@ const PRIOR_PAIRS: f64 = 10.0;
 /// birth date or a given name as well.
 const HOUSEHOLD: f64 = 0.3;
 const TWINS: f64 = 0.01;
+/// An e-mail address or a further name may be made from a name.
+const MADE_OF_NAME: f64 = 0.1;
 /// From this dependence on, a column is derived from the other, as an age is from a birth date.
 const DERIVED: f64 = 0.9;
 
@@ -31,7 +33,13 @@ fn is_made_of_name(name: &Column, other: &Column) -> bool {
 fn prior_dependence(own: &Column, earlier: &Column) -> f64 {
     let is_own = |column: &Column| is_personal(column) || column.kind == ColumnType::Number;
     if is_made_of_name(own, earlier) || is_made_of_name(earlier, own) {
-        HOUSEHOLD
+        MADE_OF_NAME
+    } else if matches!(
+        (own.kind, earlier.kind),
+        (ColumnType::Date, ColumnType::Email) | (ColumnType::Email, ColumnType::Date)
+    ) {
+        // Only some twins share an e-mail address.
+        TWINS * HOUSEHOLD
     } else if is_own(own) || is_own(earlier) || own.is_in_text() && earlier.is_in_text() {
         TWINS
     } else {

@@ -32,6 +32,12 @@ const PRIOR_OTHERS: f64 = 50.0;
 const DOUBTFUL_MATCHES: f64 = 1.0;
 /// The fit starts from so many matches for each record.
 const FIRST_MATCH_RATE: f64 = 0.25;
+/// A table is presumed to have this share of matches for each record beside those found, within these bounds. Otherwise
+/// the only duplicate of a clean table could not be believed.
+const PRESUMED_MATCH_RATE: f64 = 0.02;
+const PRESUMED_MATCHES: (f64, f64) = (1.0, 5.0);
+/// So many matches with wholly different dates do not count, since a few namesakes would otherwise prove each other.
+const NAMESAKES: f64 = 5.0;
 /// A dependence is learned only from pairs whose log-odds are below about minus this. If doubtful matches counted, their
 /// agreements would raise the dependence, which would make further matches doubtful.
 const CLEAR_MARGIN: f64 = 4.0;
@@ -88,7 +94,11 @@ fn update_m(columns: &mut [ColumnWeights], counts: &[Vec<f64>]) {
             .iter()
             .zip(&column.u)
             .map(|(level, u)| if column.column.has_times { *u } else { level.m });
-        column.m = shares(counts, prior, PRIOR_MATCHES);
+        let mut counts = counts.clone();
+        if let (ColumnType::Date, Some(different)) = (column.column.kind, counts.last_mut()) {
+            *different = (*different - NAMESAKES).max(0.0);
+        }
+        column.m = shares(&counts, prior, PRIOR_MATCHES);
     }
 }
 
@@ -161,6 +171,7 @@ pub(super) fn estimate(table: &mut Table, input: &Input, within_sources: bool, m
         .collect();
 
     update_dependence(&mut weights.columns, &vec![nothing; sharing.len()]);
+    let presumed = (PRESUMED_MATCH_RATE * input.records.len() as f64).clamp(PRESUMED_MATCHES.0, PRESUMED_MATCHES.1);
     let (mut matches, mut separation) = (0.0, 0.0);
     for _ in 0..ROUNDS {
         monitor.check()?;
@@ -182,7 +193,7 @@ pub(super) fn estimate(table: &mut Table, input: &Input, within_sources: bool, m
         for (column, counts) in weights.columns.iter_mut().zip(&of_matches) {
             column.own_duplicates = 2.0 * counts[0] * (first_step * step) as f64 / f64::from(column.records.max(1));
         }
-        weights.prior = prior(matches + 1.0) + rivals.prior_gain(pairs().zip(log_odds.iter().copied()));
+        weights.prior = prior(matches + presumed) + rivals.prior_gain(pairs().zip(log_odds.iter().copied()));
     }
     Ok(Estimate { weights, candidates, matches, separation })
 }

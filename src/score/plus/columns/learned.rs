@@ -15,6 +15,8 @@ const SEPARATIONS: (f64, f64) = (0.75, 0.9);
 /// The same for its number of matches over that of the title model. A fit that finds far fewer has found a narrower
 /// likeness than being the same thing, such as that of two patents of one inventor.
 const MATCH_RATIOS: (f64, f64) = (0.5, 0.8);
+/// The same for its number of matches. A fit of a few may be that of a handful of namesakes in one city.
+const MATCH_COUNTS: (f64, f64) = (20.0, 50.0);
 /// With fewer matches than this, the weights are mostly the priors.
 const FEW_MATCHES: f64 = 10.0;
 /// A column is said to repeat another from this dependence on.
@@ -54,7 +56,9 @@ impl LearnedColumns {
     /// `title_matches` is the number of matches that the title model expects.
     pub(crate) fn settle_share(&mut self, title_matches: f64) {
         if self.share < 1.0 {
-            let trust = ramp(self.separation, SEPARATIONS) * ramp(self.matches / (title_matches + 1.0), MATCH_RATIOS);
+            let trust = ramp(self.separation, SEPARATIONS)
+                * ramp(self.matches / (title_matches + 1.0), MATCH_RATIOS)
+                * ramp(self.matches, MATCH_COUNTS);
             self.share = crate::text::round9(EQUAL_SHARE * trust);
         }
     }

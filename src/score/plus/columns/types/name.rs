@@ -89,7 +89,7 @@ impl Word {
             Agreement::Typo
         } else if self.nickname_lines.iter().any(|line| other.nickname_lines.contains(line)) || b.starts_with(a) {
             Agreement::Nickname
-        } else if a.len() > 3 && self.sound == other.sound && within_edits(a, b, 1 + a.len() / 3) {
+        } else if a.len() > 3 && self.sound == other.sound && within_edits(a, b, 1 + b.len() / 3) {
             Agreement::Sound
         } else if a.len() > 2
             && (a.len() > 4 && within_edits(a, b, 2) || a[..1] == b[..1] && strsim::jaro_winkler(a, b) >= SIMILAR)
