@@ -4,6 +4,7 @@ import csv
 import gzip
 import itertools
 import json
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,7 @@ class Job:
 
     @classmethod
     def parse(cls, folder: Path, arguments: str) -> "Job":
-        words = arguments.split()
+        words = shlex.split(arguments)
         files = list(itertools.takewhile(lambda word: not word.startswith("--"), words))
         return cls(folder, files, words[len(files) :])
 
@@ -30,12 +31,19 @@ class Job:
     def truth(self) -> Path:
         return self.folder / "truth.csv"
 
+    def parts(self) -> list["Job"]:
+        """The job on its own folder if that has labels, and otherwise on each folder within it."""
+        folders = [self.folder] if self.truth.exists() else sorted(self.folder.iterdir())
+        return [Job(folder, self.files, self.flags) for folder in folders]
+
     def arguments(self) -> list[str]:
         return [*(str(self.folder / file) for file in self.files), *self.flags]
 
     def columns(self, flag: str) -> list[list[str]]:
         """The columns that `flag` names for each source. A flag is given once for all, or once per source."""
-        given = [value.split(",") for name, value in itertools.pairwise(self.flags) if name == flag] or [[]]
+        given = [
+            value.split(",") if value else [] for name, value in itertools.pairwise(self.flags) if name == flag
+        ] or [[]]
         return given * len(self.files) if len(given) == 1 else given
 
     def with_attributes(self, attributes: list[list[str]]) -> "Job":
@@ -43,7 +51,7 @@ class Job:
         flags = [
             word for pair in itertools.pairwise(["", *self.flags]) if "--attributes" not in pair for word in pair[1:]
         ]
-        for columns in filter(None, attributes):
+        for columns in attributes:
             flags += ["--attributes", ",".join(columns)]
         return Job(self.folder, self.files, flags)
 

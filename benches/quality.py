@@ -1,6 +1,6 @@
 """Measures textjoin on labelled sets, and prints a Markdown table. Start it through benches/quality.
 
-With no mode it prints the first table of docs/accuracy.md, and fails if a set is more than 0.01
+With no mode it prints the F1 of every set, and fails if a set is more than 0.01
 below its recorded F1.
 """
 
@@ -12,6 +12,7 @@ import itertools
 import os
 import random
 import shutil
+import statistics
 import string
 import subprocess
 import sys
@@ -66,8 +67,8 @@ class Bench:
         self.failures: list[str] = []
 
     def main_sets(self) -> list[str]:
-        """Leaves out the further jobs on a set, whose names have a colon."""
-        return [name for name in self.sets if ":" not in name]
+        """Leaves out the further jobs on a set, whose names have a colon, and the folders of several sets."""
+        return [name for name in self.sets if ":" not in name and self.job(name).truth.exists()]
 
     def job(self, name: str) -> Job:
         """A set that the data folder lacks is one of more_sets.py, which runs on first use."""
@@ -95,10 +96,12 @@ class Bench:
 def recorded(bench: Bench, names: list[str]) -> None:
     print_header("Set", "F1", "Precision", "Recall", "B-cubed F1", "Seconds")
     for name in names:
-        job, start = bench.job(name), time.perf_counter()
-        measures = bench.measures(job)
-        figures = (measures[measure] for measure in ("f1", "precision", "recall", "b_cubed_f1"))
-        print_row(name, *figures, f"{time.perf_counter() - start:.1f}")
+        jobs, start = bench.job(name).parts(), time.perf_counter()
+        each = [bench.measures(job) for job in jobs]
+        measures = {
+            key: statistics.mean(part[key] for part in each) for key in ("f1", "precision", "recall", "b_cubed_f1")
+        }
+        print_row(name, *measures.values(), f"{time.perf_counter() - start:.1f}")
         bench.require(name, measures["f1"], "its recorded one", bench.sets[name].recorded_f1, 0.01)
 
 
@@ -272,7 +275,7 @@ def main() -> None:
         bench = Bench(os.path.abspath(textjoin), options.data.resolve(), options.sets, Path(scratch))
         mode = options.mode or recorded
         own = {recorded: list(bench.sets), init: RECORD_SETS, scale: ["historical-people", "crm"], splink: SPLINK_SETS}
-        names = options.only.split(",") if options.only else own.get(mode, bench.main_sets())
+        names = options.only.split(",") if options.only else own.get(mode) or bench.main_sets()
         known = [name for name in bench.sets if mode is not splink or name in SPLINK_SETS]
         if unknown := [name for name in names if name not in known]:
             parser.error(f"no set {', '.join(unknown)} among {', '.join(known)}")

@@ -68,6 +68,8 @@ pub struct MatchedRow<'a> {
     pub row: Row<'a>,
     /// Its match with the score, if it has one.
     pub matched: Option<(Row<'a>, f64)>,
+    /// If the spec asked for `scores`, its best candidate, also where that is no match.
+    pub nearest: Option<(Row<'a>, f64)>,
 }
 
 /// The result of [`Spec::join`](crate::Spec::join).
@@ -121,6 +123,11 @@ impl Clusters {
         })
     }
 
+    /// If the spec asked for `scores`, how sure it is that each row of [`iter`](Self::iter) is in the right cluster.
+    pub fn confidence(&self) -> Option<&[f64]> {
+        Some(&self.outcome.scores.as_ref()?.confidence)
+    }
+
     /// The pairs whose score reaches the threshold, sorted by their left and then their right row.
     pub fn links(&self) -> impl Iterator<Item = Link<'_>> {
         self.outcome.row_pairs().map(|(left, right, pair)| {
@@ -147,6 +154,9 @@ impl Clusters {
         RowId::enumerate(&self.outcome.matches).map(|(index, best)| MatchedRow {
             row: row(&self.outcome.rows, index),
             matched: best.map(|best| (row(&self.outcome.rows, best.row), best.score)),
+            nearest: (self.outcome.scores.as_ref())
+                .and_then(|scores| scores.nearest[index])
+                .map(|(nearest, score)| (row(&self.outcome.rows, nearest), score)),
         })
     }
 

@@ -23,7 +23,7 @@ use crate::store::{LookupOptions, Match, Reader};
 /// spec.run()?;
 ///
 /// let mut vendors = Stored::open(&url, "vendor_clusters")?;
-/// assert_eq!(vendors.lookup("Tarn Foods Inc")?[0].score, 1.0);
+/// assert_eq!(vendors.lookup("Tarn Foods Inc")?[0].text, "Tarn Foods Ltd");
 /// assert!(vendors.explain("2", "12")?.together);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -73,6 +73,13 @@ impl Stored {
         self.read(|reader| reader.lookup(texts, options))
     }
 
+    /// The best stored row of each text, however low its score.
+    pub fn nearest(&mut self, texts: &[&str]) -> Result<Vec<Option<Match>>> {
+        let options = LookupOptions { threshold: Some(0.0), ..self.options };
+        let found = self.read(|reader| reader.lookup(texts, options))?;
+        Ok(found.into_iter().map(|matches| matches.into_iter().next()).collect())
+    }
+
     /// Says why two stored rows are together or apart. Each row is named as `ID` or `SOURCE:ID`.
     pub fn explain(&mut self, left: &str, right: &str) -> Result<Explanation> {
         self.read(|reader| reader.explain(&Question([left, right])))
@@ -80,7 +87,16 @@ impl Stored {
 
     /// What [`lookup_all`](Self::lookup_all) has found for some texts, under the columns that the command writes.
     pub fn table<'a>(texts: &'a [&str], found: &'a [Vec<Match>]) -> Table<'a> {
-        tables::found(texts, found)
+        tables::found(texts, found, None)
+    }
+
+    /// The same with each text's [`nearest`](Self::nearest) row, as `lookup --scores` writes it.
+    pub fn table_with_nearest<'a>(
+        texts: &'a [&str],
+        found: &'a [Vec<Match>],
+        nearest: &'a [Option<Match>],
+    ) -> Table<'a> {
+        tables::found(texts, found, Some(nearest))
     }
 
     fn read<T: Send>(&mut self, work: impl FnOnce(&mut Reader) -> Result<T> + Send) -> Result<T> {

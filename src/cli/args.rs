@@ -28,6 +28,9 @@ pub(super) struct RunArgs {
     /// What to write [default: clusters; with --into, nothing unless --output or --format is given]
     #[arg(long, value_parser = choice::<Emit>())]
     pub emit: Option<Emit>,
+    /// Add each row's confidence to the clusters, and its nearest row to the matches
+    #[arg(long)]
+    pub scores: bool,
     /// Write a page on which to review the clusters and mark mistakes
     #[arg(long, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
     pub report: Option<PathBuf>,
@@ -190,6 +193,9 @@ pub(super) struct LookupArgs {
     /// The least score of a match; 0 shows the nearest rows, however far [default: the stored job's]
     #[arg(long, allow_negative_numbers = true)]
     pub threshold: Option<f64>,
+    /// Add each text's nearest row, also where that is no match
+    #[arg(long)]
+    pub scores: bool,
     #[command(flatten)]
     pub output: OutputArgs,
 }

@@ -14,7 +14,7 @@ impl Session<'_> {
     pub(super) fn run(&self, args: &RunArgs) -> Result<()> {
         let mut spec = self.storing_spec(&args.input, &args.join, &args.store)?;
         args.score.set(&mut spec);
-        (spec.emit, spec.incremental) = (args.emit, args.incremental);
+        (spec.emit, spec.scores, spec.incremental) = (args.emit, args.scores, args.incremental);
         if args.dry_run {
             return self.forecast(&spec, false, &args.output);
         }

@@ -18,12 +18,13 @@ use super::flags::InputArgs;
 use super::{Result, usage};
 
 /// At the top level of a config, these keys apply to every source that does not set them itself.
-const SOURCE_KEYS: [&str; 14] = [
+const SOURCE_KEYS: [&str; 15] = [
     "url",
     "url_env",
     "on",
     "id",
     "attributes",
+    "aliases",
     "keep",
     "where",
     "block",
@@ -57,6 +58,7 @@ pub(super) struct SourceConfig {
     pub on: Option<Columns>,
     pub id: Option<Columns>,
     pub attributes: Option<Columns>,
+    pub aliases: Option<Columns>,
     pub attribute_table: Option<AttributeTable>,
     pub keep: Option<Columns>,
     pub r#where: Option<String>,

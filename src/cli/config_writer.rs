@@ -115,6 +115,9 @@ fn describe(finding: &Finding, config: &Path, variables: &mut Variables) -> Resu
     if let Location::File(file) = &source.location {
         lines.extend(file_keys(file));
     }
+    if !source.aliases.is_empty() {
+        lines.push(format!("  aliases: {}", list(&source.aliases)));
+    }
     if !source.null_values.is_empty() {
         lines.push(format!("  null_values: {}", list(&source.null_values)));
     }

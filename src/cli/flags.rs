@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
-use textjoin::{Format, Linkage, MethodName, RowLimits, ScorerName, Spec, TokenName, Url};
+use textjoin::{Format, LegalForms, Linkage, MethodName, RowLimits, ScorerName, Spec, TokenName, Url};
 
 use super::values::{ColumnList, ColumnTypes, UrlParser, choice, column_list, column_types, seconds, share};
 
@@ -101,6 +101,12 @@ pub(super) struct ScoreFlags {
     /// Brands, one a line; rows of different brands never share a cluster
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub brands: Option<PathBuf>,
+    /// CSV of term,replacement, applied before rows are compared; an empty replacement marks noise
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub synonyms: Option<PathBuf>,
+    /// Whether two different legal forms, such as LP and Ltd, keep rows apart [default: loose]
+    #[arg(long, value_parser = choice::<LegalForms>())]
+    pub legal_forms: Option<LegalForms>,
     /// Pairs that are the same or different whatever their score, as the report downloads them
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub overrides: Option<PathBuf>,
@@ -127,7 +133,7 @@ pub(super) struct LimitFlags {
     /// The most characters in a row's text, and in each of its --attributes columns
     #[arg(long, value_name = "N", default_value_t = RowLimits::default().max_text_length)]
     pub max_text_length: usize,
-    /// The most key/value pairs in a row
+    /// The most key/value pairs in a row, and the most aliases
     #[arg(long, value_name = "N", default_value_t = RowLimits::default().max_attributes)]
     pub max_attributes: usize,
     /// The deepest nesting of a JSON object in --attributes, up to 127
@@ -176,6 +182,9 @@ pub(super) struct SourceArgs {
     /// Columns for the scorer: plain values or JSON objects
     #[arg(long, value_name = "A,B")]
     pub attributes: Vec<String>,
+    /// Columns with other names of the row: each one name, or a JSON array of several
+    #[arg(long, value_name = "A,B")]
+    pub aliases: Vec<String>,
     /// Carry these columns into the output
     #[arg(long, value_name = "A,B")]
     pub keep: Vec<String>,
@@ -276,6 +285,8 @@ impl ScoreFlags {
         spec.unique_within.clone_from(&self.unique_within);
         spec.unique.clone_from(&self.unique);
         spec.brands.clone_from(&self.brands);
+        spec.synonyms.clone_from(&self.synonyms);
+        spec.legal_forms = self.legal_forms;
         spec.overrides.clone_from(&self.overrides);
         spec.prefer.clone_from(&self.prefer);
     }

@@ -110,7 +110,7 @@ fn dispatch() -> Result<()> {
 #[cfg(feature = "experiments")]
 #[allow(dead_code, reason = "the binary compiles this module too, and has no experiments")]
 pub(crate) fn spec_of(arguments: &str) -> Result<textjoin::Spec> {
-    let words = ["textjoin", "run"].into_iter().chain(arguments.split_whitespace());
+    let words = ["textjoin", "run"].map(String::from).into_iter().chain(shlex::split(arguments).unwrap_or_default());
     let Command::Run(args) = <Cli as clap::Parser>::try_parse_from(words).map_err(wrong_usage)?.command else {
         return Err(usage("these are no arguments of `run`"));
     };

@@ -37,6 +37,7 @@ impl Files {
             }
             _ => (None, None),
         };
+        add(&mut read, "--synonyms", score.and_then(|score| score.synonyms.as_deref()));
         add(&mut read, "--brands", score.and_then(|score| score.brands.as_deref()));
         add(&mut read, "--overrides", score.and_then(|score| score.overrides.as_deref()));
         add(&mut read, "--work-url", join.and_then(|join| join.work_url.as_ref()?.file()).as_deref());

@@ -72,6 +72,7 @@ pub(super) fn resolve(args: &SourceArgs, config: &Config, connects: Connects) ->
         source.on = columns("on", &args.on, &own.on, &defaults.on)?;
         source.id = columns("id", &args.id, &own.id, &defaults.id)?;
         source.attributes = columns("attributes", &args.attributes, &own.attributes, &defaults.attributes)?;
+        source.aliases = columns("aliases", &args.aliases, &own.aliases, &defaults.aliases)?;
         source.keep = columns("keep", &args.keep, &own.keep, &defaults.keep)?;
         source.block = columns("block", &args.block, &own.block, &defaults.block)?;
         source.null_values = columns("null-values", &args.null_values, &own.null_values, &defaults.null_values)?;

@@ -21,10 +21,14 @@ impl Session<'_> {
         let lines = if typed.is_empty() { textjoin::read_text(None, monitor)? } else { String::new() };
         let texts: Vec<&str> = typed.iter().map(String::as_str).chain(lines.lines()).collect();
         let stored = Stored::at(&url, &args.stored, monitor)?.top(args.top);
-        let found = args.threshold.into_iter().fold(stored, Stored::threshold).lookup_all(&texts)?;
-        self.finish(output, Stored::table(&texts, &found), || None)?;
+        let mut stored = args.threshold.into_iter().fold(stored, Stored::threshold);
+        let found = stored.lookup_all(&texts)?;
+        match args.scores.then(|| stored.nearest(&texts)).transpose()? {
+            Some(nearest) => self.finish(output, Stored::table_with_nearest(&texts, &found, &nearest), || None),
+            None => self.finish(output, Stored::table(&texts, &found), || None),
+        }?;
         let unmatched = found.iter().filter(|matches| matches.is_empty()).count();
-        if unmatched > 0 && args.threshold.is_none() {
+        if unmatched > 0 && args.threshold.is_none() && !args.scores {
             self.terminal.note(&format!("{unmatched} text(s) matched nothing. --threshold 0 shows the nearest rows"));
         }
         Ok(())

@@ -26,6 +26,8 @@ pub(crate) struct Job {
     pub schema: Option<Schema>,
     pub rules: RuleSettings,
     pub emit: Emit,
+    /// Whether the result shows confidences and nearest rows.
+    pub shows_scores: bool,
     pub into: Option<Placement>,
 }
 
@@ -41,6 +43,7 @@ impl Job {
             schema: None,
             rules: RuleSettings::default(),
             emit: Emit::Pairs,
+            shows_scores: false,
         })
     }
 
@@ -61,7 +64,9 @@ impl Job {
     pub(crate) fn for_run(spec: &Spec) -> Result<Self> {
         let job = Self::for_candidates(spec)?;
         Placement::check_run(job.into.as_ref(), spec)?;
-        Ok(Self { rules: RuleSettings::check(spec)?, schema: Some(scoring::schema(spec, &job.join)?), ..job })
+        job.scoring.check_other_names(spec)?;
+        let (rules, schema) = (RuleSettings::check(spec)?, Some(scoring::schema(spec, &job.join)?));
+        Ok(Self { rules, schema, shows_scores: spec.scores, ..job })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::{Error, Result};
-use crate::spec::{Emit, Spec, Verdict};
+use crate::spec::{Emit, LegalForms, Spec, Verdict};
 use crate::spelling::did_you_mean;
 
 #[derive(Debug, Clone, Default)]
@@ -17,6 +17,10 @@ pub(crate) struct RuleSettings {
     pub brand_file: Option<PathBuf>,
     /// The brands of a stored result, which apply when no file is named.
     pub brand_list: Option<String>,
+    pub synonym_file: Option<PathBuf>,
+    /// The synonyms of a stored result, which apply when no file is named.
+    pub synonym_list: Option<String>,
+    pub has_strict_legal_forms: bool,
     pub override_file: Option<PathBuf>,
     /// The overrides beside those of the file.
     pub verdicts: Vec<Verdict>,
@@ -74,10 +78,21 @@ impl RuleSettings {
             unique_sources: (0..).zip(names).filter(is_unique).map(|(place, _)| place).collect(),
             brand_file: spec.brands.clone(),
             brand_list: None,
+            synonym_file: spec.synonyms.clone(),
+            synonym_list: None,
+            has_strict_legal_forms: spec.legal_forms == Some(LegalForms::Strict),
             override_file: spec.overrides.clone(),
             verdicts: spec.verdicts.clone(),
             preferences: spec.prefer.iter().map(|typed| Preference::new(typed)).collect(),
         })
+    }
+
+    /// If the job is a lookup, its list: the only source without duplicates, of which any other row may match one row.
+    pub(crate) fn list(&self, sources: usize) -> Option<u32> {
+        match self.unique_sources[..] {
+            [list] if sources > 1 && self.unique_within.is_empty() => Some(list),
+            _ => None,
+        }
     }
 
     /// The columns that the rules and the preferences read.

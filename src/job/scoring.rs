@@ -1,6 +1,7 @@
 //! How pairs are scored and clusters merged, with the scorer's defaults filled in.
 
 use super::{JoinSettings, Phi};
+use crate::choice::Choice;
 use crate::cluster::Merging;
 use crate::error::{Error, Result};
 use crate::score::{PaperParameters, Schema, ScorerName};
@@ -39,6 +40,18 @@ impl ScoreSettings {
         let threshold = round9(share("threshold", spec.threshold, threshold)?);
         let merging = Merging { linkage, threshold, max_size: spec.max_cluster_size.unwrap_or(u32::MAX) };
         Ok(Self { scorer: name, parameters, merging })
+    }
+
+    pub(super) fn check_other_names(&self, spec: &Spec) -> Result<()> {
+        let has_aliases = spec.sources.iter().any(|source| !source.aliases.is_empty());
+        let given = [("--aliases", has_aliases), ("--synonyms", spec.synonyms.is_some())];
+        match given.into_iter().find(|(_, is_given)| *is_given && !self.scorer.scorer().reads_other_names()) {
+            Some((flag, _)) => Err(Error::usage(format!(
+                "--scorer {} compares the texts as they are. Drop {flag}, or use the default scorer",
+                self.scorer.name()
+            ))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::pipeline::Explanation;
 use crate::score::Part;
 use crate::spelling::{printable, printable_json};
+use crate::text::Synonym;
 
 /// The number of shared tokens that are shown in words. The JSON lists them all.
 const SHOWN_TOKENS: usize = 20;
@@ -48,6 +49,13 @@ fn in_words(explanation: &Explanation) -> String {
     }
 
     lines.extend([String::new(), format!("score {score:.6} by {scorer}, against a threshold of {threshold}")]);
+    for (side, alias) in [("left", &explanation.left_alias), ("right", &explanation.right_alias)] {
+        lines.extend(alias.iter().map(|alias| format!("  The {side} row is scored by its alias \"{alias}\".")));
+    }
+    lines.extend(explanation.synonyms.iter().map(|Synonym { term, replacement }| match &**replacement {
+        "" => format!("  The synonyms drop \"{term}\" as noise."),
+        _ => format!("  The synonyms replace \"{term}\" with \"{replacement}\"."),
+    }));
     let adds_up = explanation.parts.iter().any(|part| part.log_odds.is_some());
     let width = |least: usize, of: fn(&Part) -> &str| {
         explanation.parts.iter().map(|part| of(part).chars().count() + 2).fold(least, usize::max)

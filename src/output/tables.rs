@@ -2,13 +2,15 @@
 
 use super::{Cell, Table};
 use crate::eval::{Measured, Tuned};
-use crate::ids::{ClusterId, Id, RowId};
+use crate::ids::{Id, RowId};
 use crate::join::{Compared, Joined, MemberPair, Trial, row_pairs};
 use crate::pipeline::Outcome;
-use crate::source::{Row, Rows};
+use crate::source::Rows;
+use crate::store::Match;
 
 const PAIR_COLUMNS: [&str; 7] =
     ["left_source", "left_id", "right_source", "right_id", "cosine", "left_text", "right_text"];
+const NEAREST_COLUMNS: [&str; 3] = ["nearest_id", "nearest_text", "nearest_score"];
 const ROW_COLUMNS: [&str; 4] = ["cluster_id", "source", "id", "text"];
 
 pub(crate) fn pairs(joined: &Joined) -> Table<'_> {
@@ -40,9 +42,10 @@ pub(crate) fn unmatched(outcome: &Outcome) -> Table<'_> {
 fn some_rows(outcome: &Outcome, is_wanted: impl Fn(RowId) -> bool) -> Table<'_> {
     let rows = &outcome.rows;
     let wanted = RowId::below(rows.rows.len()).filter(|row| is_wanted(*row));
-    let mut order: Vec<(ClusterId, &Row)> = wanted.map(|row| (outcome.cluster_of_row[row], &rows.rows[row])).collect();
-    order.sort_by_key(|(cluster, _)| *cluster);
-    let cells = order.into_iter().map(|(cluster, row)| {
+    let mut order: Vec<RowId> = wanted.collect();
+    order.sort_by_key(|row| outcome.cluster_of_row[*row]);
+    let cells = order.into_iter().map(|place| {
+        let (cluster, row) = (outcome.cluster_of_row[place], &rows.rows[place]);
         let mut cells = vec![
             Cell::Count(cluster.0.into()),
             Cell::Text(rows.source_name(row)),
@@ -50,17 +53,28 @@ fn some_rows(outcome: &Outcome, is_wanted: impl Fn(RowId) -> bool) -> Table<'_> 
             Cell::Text(&row.text),
         ];
         cells.extend(rows.kept(row).iter().map(|value| kept_cell(value)));
+        cells.extend(outcome.scores.iter().map(|scores| Cell::Figure(scores.confidence[place])));
         cells
     });
-    let kept = rows.wanted.kept_names(&ROW_COLUMNS);
-    Table::new(ROW_COLUMNS.map(str::to_owned).into_iter().chain(kept).collect(), cells)
+    let last = if outcome.scores.is_some() { &["confidence"][..] } else { &[] };
+    Table::new(header(&ROW_COLUMNS, rows.wanted.kept_names(&[&ROW_COLUMNS, last].concat()), last), cells)
+}
+
+fn header(first: &[&str], kept: impl IntoIterator<Item = String>, last: &[&str]) -> Vec<String> {
+    let owned = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect::<Vec<_>>();
+    owned(first).into_iter().chain(kept).chain(owned(last)).collect()
+}
+
+/// The cells of [`NEAREST_COLUMNS`], from a row's id, its text and its score.
+fn nearest_cells<'a>(nearest: Option<(&'a str, &'a str, f64)>) -> [Cell<'a>; 3] {
+    nearest.map_or([Cell::Blank; 3], |(id, text, score)| [Cell::Text(id), Cell::Text(text), Cell::Figure(score)])
 }
 
 /// The kept columns are the row's own, and then its match's.
 pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
     const COLUMNS: [&str; 6] = ["id", "text", "match_id", "match_text", "score", "runner_up_score"];
     let rows = &outcome.rows;
-    let lines = rows.rows.iter().zip(&outcome.matches).map(|(row, found)| {
+    let lines = rows.rows.iter().zip(&outcome.matches).enumerate().map(|(index, (row, found))| {
         let other = found.map(|found| &rows.rows[found.row]);
         let mut cells = vec![Cell::Text(&row.id), Cell::Text(&row.text)];
         cells.extend(other.map_or([Cell::Blank; 2], |other| [Cell::Text(&other.id), Cell::Text(&other.text)]));
@@ -68,24 +82,29 @@ pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
         for (place, value) in rows.kept(row).iter().enumerate() {
             cells.extend([kept_cell(value), other.map_or(Cell::Blank, |other| kept_cell(&rows.kept(other)[place]))]);
         }
+        let described = |(row, score): (RowId, f64)| (&*rows.rows[row].id, &*rows.rows[row].text, score);
+        cells.extend(outcome.scores.iter().flat_map(|scores| nearest_cells(scores.nearest[index].map(described))));
         cells
     });
-    let kept = rows.wanted.kept_names(&COLUMNS).into_iter().flat_map(|name| [name.clone(), format!("match_{name}")]);
-    Table::new(COLUMNS.map(str::to_owned).into_iter().chain(kept).collect(), lines)
+    let last = if outcome.scores.is_some() { &NEAREST_COLUMNS[..] } else { &[] };
+    let kept = rows.wanted.kept_names(&[&COLUMNS, last].concat()).into_iter();
+    Table::new(header(&COLUMNS, kept.flat_map(|name| [name.clone(), format!("match_{name}")]), last), lines)
 }
 
-/// A text that matches nothing has one line, with blanks.
-pub(crate) fn found<'a>(texts: &'a [&str], found: &'a [Vec<crate::store::Match>]) -> Table<'a> {
-    let lines = texts.iter().zip(found).flat_map(|(text, matches)| {
+/// A text that matches nothing has one line, with blanks. `nearest` has each text's best row, if those are wanted.
+pub(crate) fn found<'a>(texts: &'a [&str], found: &'a [Vec<Match>], nearest: Option<&'a [Option<Match>]>) -> Table<'a> {
+    let lines = texts.iter().zip(found).enumerate().flat_map(move |(place, (text, matches))| {
         let blank = matches.is_empty().then(|| [&[Cell::Text(text)][..], &[Cell::Blank; 6]].concat());
         let lines = matches.iter().map(|row| {
             let figures = [Cell::Figure(row.score), Cell::Figure(row.cosine), Cell::Count(row.cluster_id)];
             [&[*text, &row.source, &row.id, &row.text].map(Cell::Text)[..], &figures].concat()
         });
-        lines.chain(blank)
+        let best = nearest.map(|nearest| nearest.get(place).and_then(Option::as_ref));
+        let last = best.map(|best| nearest_cells(best.map(|row| (&*row.id, &*row.text, row.score))));
+        lines.chain(blank).map(move |cells| cells.into_iter().chain(last.into_iter().flatten()).collect())
     });
-    let header = ["text", "match_source", "match_id", "match_text", "score", "cosine", "cluster_id"];
-    Table::new(header.map(str::to_owned).into(), lines)
+    let first = ["text", "match_source", "match_id", "match_text", "score", "cosine", "cluster_id"];
+    Table::new(header(&first, [], if nearest.is_some() { &NEAREST_COLUMNS } else { &[] }), lines)
 }
 
 pub(crate) fn measures(evaluation: &Measured) -> Table<'_> {

@@ -22,6 +22,9 @@ pub(super) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
         (job.rules.override_file.is_some() || !job.rules.verdicts.is_empty(), "--overrides"),
         (!job.rules.also_on.is_empty(), "--also-on"),
         (!job.rules.same_if.is_empty(), "--same-if"),
+        (job.sources.iter().any(|source| !source.aliases.is_empty()), "--aliases"),
+        (job.rules.synonym_file.is_some(), "--synonyms"),
+        (job.shows_scores, "--scores"),
     ];
     if let Some((_, flag)) = needs_every_row.iter().find(|(is_given, _)| *is_given) {
         return Err(unsupported(&format!("{flag} with --in-database"), "Drop one of the two"));

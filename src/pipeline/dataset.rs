@@ -2,7 +2,7 @@
 
 use super::{record_pairs, same_if};
 use crate::error::Result;
-use crate::ids::{Id, RecordId};
+use crate::ids::{ClusterId, Id, RecordId};
 use crate::job::Job;
 use crate::join::{MemberPair, check_pair_count};
 use crate::monitor::Monitor;
@@ -24,6 +24,10 @@ pub(crate) struct Dataset<'a> {
     /// The share of the job's texts that this dataset holds. It is below 1 if only the rows that are in a pair were
     /// read.
     pub share_given: f64,
+    /// In a lookup, the source that is the list.
+    pub list: Option<u32>,
+    /// Where texts are looked up in a stored result, the cluster of each stored row.
+    pub stored_clusters: Vec<Option<ClusterId>>,
     /// The pairs of records to score, in order.
     pub candidates: Vec<Candidate>,
     /// The pairs that `--same-if` links, in order.
@@ -57,6 +61,8 @@ impl<'a> Dataset<'a> {
             records,
             summary,
             share_given,
+            list: job.rules.list(job.sources.len()),
+            stored_clusters: Vec::new(),
             candidates,
             forbidden,
             probed,
@@ -88,6 +94,9 @@ impl<'a> Dataset<'a> {
                 source: row.source,
                 block: row.member.map(|member| self.corpus.members[member].block),
                 ends: &row.ends,
+                is_alias: false,
+                is_rewritten: false,
+                cluster: self.stored_clusters.get(self.records.first_row(record).index()).copied().flatten(),
             }
         };
         Input {
@@ -96,6 +105,7 @@ impl<'a> Dataset<'a> {
             records: RecordId::below(self.records.nodes.len()).map(view).collect(),
             candidates: &self.candidates,
             exclusive: self.records.exclusive(),
+            list: self.list,
             key_hashes: &self.records.values.hashes,
             share_given: self.share_given,
             parameters: self.job.scoring.parameters,

@@ -12,7 +12,7 @@ use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::rules::{Obstacle, Pairing};
 use crate::score::Part;
 use crate::source::Rows;
-use crate::text::{fingerprint, normalise, round9};
+use crate::text::{Synonym, fingerprint, normalise, round9};
 
 /// The two rows, as `[NAME:]ID`.
 pub(crate) struct Question<'a>(pub [&'a str; 2]);
@@ -37,6 +37,13 @@ pub struct Explanation {
     /// The score of the pair.
     pub score: f64,
     pub(crate) threshold: f64,
+    /// The alias by which each row was scored, and the synonyms that changed either.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) left_alias: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) right_alias: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) synonyms: Vec<Synonym>,
     pub(crate) parts: Vec<Part>,
     /// The fewest links that lead from the left row to the right one.
     pub(crate) chain: Vec<Step>,
@@ -129,6 +136,13 @@ impl Explanation {
             [] => (Reason::Chain, "links joined them when the result was stored".to_owned()),
             _ => (Reason::Chain, format!("a chain of {} links joins them", chain.len())),
         };
+        let modelled = scored.as_modelled(candidate);
+        let in_order = if a <= b { [modelled.left, modelled.right] } else { [modelled.right, modelled.left] };
+        let names = in_order.map(|name| Some(&scored.names.as_ref()?.all[name]));
+        let [left_alias, right_alias] = names.map(|name| name?.alias.clone());
+        let mut synonyms: Vec<Synonym> = names.into_iter().flatten().flat_map(|name| name.synonyms.clone()).collect();
+        synonyms.sort_unstable();
+        synonyms.dedup();
         Ok(Self {
             left,
             right,
@@ -141,7 +155,10 @@ impl Explanation {
             scorer: dataset.job.scoring.scorer.name().to_owned(),
             score,
             threshold: dataset.job.scoring.merging.threshold,
-            parts: scored.model.parts(candidate),
+            left_alias,
+            right_alias,
+            synonyms,
+            parts: scored.model.parts(modelled),
             chain,
         })
     }

@@ -2,7 +2,7 @@
 
 use super::Dataset;
 use crate::groups::Groups;
-use crate::ids::{ClusterId, Id, RowId};
+use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::score::ScoredPair;
 
 #[derive(Debug, Clone, Copy)]
@@ -56,4 +56,21 @@ pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[Cluster
         }
     }
     matches
+}
+
+/// For each of the `matches`, the row that it chose, or else the best row that it did not.
+pub(super) fn nearest(
+    dataset: &Dataset,
+    scored: &[ScoredPair],
+    matches: &[Option<BestMatch>],
+) -> Vec<Option<(RowId, f64)>> {
+    let of_row = |(found, record): (&Option<BestMatch>, &RecordId)| {
+        let own =
+            scored[scored.partition_point(|pair| pair.left < *record)..].iter().take_while(|pair| pair.left == *record);
+        let best = own.min_by(|a, b| b.score.total_cmp(&a.score).then(b.cosine.total_cmp(&a.cosine)));
+        found
+            .map(|found| (found.row, found.score))
+            .or(best.map(|pair| (dataset.records.first_row(pair.right), pair.score)))
+    };
+    matches.iter().zip(&dataset.records.of_row).map(of_row).collect()
 }

@@ -6,9 +6,11 @@
 mod batches;
 mod candidates;
 mod canonical;
+mod confidence;
 mod dataset;
 mod explain;
 mod matches;
+mod names;
 mod outcome;
 mod record_pairs;
 mod same_if;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::matches::{self, BestMatch};
-use super::{Dataset, Scored, canonical, summary};
+use super::{Dataset, Scored, canonical, confidence, summary};
 use crate::error::Result;
 use crate::groups::{Groups, least};
 use crate::ids::{ClusterId, RecordId, RowId};
@@ -31,6 +31,16 @@ pub(crate) struct Outcome {
     pub unlinked: Vec<ScoredPair>,
     /// For `--emit matches`, one for each row of the first source.
     pub matches: Vec<Option<BestMatch>>,
+    /// What `--scores` adds.
+    pub scores: Option<Scores>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Scores {
+    /// For each row, how sure it is that its cluster is right.
+    pub confidence: Vec<f64>,
+    /// For `--emit matches`, the best candidate of each row of the first source, with its score.
+    pub nearest: Vec<Option<(RowId, f64)>>,
 }
 
 impl Outcome {
@@ -52,7 +62,7 @@ impl Scored<'_> {
             |pair: &ScoredPair| ((pair.score - self.dataset.job.scoring.merging.threshold).abs() * 1e9).round() as u64;
         let nearest = least(pairs, DOUBTFUL_PAIRS, |pair| (distance(pair), pair.ends())).into_iter();
         let parts = |&ScoredPair { left, right, cosine, .. }: &ScoredPair| {
-            let parts = self.model.parts(Candidate { left, right, cosine }).into_iter();
+            let parts = self.model.parts(self.as_modelled(Candidate { left, right, cosine })).into_iter();
             ((left, right), parts.filter(|part| part.is_column).collect())
         };
         nearest.map(parts).collect()
@@ -73,10 +83,18 @@ impl Scored<'_> {
             if learned.is_some() { self.column_parts(pairs.iter().chain(&forbidden)) } else { FxHashMap::default() };
         learned.iter().flat_map(|learned| &learned.doubt).for_each(|doubt| monitor.warn(doubt));
         // The model is most of the memory, and is not needed from here on.
-        drop((self.model, self.scores));
+        drop((self.model, self.scores, self.names));
         let (dataset, wants_matches) = (self.dataset, job.emit == Emit::Matches);
         let matches =
             if wants_matches { matches::best(&dataset, &pairs, &clustering.cluster_of_row) } else { Vec::new() };
+        let scores = job.shows_scores.then(|| Scores {
+            confidence: confidence::of_rows(
+                &dataset.records,
+                self.all_pairs.as_ref().unwrap_or(&pairs),
+                &clustering.cluster_of_row,
+            ),
+            nearest: matches::nearest(&dataset, &pairs, &matches),
+        });
         let (links, mut unlinked): (Vec<_>, Vec<_>) =
             pairs.into_iter().partition(|pair| job.scoring.merging.links(pair.score));
         let mut clusters = summary::of_clusters(&dataset, &clustering, &forbidden);
@@ -101,6 +119,7 @@ impl Scored<'_> {
             links,
             unlinked,
             matches,
+            scores,
         })
     }
 }

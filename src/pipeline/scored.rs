@@ -1,9 +1,11 @@
 //! Finds the candidates of the rows in scope, scores them, and clusters them.
 
+use super::names::Names;
 use super::{CandidateSource, Dataset, Scope, shared_values};
 use crate::cluster::{Clustering, Link, Merging, cluster};
 use crate::error::Result;
-use crate::score::{Candidate, Fitted, Model, StoredModel};
+use crate::ids::{Id, RecordId};
+use crate::score::{Candidate, Fitted, Input, Model, ScoredPair, StoredModel};
 use crate::text::round9;
 
 /// A dataset whose candidates have their scores.
@@ -13,6 +15,10 @@ pub(crate) struct Scored<'a> {
     pub model: Box<dyn Model>,
     /// The score of each of the dataset's candidates.
     pub scores: Vec<f64>,
+    /// If there are any, the model knows these in place of the records.
+    pub(super) names: Option<Names>,
+    /// Under `--scores`, the candidates of all rows, where the scope has only some.
+    pub(super) all_pairs: Option<Vec<ScoredPair>>,
 }
 
 /// Finds and scores the candidates of the rows in scope. Without a `stored` model, one is fitted to the rows.
@@ -24,24 +30,33 @@ pub(crate) fn score<'a>(
 ) -> Result<Scored<'a>> {
     let (scorer, monitor) = (dataset.job.scoring.scorer.scorer(), dataset.monitor);
     let sharing_values = [&shared_values::pairs(&dataset)[..], &dataset.same_if].concat();
+    let mut names = Names::new(&dataset);
     let mut pass = |dataset: &mut Dataset, scope: &Scope| {
         let pairs = source.pairs(dataset, scope)?;
-        monitor.step(source.step(), || {
-            let mut more = shared_values::within(scope, dataset, &sharing_values);
+        let partners = monitor.step(source.step(), || {
+            let (input, json) = (dataset.scorer_input(|_| true), stored.as_ref().map(|stored| stored.json));
             let is_in_scope = |record| scope.contains(dataset.records.first_row(record));
-            more.extend(scorer.partners(
-                &dataset.scorer_input(|_| true),
-                stored.as_ref().map(|stored| stored.json),
-                &is_in_scope,
-            )?);
-            dataset.add_candidates(&pairs, &more)
+            let mut more = shared_values::within(scope, dataset, &sharing_values);
+            let mut of_names = Vec::new();
+            if let Some(names) = &names {
+                of_names =
+                    scorer.partners(&names.input(&input, &[]), json, &|name| is_in_scope(names.all[name].record))?;
+                more.extend(of_names.iter().map(|pair| names.records(*pair)).filter(|(a, b)| a != b));
+            } else {
+                more.extend(scorer.partners(&input, json, &is_in_scope)?);
+            }
+            dataset.add_candidates(&pairs, &more).map(|()| of_names)
         })?;
         drop(pairs);
         let is_needed = scope.needed_records(dataset);
         let input = dataset.scorer_input(|record| is_needed[record]);
-        let mut fitted = match &mut stored {
+        let mut fit = |input: Input| match &mut stored {
             Some(StoredModel { json, statistics }) => scorer.load(input, StoredModel { json, statistics }, monitor),
             None => scorer.fit(input, monitor),
+        };
+        let mut fitted = match &mut names {
+            Some(names) => names.score(&input, &partners, fit),
+            None => fit(input),
         }?;
         let scored = dataset.candidates.iter().zip(&mut fitted.scores);
         scored.filter(|(pair, _)| dataset.is_same_by_rule(pair.left, pair.right)).for_each(|(_, score)| *score = 1.0);
@@ -55,14 +70,48 @@ pub(crate) fn score<'a>(
         drop(fitted);
         fitted = pass(&mut dataset, &scope)?;
     }
+    // Every row's confidence needs its candidates. They are kept apart, so that asking for it changes no cluster.
+    let mut all_pairs = None;
+    if dataset.job.shows_scores && matches!(scope, Scope::Changed(_)) {
+        let own = (dataset.candidates.clone(), dataset.forbidden.clone());
+        let scores = pass(&mut dataset, &Scope::All)?.scores;
+        all_pairs =
+            Some(dataset.candidates.iter().zip(scores).map(|(pair, score)| ScoredPair::new(*pair, score)).collect());
+        (dataset.candidates, dataset.forbidden) = own;
+        fitted = pass(&mut dataset, &scope)?;
+    }
     let Fitted { model, scores } = fitted;
-    Ok(Scored { dataset, scope, model, scores })
+    Ok(Scored { dataset, scope, model, scores, names, all_pairs })
 }
 
 impl Scored<'_> {
+    /// Any two records as the model knows them, which is by their best names.
+    pub(super) fn as_modelled(&self, pair: Candidate) -> Candidate {
+        self.names.as_ref().map_or(pair, |names| {
+            let place =
+                self.dataset.candidates.binary_search_by_key(&(pair.left, pair.right), |pair| (pair.left, pair.right));
+            names.best(pair, place.is_ok(), |names| self.model.score(names))
+        })
+    }
+
+    /// Every text that the scorer was given, with its record.
+    pub(crate) fn name_texts(&self) -> Vec<(RecordId, &str)> {
+        let Dataset { rows, records, .. } = &self.dataset;
+        match &self.names {
+            Some(names) => names.all.iter().map(|name| (name.record, &*name.text)).collect(),
+            None => RecordId::below(records.nodes.len())
+                .map(|record| (record, records.row(rows, record).matched_text()))
+                .collect(),
+        }
+    }
+
     /// The score of any two records.
     pub(super) fn score_of(&self, pair: Candidate) -> f64 {
-        if self.dataset.is_same_by_rule(pair.left, pair.right) { 1.0 } else { round9(self.model.score(pair)) }
+        if self.dataset.is_same_by_rule(pair.left, pair.right) {
+            1.0
+        } else {
+            round9(self.model.score(self.as_modelled(pair)))
+        }
     }
 
     /// Clusters by the job's own settings.

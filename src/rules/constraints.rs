@@ -8,15 +8,17 @@ use crate::error::Result;
 use crate::ids::RowId;
 use crate::job::{Job, RuleSettings};
 use crate::monitor::Monitor;
+use crate::score::plus::LegalForms;
 use crate::score::{Brands, Record};
 use crate::source::{Row, Rows, read_text};
-use crate::text::{agreement_key, fingerprint};
+use crate::text::{Synonyms, agreement_key, fingerprint};
 
 /// A job's rules, with the files that they name read.
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
     pub settings: RuleSettings,
     brands: Option<Brands>,
+    pub synonyms: Option<Synonyms>,
     pub overrides: Overrides,
 }
 
@@ -46,7 +48,21 @@ impl Rules {
             settings.brand_list = Some(read_text(path).map_err(|error| error.within("--brands"))?);
         }
         let brands = settings.brand_list.as_ref().map(|list| Brands::new(list.lines()));
-        Ok(Self { settings, brands, overrides: Overrides::read(job, monitor)? })
+        let mut origin = "--synonyms".to_owned();
+        if let Some(path) = &settings.synonym_file {
+            settings.synonym_list = Some(read_text(path).map_err(|error| error.within(&origin))?);
+            origin = format!("{origin}: {}", path.display());
+        }
+        let synonyms =
+            settings.synonym_list.as_deref().map(Synonyms::parse).transpose().map_err(|error| error.within(origin))?;
+        Ok(Self { settings, brands, synonyms, overrides: Overrides::read(job, monitor)? })
+    }
+
+    /// Leaves only what says how texts are read, for texts that are no rows of the job.
+    pub(crate) fn for_bare_texts(self) -> Self {
+        let settings =
+            RuleSettings { has_strict_legal_forms: self.settings.has_strict_legal_forms, ..RuleSettings::default() };
+        Self { settings, synonyms: self.synonyms, ..Self::default() }
     }
 
     /// Finds the rows that the overrides name, and adds each `--also-on` value to its row's attributes, so that a
@@ -89,13 +105,22 @@ impl Rules {
         });
         let brand =
             self.brands.iter().filter_map(|brands| Some((self.settings.must_agree.len() as u32, brands.of(&record)?)));
+        let legal_form = self.settings.has_strict_legal_forms.then(|| {
+            let rewritten =
+                self.synonyms.as_ref().and_then(|synonyms| synonyms.apply(row.matched_text(), &mut Vec::new()));
+            Some((self.legal_form_rule(), LegalForms::of_name(rewritten.as_deref().unwrap_or(row.matched_text()))?))
+        });
         let verdicts = self.overrides.sides(index).iter().map(|(place, side)| (self.first_verdict() + place, *side));
-        by_column.chain(brand).chain(verdicts).collect()
+        by_column.chain(brand).chain(legal_form.flatten()).chain(verdicts).collect()
     }
 
-    /// The rule number of the first override. Each override is a rule, numbered after the columns and the brands.
-    fn first_verdict(&self) -> u32 {
+    /// The rules are numbered in this order: the columns, the brands, the legal forms, and each override.
+    fn legal_form_rule(&self) -> u32 {
         self.settings.must_agree.len() as u32 + 1
+    }
+
+    fn first_verdict(&self) -> u32 {
+        self.legal_form_rule() + 1
     }
 
     /// Names the flag that caused a refusal, or spells out the override if one caused it.
@@ -118,6 +143,7 @@ impl Rules {
                 flag("--unique-within", self.settings.unique_within.get(values.rules[key as usize]), "a unique source")
             }
             Refusal::Agree(rule) if rule >= self.first_verdict() => "--overrides".to_owned(),
+            Refusal::Agree(rule) if rule == self.legal_form_rule() => "--legal-forms strict".to_owned(),
             Refusal::Agree(rule) => flag("--must-agree", self.settings.must_agree.get(rule as usize), "--brands"),
             Refusal::Size => "--max-cluster-size".to_owned(),
             Refusal::Linkage => "--linkage".to_owned(),

@@ -37,7 +37,7 @@ impl Records {
                         &row.text,
                         &row.ends,
                         rules.same_if_keys(rows, row),
-                        &row.attributes,
+                        (&row.attributes, &row.aliases),
                         exclusive.clone(),
                         agree.clone(),
                     ))

@@ -8,7 +8,7 @@ use super::Schema;
 use crate::cluster::Linkage;
 use crate::error::Result;
 use crate::groups::Groups;
-use crate::ids::RecordId;
+use crate::ids::{ClusterId, RecordId};
 use crate::monitor::Monitor;
 use crate::text::{Attribute, round9};
 
@@ -20,13 +20,19 @@ pub(crate) struct Record<'a> {
 }
 
 /// Where a record comes from.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Origin<'a> {
     pub source: u32,
     /// It is None for a record that takes no part in the join.
     pub block: Option<u32>,
     /// Where each `--on` column ends in the text. It is empty if there is only one.
     pub ends: &'a [u32],
+    /// Whether the text is one of the row's aliases.
+    pub is_alias: bool,
+    /// Whether synonyms have changed the text, so that the join has not seen it.
+    pub is_rewritten: bool,
+    /// The stored cluster of a row that texts are looked up in.
+    pub cluster: Option<ClusterId>,
 }
 
 /// Two records with `left <= right`, and the cosine of their texts.
@@ -118,6 +124,7 @@ pub(crate) struct PaperParameters {
 }
 
 /// The records and the candidate pairs that a scorer works on.
+#[derive(Clone)]
 pub(crate) struct Input<'a> {
     pub records: Vec<Record<'a>>,
     pub origins: Vec<Origin<'a>>,
@@ -126,6 +133,8 @@ pub(crate) struct Input<'a> {
     pub candidates: &'a [Candidate],
     /// For each record, its exclusive keys. No two rows of a cluster share such a key.
     pub exclusive: Groups<RecordId, u32>,
+    /// In a lookup, the source that is the list. The records of the others are the queries.
+    pub list: Option<u32>,
     /// For each exclusive key, a hash that is the same in every run.
     pub key_hashes: &'a [u64],
     /// The share of the job's records that are given. It is below 1 where those in no pair were left out.
@@ -177,6 +186,11 @@ pub(crate) trait Scorer: Sync {
     /// Whether the score depends on more than the cosine, so that a pair below φ may be a match.
     fn reads_records(&self) -> bool {
         true
+    }
+
+    /// Whether it finds candidates by aliases and by texts that synonyms have changed.
+    fn reads_other_names(&self) -> bool {
+        false
     }
 
     /// Whether it can score some of the rows without seeing the others, as `--incremental` and `lookup` need.
@@ -242,12 +256,12 @@ impl Fitted {
 }
 
 /// Measures the candidates on all cores, and stops when the job does.
-pub(super) fn for_each_candidate(
+pub(super) fn for_each_candidate<T: Send + Clone>(
     candidates: &[Candidate],
     monitor: &Monitor,
-    measure: impl Fn(Candidate) -> f64 + Sync,
-) -> Result<Vec<f64>> {
+    measure: impl Fn(Candidate) -> T + Sync,
+) -> Result<Vec<T>> {
     let batch = |pairs: &[Candidate]| monitor.check().map(|()| pairs.iter().map(|pair| measure(*pair)).collect());
-    let batches: Vec<Vec<f64>> = monitor.step("score", || candidates.par_chunks(1024).map(batch).collect())?;
+    let batches: Vec<Vec<T>> = monitor.step("score", || candidates.par_chunks(1024).map(batch).collect())?;
     Ok(batches.concat())
 }

@@ -1,6 +1,6 @@
 //! Finds the columns that a job names among those that a source has, and makes rows of their cells.
 
-use super::{Row, attributes, key};
+use super::{Row, aliases, attributes, key};
 use crate::db::{Column, ColumnKind};
 use crate::error::{Error, Result};
 use crate::job::Job;
@@ -72,6 +72,7 @@ pub(crate) struct Layout {
     pub block: Vec<usize>,
     pub values: Vec<Option<usize>>,
     attributes: Vec<usize>,
+    aliases: Vec<usize>,
     all_names: Vec<String>,
     null_values: Vec<String>,
     limits: RowLimits,
@@ -84,7 +85,7 @@ impl Layout {
         };
         let key = if source.id.is_empty() { default_key(columns) } else { named("--id", &source.id)? };
         let on = if source.on.is_empty() {
-            vec![only_text_column(source, columns, &key)?]
+            vec![only_text_column(source, columns, &[key.clone(), named("--aliases", &source.aliases)?].concat())?]
         } else {
             named("--on", &source.on)?
         };
@@ -99,6 +100,7 @@ impl Layout {
         layout.on = layout.take(columns, on);
         layout.block = layout.take(columns, named("--block", &source.block)?);
         layout.attributes = layout.take(columns, named("--attributes", &source.attributes)?);
+        layout.aliases = layout.take(columns, named("--aliases", &source.aliases)?);
         let kept = wanted.kept.iter().map(|name| source.keep.contains(name).then_some(name));
         for name in kept.chain(wanted.rules.iter().map(Some)) {
             let place = name.and_then(|name| find(columns, name));
@@ -141,11 +143,15 @@ impl Layout {
             [column] => typed(column).to_owned(),
             _ => key::composite(&self.key.iter().map(|column| typed(*column)).collect::<Vec<_>>()),
         };
-        let mut pairs = Vec::new();
+        let (mut pairs, mut names) = (Vec::new(), Vec::new());
         let size = self.limits.check_length(&text, "text").and_then(|()| {
             let mut columns = self.attributes.iter();
             columns.try_for_each(|column| {
                 attributes::add(&self.columns[*column].name, cell(*column), &self.limits, &mut pairs)
+            })?;
+            let mut columns = self.aliases.iter();
+            columns.try_for_each(|column| {
+                aliases::add(&self.columns[*column].name, cell(*column), &self.limits, &mut names)
             })
         });
         // Each value is prefixed by its length, so that ("ab", "c") differs from ("a", "bc").
@@ -158,6 +164,7 @@ impl Layout {
             text: text.into(),
             ends: ends.into(),
             attributes: pairs.into(),
+            aliases: names.into(),
             values: self.values.iter().map(|column| column.map_or("", cell).into()).collect(),
             block: block.map(Into::into),
             member: None,

@@ -11,6 +11,7 @@ use crate::spec::RowLimits;
 pub(super) enum Excess {
     Length { characters: usize, of: String },
     Attributes,
+    Aliases,
     Depth { levels: usize, of: String },
 }
 
@@ -25,7 +26,7 @@ impl RowLimits {
     /// Refuses the job, or under `--skip-oversized` leaves the row unmatched.
     pub(super) fn enforce(&self, row: &mut Row, excess: Excess) -> Result<()> {
         if self.skip_oversized {
-            (row.is_oversized, row.block, row.attributes) = (true, None, Box::default());
+            (row.is_oversized, row.block, row.attributes, row.aliases) = (true, None, Box::default(), Box::default());
             return Ok(());
         }
         let count = |count: usize| HumanCount(count as u64);
@@ -34,6 +35,7 @@ impl RowLimits {
                 (format!("{} characters in its {of}", count(characters)), self.max_text_length, "--max-text-length")
             }
             Excess::Attributes => ("too many attributes".to_owned(), self.max_attributes, "--max-attributes"),
+            Excess::Aliases => ("too many aliases".to_owned(), self.max_attributes, "--max-attributes"),
             Excess::Depth { levels, of } => (
                 format!("{} levels of JSON in its {of}", count(levels)),
                 self.max_json_depth.into(),

@@ -1,5 +1,6 @@
 //! Reads each source once, with every column that the job needs.
 
+mod aliases;
 mod attributes;
 mod corpus;
 mod delimited;
@@ -42,6 +43,8 @@ pub(crate) struct Row {
     /// Where each `--on` column ends in the text. It is empty if there is only one.
     pub ends: Box<[u32]>,
     pub attributes: Box<[Attribute]>,
+    /// Its other names, sorted.
+    pub aliases: Box<[Box<str>]>,
     /// The values of the kept columns, and then of the columns that rules name. A value is empty if the source lacks
     /// its column.
     pub values: Box<[Box<str>]>,

@@ -8,7 +8,7 @@ mod verdict;
 use std::path::PathBuf;
 
 pub use file::{FileFormat, SourceFile};
-pub use names::{Emit, MethodName, TokenName};
+pub use names::{Emit, LegalForms, MethodName, TokenName};
 pub(crate) use source::parse_table_name;
 pub use source::{AttributeTable, Location, RowLimits, Source};
 pub(crate) use verdict::RowName;
@@ -84,6 +84,10 @@ pub struct Spec {
     pub one_to_one: bool,
     /// A file of brands, one to a line. Rows of different brands never share a cluster.
     pub brands: Option<PathBuf>,
+    /// A CSV file of `term,replacement`, which is applied before rows are compared. An empty replacement marks noise.
+    pub synonyms: Option<PathBuf>,
+    /// Whether two different legal forms keep two rows apart. Default: loose.
+    pub legal_forms: Option<LegalForms>,
     /// A file of pairs that are the same or different whatever their score.
     pub overrides: Option<PathBuf>,
     /// Further overrides, from memory.
@@ -100,6 +104,8 @@ pub struct Spec {
     pub mu: Option<f64>,
     /// Which result is wanted. Default: the clusters.
     pub emit: Option<Emit>,
+    /// Adds each row's confidence to the clusters, and its nearest row to the matches.
+    pub scores: bool,
     /// Stores the result under this name, in the database of [`Spec::result_url`].
     pub into: Option<String>,
     /// The database for a stored result, when neither `work_url` nor a table names one.

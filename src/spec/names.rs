@@ -30,3 +30,11 @@ choices! {
         Unmatched = "unmatched": "The rows that found no partner",
     }
 }
+
+choices! {
+    /// What the legal forms of two names, such as "LP" and "Ltd", say about them.
+    LegalForms {
+        Loose = "loose": "Nothing: names that differ only in them match",
+        Strict = "strict": "Two different forms keep two rows apart, and a missing one does not",
+    }
+}

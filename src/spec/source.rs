@@ -23,6 +23,8 @@ pub struct Source {
     pub id: Vec<String>,
     /// Columns for the scorer, each a plain value or a JSON object.
     pub attributes: Vec<String>,
+    /// Columns with other names of the row, each one name or a JSON array of several.
+    pub aliases: Vec<String>,
     /// A table that holds further attributes of these rows.
     pub attribute_table: Option<AttributeTable>,
     /// Columns to carry into the results.
@@ -82,7 +84,7 @@ pub struct AttributeTable {
 pub struct RowLimits {
     /// The most characters in a row's text, and in each of its attribute columns.
     pub max_text_length: usize,
-    /// The most key/value pairs in a row.
+    /// The most key/value pairs in a row, and the most aliases.
     pub max_attributes: usize,
     /// The deepest nesting of a JSON object. The parser goes no deeper than 127, to spare the stack.
     pub max_json_depth: u8,
@@ -154,6 +156,7 @@ impl Source {
             on: Vec::new(),
             id: Vec::new(),
             attributes: Vec::new(),
+            aliases: Vec::new(),
             attribute_table: None,
             keep: Vec::new(),
             block: Vec::new(),
@@ -187,6 +190,12 @@ impl Source {
         self
     }
 
+    /// Columns with other names of the row, each one name or a JSON array of several.
+    pub fn aliases(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.aliases = owned(columns);
+        self
+    }
+
     /// Pairs only rows that agree on these columns.
     pub fn block(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.block = owned(columns);
@@ -209,7 +218,7 @@ impl Source {
 
     /// The columns that the job names and `more`, for when the source cannot say what it has.
     pub(crate) fn named_columns(&self, more: &[String], otherwise: &str) -> Vec<Column> {
-        let lists = [&self.id[..], &self.on, &self.attributes, &self.keep, &self.block, more];
+        let lists = [&self.id[..], &self.on, &self.attributes, &self.aliases, &self.keep, &self.block, more];
         let mut names: Vec<&str> = lists.into_iter().flatten().map(String::as_str).collect();
         names.push(otherwise);
         names.sort_unstable();

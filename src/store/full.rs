@@ -2,6 +2,7 @@
 
 use super::index::Index;
 use super::manifest::Manifest;
+use super::name_index;
 use super::rows::Before;
 use super::save::Draft;
 use super::settings::Settings;
@@ -18,8 +19,18 @@ pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &M
     let (model, statistics) =
         scored.model.save(&records.values.hashes)?.map(|saved| (saved.json, saved.statistics)).unzip();
     let texts = corpus.texts.len() as u32;
-    let (index, additions) =
-        monitor.step("index", || Ok(Index::new(vectors, texts, &job.join, statistics.unwrap_or_default())))?;
+    let text_numbers: Vec<TextNumber> = rows
+        .rows
+        .iter()
+        .map(|row| row.member.map_or(TextNumber::NONE, |member| TextNumber::of_full_run(corpus.text_of(member))))
+        .collect();
+    let (index, additions) = monitor.step("index", || {
+        let (mut index, mut additions) = Index::new(vectors, texts, &job.join, statistics.unwrap_or_default());
+        if job.scoring.scorer.scorer().reads_other_names() {
+            index.start_names(&mut additions, name_index::postings(&scored, &text_numbers, |_| true));
+        }
+        Ok((index, additions))
+    })?;
     let before = match target.manifest() {
         Some(_) if target.has_rows() => monitor.step("compare", || Before::read(&mut target.tables, rows))?,
         _ => Before::nothing(rows),
@@ -28,11 +39,7 @@ pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &M
     let mut manifest =
         Manifest { generation, settings, index, model, has_column_ends: true, rows_at_full_run, ..Manifest::default() };
     manifest.remembered.brands.clone_from(&rules.settings.brand_list);
-    let text_numbers = rows
-        .rows
-        .iter()
-        .map(|row| row.member.map_or(TextNumber::NONE, |member| TextNumber::of_full_run(corpus.text_of(member))))
-        .collect();
+    manifest.remembered.synonyms.clone_from(&rules.settings.synonym_list);
     Draft { outcome: scored.conclude()?, before, text_numbers, manifest, additions, redone: None }
         .save(target, job, monitor)
 }

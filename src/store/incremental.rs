@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::indexed::{self, IndexCandidates};
 use super::manifest::Manifest;
+use super::name_index;
 use super::rows::Before;
 use super::save::Draft;
 use super::settings::Settings;
@@ -32,9 +33,13 @@ pub(super) fn run(
     monitor: &Monitor,
 ) -> Result<Outcome> {
     let mut rules = Rules::read(job, monitor)?;
-    let other_brands =
-        (rules.settings.brand_list != manifest.remembered.brands).then(|| "--brands has changed".to_owned());
-    if let Some(difference) = settings.difference(&manifest.settings).or(other_brands) {
+    let lists = [
+        ("--brands", &rules.settings.brand_list, &manifest.remembered.brands),
+        ("--synonyms", &rules.settings.synonym_list, &manifest.remembered.synonyms),
+    ];
+    let other_list =
+        lists.iter().find(|(_, now, before)| now != before).map(|(flag, ..)| format!("{flag} has changed"));
+    if let Some(difference) = settings.difference(&manifest.settings).or(other_list) {
         return Err(Error::usage(format!(
             "--incremental needs the settings of the stored result, but {difference}. Set it back, replace the result with --full, or try it out with --into ''"
         )));
@@ -68,12 +73,15 @@ pub(super) fn run(
     let changed_rows = fresh_rows - before.of_row.iter().filter(|stored| stored.is_none()).count() as u64;
     scored.dataset.summary.candidates = scored.scores.len() as u64;
     scored.dataset.summary.incremental = Some(summarise(&manifest, changed_rows, &redone, monitor));
+    let names = (manifest.index.names)
+        .map(|section| (section, name_index::postings(&scored, &candidates.text_numbers, |row| fresh[row])));
     let mut outcome = scored.conclude()?;
     let pairs = outcome.links.iter().chain(&outcome.unlinked);
     outcome.summary.pairs = row_pairs::count(&outcome.rows_of_record, pairs.map(ScoredPair::ends));
     let IndexCandidates { text_numbers, index, new_postings, .. } = candidates;
     let manifest = Manifest { generation: target.next_generation(), index, ..manifest };
-    let additions = index.additions(new_postings);
+    let mut additions = index.additions(new_postings);
+    names.into_iter().for_each(|(section, keys)| additions.add(section, keys));
     Draft { outcome, before, text_numbers, manifest, additions, redone: Some(redone) }.save(target, job, monitor)
 }
 

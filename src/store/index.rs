@@ -32,6 +32,9 @@ pub(super) struct Index {
     postings: Section,
     #[serde(rename = "tallies")]
     statistics: Section,
+    /// The keys of names. A result has none if its scorer has none, or the first release stored it.
+    #[serde(default)]
+    pub names: Option<Section>,
 }
 
 /// The posting list of each token. A posting has six bytes: four for the text's number, and one each for the token's
@@ -72,6 +75,11 @@ impl Index {
         let sections = [0, 1, 2].map(|number| Section::sized_for(number, &values[usize::from(number)]));
         let [weights, postings, statistics] = sections;
         (Self { weights, postings, statistics, ..index }, Additions(sections.into_iter().zip(values).collect()))
+    }
+
+    /// Adds the keys of names to a new index.
+    pub(super) fn start_names(&mut self, additions: &mut Additions, keys: Values) {
+        additions.add(*self.names.insert(Section::sized_for(3, &keys)), keys);
     }
 
     /// The postings of some texts, each with its number.
@@ -171,6 +179,10 @@ impl Postings {
 }
 
 impl Additions {
+    pub(super) fn add(&mut self, section: Section, values: Values) {
+        self.0.push((section, values));
+    }
+
     pub(super) fn write(self, tables: &mut StoredTables, generation: u32) -> Result<()> {
         self.0.into_iter().try_for_each(|(section, values)| section.add(tables, generation, values))
     }

@@ -2,7 +2,7 @@
 
 use super::index::likeliest;
 use super::manifest::Manifest;
-use super::{Reader, indexed, rows};
+use super::{Reader, indexed, name_index, rows};
 use crate::cluster::Merging;
 use crate::db::StoredTables;
 use crate::error::{Error, Result};
@@ -19,6 +19,8 @@ use crate::text::{Vectors, normalise};
 
 /// For each text, the rows of this many stored texts are scored, plus this many for each match that is wanted.
 const SHORTLIST: (usize, usize) = (30, 4);
+/// So many more are found by the keys of their names.
+const BY_NAME: usize = 16;
 /// This many texts are looked up in one snapshot of the result.
 const BATCH: usize = 500;
 
@@ -40,7 +42,7 @@ pub struct Match {
     pub id: String,
     /// Its text as it was stored.
     pub text: String,
-    /// The score that the stored job's scorer gives to the two texts alone.
+    /// The score that the stored job's scorer gives to the row's text or best alias. Attributes play no part.
     pub score: f64,
     /// The cosine of the two texts under the stored weights.
     pub cosine: f64,
@@ -93,7 +95,17 @@ fn look_up(
         let mut hits = index.search(&entries, &postings, &mut slots);
         likeliest(&mut hits, SHORTLIST.0 + SHORTLIST.1 * options.top as usize).iter().map(|hit| hit.number).collect()
     };
-    let shortlists: Vec<Vec<TextNumber>> = TextId::below(texts.len()).map(shortlist).collect();
+    let mut shortlists: Vec<Vec<TextNumber>> = TextId::below(texts.len()).map(shortlist).collect();
+    let rules = Rules::read(&job, monitor)?.for_bare_texts();
+    if let Some(section) = index.names {
+        let rewritten = |text: &&str| rules.synonyms.as_ref()?.apply(text, &mut Vec::new());
+        let rewritten: Vec<Option<String>> = texts.iter().map(rewritten).collect();
+        let names: Vec<&str> = rewritten.iter().zip(texts).map(|(new, text)| new.as_deref().unwrap_or(text)).collect();
+        shortlists
+            .iter_mut()
+            .zip(name_index::search(section, tables, &names, BY_NAME)?)
+            .for_each(|(list, more)| list.extend(more));
+    }
 
     let mut numbers = shortlists.concat();
     numbers.sort_unstable();
@@ -118,14 +130,21 @@ fn look_up(
             );
         }
     }
-    let all_texts = texts.iter().copied().chain(found.rows.iter().map(|row| &*row.text));
-    let rows: Vec<Row> = MemberId::enumerate(all_texts)
-        .map(|(place, text)| Row { text: text.into(), member: Some(place), ..Row::default() })
-        .collect();
-    let members = TextId::below(rows.len()).map(|text| Member { text, source: 0, block: 0 }).collect();
+    let asked = texts.iter().map(|text| Row { text: (*text).into(), ..Row::default() });
+    let listed = (found.rows.iter()).map(|row| Row {
+        source: 1,
+        text: row.text.clone(),
+        aliases: row.aliases.clone(),
+        ..Row::default()
+    });
+    let rows: Vec<Row> =
+        MemberId::enumerate(asked.chain(listed)).map(|(place, row)| Row { member: Some(place), ..row }).collect();
+    let members = TextId::enumerate(&rows).map(|(text, row)| Member { text, source: row.source, block: 0 }).collect();
     let corpus = Corpus::new(normalised, members, &rows);
-    let input = (Rules::default(), Rows { rows, ..Rows::default() }, corpus);
-    let dataset = Dataset::new(&job, input, monitor, |_, _| Ok((vectors, Summary::default())))?;
+    let input = (rules, Rows { rows, ..Rows::default() }, corpus);
+    let mut dataset = Dataset::new(&job, input, monitor, |_, _| Ok((vectors, Summary::default())))?;
+    dataset.list = Some(1);
+    dataset.stored_clusters = texts.iter().map(|_| None).chain(stored.iter().map(|row| Some(row.cluster))).collect();
     let scored = indexed::score(tables, manifest, dataset, Scope::All, &mut GivenPairs(pairs))?;
 
     let merging =

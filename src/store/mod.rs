@@ -11,6 +11,7 @@ mod index;
 mod indexed;
 mod lookup;
 mod manifest;
+mod name_index;
 mod neighbours;
 mod pairs;
 mod reader;

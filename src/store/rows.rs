@@ -43,23 +43,32 @@ impl StoredRow {
 
 /// All that the job read of a row, as JSON.
 fn content(row: &Row) -> String {
-    let Row { text, block, attributes, values, is_oversized, ends, .. } = row;
-    // The ends are left out where there are none, so that such a row has the fingerprint that it always had.
-    let json = match &ends[..] {
-        [] => serde_json::to_string(&(text, block, attributes, values, is_oversized)),
-        ends => serde_json::to_string(&(text, block, attributes, values, is_oversized, ends)),
+    let Row { text, block, attributes, values, is_oversized, ends, aliases, .. } = row;
+    // The ends and the aliases are left out where there are none, so that such a row has the fingerprint that it always had.
+    let json = match (&ends[..], &aliases[..]) {
+        ([], []) => serde_json::to_string(&(text, block, attributes, values, is_oversized)),
+        (_, []) => serde_json::to_string(&(text, block, attributes, values, is_oversized, ends)),
+        _ => serde_json::to_string(&(text, block, attributes, values, is_oversized, ends, aliases)),
     };
     json.unwrap_or_default()
 }
 
 /// What [`content`] has written.
 #[derive(serde::Deserialize)]
-struct Content(Box<str>, Option<Box<str>>, Box<[Attribute]>, Box<[Box<str>]>, bool, #[serde(default)] Box<[u32]>);
+struct Content(
+    Box<str>,
+    Option<Box<str>>,
+    Box<[Attribute]>,
+    Box<[Box<str>]>,
+    bool,
+    #[serde(default)] Box<[u32]>,
+    #[serde(default)] Box<[Box<str>]>,
+);
 
 fn row_of(source: u32, id: &str, content: Option<&str>) -> Result<Row> {
-    let Content(text, block, attributes, values, is_oversized, ends) =
+    let Content(text, block, attributes, values, is_oversized, ends, aliases) =
         serde_json::from_str(content.unwrap_or_default()).map_err(damaged)?;
-    Ok(Row { source, id: id.into(), text, ends, attributes, values, block, member: None, is_oversized })
+    Ok(Row { source, id: id.into(), text, ends, attributes, aliases, values, block, member: None, is_oversized })
 }
 
 impl Before {

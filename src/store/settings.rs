@@ -10,7 +10,7 @@ use crate::choice::Choice;
 use crate::error::Result;
 use crate::job::Job;
 use crate::score::ColumnType;
-use crate::spec::{RowLimits, Source, Spec, TokenName, Verdict};
+use crate::spec::{LegalForms, RowLimits, Source, Spec, TokenName, Verdict};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Settings {
@@ -27,6 +27,7 @@ struct SourceSettings {
     on: Vec<String>,
     id: Vec<String>,
     attributes: Vec<String>,
+    aliases: Vec<String>,
     attribute_table: Option<AttributeTable>,
     keep: Vec<String>,
     block: Vec<String>,
@@ -88,6 +89,8 @@ pub(super) struct ScoreOptions {
     unique_within: Vec<String>,
     unique: Vec<String>,
     one_to_one: bool,
+    /// It is None for the default, as in a result that was stored before there was a choice.
+    legal_forms: Option<String>,
     pub prefer: Vec<String>,
     alpha: Option<f64>,
     beta: Option<f64>,
@@ -95,10 +98,12 @@ pub(super) struct ScoreOptions {
     mu: Option<f64>,
 }
 
-/// The contents of a stored job's brand and override files. A later run uses them if it names no such file.
+/// The contents of a stored job's files of brands, synonyms and overrides. A later run uses them if it names no such file.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Remembered {
     pub brands: Option<String>,
+    #[serde(default)]
+    pub synonyms: Option<String>,
     verdicts: Vec<StoredVerdict>,
 }
 
@@ -132,9 +137,10 @@ impl Remembered {
         self.verdicts = verdicts.iter().map(stored).collect();
     }
 
-    /// Gives a job the brands and the overrides that it does not bring itself.
+    /// Gives a job the brands, synonyms and overrides that it does not bring itself.
     pub(super) fn complete(&self, job: &mut Job) {
         job.rules.brand_list.clone_from(&self.brands);
+        job.rules.synonym_list.clone_from(&self.synonyms);
         if job.rules.override_file.is_none() && job.rules.verdicts.is_empty() {
             job.rules.verdicts = self.verdicts();
         }
@@ -143,12 +149,12 @@ impl Remembered {
 
 impl SourceSettings {
     fn of(source: Source) -> Self {
-        let Source { name, on, id, attributes, keep, block, filter, null_values, .. } = source;
+        let Source { name, on, id, attributes, aliases, keep, block, filter, null_values, .. } = source;
         let RowLimits { max_text_length, max_attributes, max_json_depth, skip_oversized } = source.limits;
         let limits = Limits { max_text_length, max_attributes, max_json_depth, skip_oversized };
         let attribute_table = (source.attribute_table)
             .map(|crate::spec::AttributeTable { table, id, key, value }| AttributeTable { table, id, key, value });
-        Self { name, on, id, attributes, attribute_table, keep, block, r#where: filter, null_values, limits }
+        Self { name, on, id, attributes, aliases, attribute_table, keep, block, r#where: filter, null_values, limits }
     }
 }
 
@@ -186,6 +192,7 @@ impl Settings {
                 unique_within,
                 unique,
                 one_to_one,
+                legal_forms: spec.legal_forms.filter(|forms| *forms != LegalForms::Loose).and_then(name),
                 prefer,
                 alpha,
                 beta,
@@ -198,8 +205,8 @@ impl Settings {
     /// A job for the stored rows. Its sources cannot be read.
     pub(super) fn job(&self, remembered: &Remembered) -> Result<Job> {
         let source = |stored: &SourceSettings| {
-            let SourceSettings { name, on, attributes, keep, block, .. } = stored.clone();
-            Ok(Source { name, on, attributes, keep, block, ..Source::table_at(None, "stored")? })
+            let SourceSettings { name, on, attributes, aliases, keep, block, .. } = stored.clone();
+            Ok(Source { name, on, attributes, aliases, keep, block, ..Source::table_at(None, "stored")? })
         };
         let JoinOptions { phi, top, sample, seed, method, tokens, q, dedupe, .. } = self.join.clone();
         let ScoreOptions { threshold, max_cluster_size, one_to_one, alpha, beta, gamma, mu, .. } = self.score;
@@ -212,6 +219,7 @@ impl Settings {
         let spec = Spec { sources, phi, top, sample, seed, method, tokens, q, dedupe, ..Spec::default() };
         let spec =
             Spec { types, same_if, scorer, threshold, linkage, max_cluster_size, alpha, beta, gamma, mu, ..spec };
+        let spec = Spec { legal_forms: named(self.score.legal_forms.clone())?, ..spec };
         let mut job = Job::for_run(&Spec { also_on, must_agree, unique_within, unique, one_to_one, prefer, ..spec })?;
         remembered.complete(&mut job);
         Ok(job)

@@ -1,10 +1,12 @@
 //! Normalises texts, cuts them into tokens, and weighs those by tf-idf.
 
 mod normalise;
+mod synonyms;
 mod tokens;
 mod vectors;
 
-pub(crate) use normalise::{agreement_key, fold, is_word_part, normalise};
+pub(crate) use normalise::{agreement_key, fold, is_unspaced, is_word_part, normalise};
+pub(crate) use synonyms::{Synonym, Synonyms};
 pub(crate) use tokens::Tokens;
 pub(crate) use vectors::{Entry, Probe, Vectors, round9};
 

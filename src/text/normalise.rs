@@ -54,6 +54,13 @@ pub(crate) fn is_word_part(c: char) -> bool {
     if c.is_ascii() { c.is_ascii_alphanumeric() } else { WORD.contains(category(c)) }
 }
 
+/// Whether `c` is of a script that is written without spaces.
+pub(crate) fn is_unspaced(c: char) -> bool {
+    const SCRIPTS: [Script; 7] =
+        [Script::Han, Script::Hiragana, Script::Katakana, Script::Thai, Script::Lao, Script::Khmer, Script::Myanmar];
+    !c.is_ascii() && is_word_part(c) && SCRIPTS.contains(&CodePointMapData::<Script>::new().get(c))
+}
+
 fn takes_accents(c: char) -> bool {
     let script = CodePointMapData::<Script>::new().get(c);
     GeneralCategoryGroup::Letter.contains(category(c))

@@ -12,6 +12,8 @@ pub(crate) struct Vectors {
     tokens: Groups<TextId, u32>,
     /// Each token's fingerprint, and the number of texts that have it.
     pub vocabulary: Vec<(u64, u32)>,
+    /// The number of texts from which the weights were computed.
+    texts: u64,
     idf_squared: Vec<f64>,
     inverse_length: Vec<f64>,
 }
@@ -66,13 +68,18 @@ impl Vectors {
         Self::weighed(self.tokens, self.vocabulary, texts.max(1))
     }
 
+    /// Replaces the weights by those that `other` has.
+    pub(crate) fn weigh_as(self, other: &Self) -> Self {
+        self.reweigh(other.texts, &other.vocabulary.iter().copied().collect())
+    }
+
     fn weighed(tokens: Groups<TextId, u32>, vocabulary: Vec<(u64, u32)>, texts: u64) -> Self {
         let idf = |df: u32| (1.0 + texts as f64 / f64::from(df.max(1))).ln();
         let idf_squared: Vec<f64> = vocabulary.iter().map(|(_, df)| idf(*df).powi(2)).collect();
         let mass = |run: &[u32]| (run.len() * run.len()) as f64 * idf_squared[run[0] as usize];
         let inverse_length =
             tokens.iter().map(|own| own.chunk_by(u32::eq).map(mass).sum::<f64>().sqrt().recip()).collect();
-        Self { tokens, vocabulary, idf_squared, inverse_length }
+        Self { tokens, vocabulary, texts, idf_squared, inverse_length }
     }
 
     /// A text's tokens, the rarest first.

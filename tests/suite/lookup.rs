@@ -33,8 +33,8 @@ fn a_stored_name_is_found_and_a_known_word_is_not_enough(db: &Database) {
 on_every_database!(a_stored_name_is_found_and_a_known_word_is_not_enough);
 
 #[test]
-fn a_stored_text_scores_as_it_did_in_the_run() {
-    for scorer in ["msm-plus", "msm", "cosine"] {
+fn a_stored_text_scores_as_it_did_in_the_run_unless_it_chooses_among_rivals() {
+    for scorer in ["msm", "cosine"] {
         let db = Database::sqlite();
         db.load("vendors", &Table::messy(5));
         let pairs = db.store(&format!("run vendors --on name --into found --emit pairs --scorer {scorer}")).records();
@@ -48,6 +48,20 @@ fn a_stored_text_scores_as_it_did_in_the_run() {
             let same = same.unwrap_or_else(|| panic!("{scorer}: {pair:?} was not found"));
             assert_eq!([&same["score"], &same["cosine"]], [&pair["score"], &pair["cosine"]], "{scorer}: {pair:?}");
         }
+    }
+}
+
+#[test]
+fn a_stored_text_chooses_its_own_cluster_whatever_else_is_asked() {
+    let db = Database::sqlite();
+    db.load("vendors", &Table::messy(5));
+    let rows = db.store("run vendors --on name --into found --emit clusters --raw").records();
+    let rows: Vec<_> = rows.iter().filter(|row| row["text"].contains(char::is_alphanumeric)).collect();
+    let texts: Vec<&str> = rows.iter().map(|row| &*row["text"]).collect();
+    let mut stored = Stored::open(&db.url, "found").unwrap();
+    for (row, matches) in rows.iter().zip(stored.lookup_all(&texts).unwrap()) {
+        assert_eq!((matches[0].score, matches[0].cluster_id.to_string()), (1.0, row["cluster_id"].clone()), "{row:?}");
+        assert_eq!(stored.lookup(&row["text"]).unwrap(), matches);
     }
 }
 

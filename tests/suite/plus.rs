@@ -130,12 +130,13 @@ fn matches_are_the_best_row_or_a_blank() {
         lines.iter().map(|line| format!("{}:{}", line["id"], line["match_id"])).collect()
     };
     assert_eq!(matched(""), ["1:11", "2:", "3:11", "4:"]);
-    assert_eq!(matched("--one-to-one"), ["1:11", "2:", "3:", "4:"]);
+    assert_eq!(matched("--one-to-one"), ["1:", "2:", "3:11", "4:"]);
 
     let outcome = sandbox.textjoin("run sheet.csv products.csv --emit matches");
     let lines: Vec<&str> = outcome.stdout().lines().collect();
     assert_eq!([lines[0], lines[2]], ["id,text,match_id,match_text,score,runner_up_score", "2,Zyxq Holdings,,,,"]);
-    assert!(lines[1].starts_with("1,Tarn Foods Ltd,11,Tarn Foods,1.000000,0."), "{outcome}");
+    assert!(lines[1].starts_with("1,Tarn Foods Ltd,11,Tarn Foods,0.9999"), "{outcome}");
+    assert!(lines[3].starts_with("3,TARN FOODS,11,Tarn Foods,1.000000,0."), "{outcome}");
     sandbox.textjoin("run sheet.csv --emit matches").fails(USAGE, &["two sources"]);
 }
 

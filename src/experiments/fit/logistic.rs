@@ -9,6 +9,8 @@ use crate::score::plus::title::signals::{Signal, dot};
 const RIDGE: f64 = 0.002;
 
 const STEPS: usize = 5;
+/// Far from the optimum a full step can overshoot, so no weight moves further at once.
+const LONGEST_STEP: f64 = 3.0;
 
 pub(super) struct Example {
     pub values: Vec<f64>,
@@ -16,12 +18,18 @@ pub(super) struct Example {
     pub weight: f64,
 }
 
-/// Newton's method, each step solved within the signs by coordinate descent.
 pub(super) fn improve(weights: &mut [f64], examples: &[Example], signals: &[&Signal]) {
+    newton(weights, signals, |weights| {
+        examples.par_chunks(4096).map(|examples| derivatives(examples, weights)).collect()
+    });
+}
+
+/// Newton's method, each step solved within the signs by coordinate descent. `derivatives` gives, for each share of the
+/// examples, the rows of the Hessian and then the gradient.
+pub(super) fn newton(weights: &mut [f64], signals: &[&Signal], derivatives: impl Fn(&[f64]) -> Vec<Vec<f64>>) {
     let size = signals.len();
     for _ in 0..STEPS {
-        // The rows of the Hessian, and then the gradient.
-        let sums: Vec<Vec<f64>> = examples.par_chunks(4096).map(|examples| derivatives(examples, weights)).collect();
+        let sums = derivatives(weights);
         let sum: Vec<f64> = (0..size * (size + 1)).map(|place| sums.iter().map(|sums| sums[place]).sum()).collect();
         let start = weights.to_vec();
         for (i, signal) in signals.iter().enumerate().cycle().take(400 * size) {
@@ -30,6 +38,8 @@ pub(super) fn improve(weights: &mut [f64], examples: &[Example], signals: &[&Sig
             let best = weights[i] - (sum[size * size + i] + moved + ridge * weights[i]) / (sum[i * size + i] + ridge);
             weights[i] = if best * f64::from(signal.sign) < 0.0 { 0.0 } else { best };
         }
+        let longest = weights.iter().zip(&start).map(|(new, old)| (new - old).abs()).fold(LONGEST_STEP, f64::max);
+        weights.iter_mut().zip(start).for_each(|(new, old)| *new = old + (*new - old) * LONGEST_STEP / longest);
     }
 }
 

@@ -35,7 +35,12 @@ impl Counts {
     }
 
     pub(super) fn rarity(&self, hash: u64) -> f32 {
-        (self.share(hash).recip().ln_1p() / f64::from(self.records).max(LEAST_RECORDS).ln_1p()) as f32
+        self.rarity_of_count(self.of(hash))
+    }
+
+    pub(super) fn rarity_of_count(&self, count: u32) -> f32 {
+        let records = f64::from(self.records).max(LEAST_RECORDS);
+        ((f64::from(count) / records).recip().ln_1p() / records.ln_1p()) as f32
     }
 }
 

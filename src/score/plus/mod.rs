@@ -5,11 +5,14 @@
 
 pub(crate) mod columns;
 mod counts;
+mod legal_form_list;
+mod legal_forms;
 mod model;
+pub(crate) mod name_keys;
+mod name_search;
 mod neighbours;
 mod rivals;
 mod spelling;
-mod stop_words;
 mod stored;
 mod terms;
 pub(crate) mod title;
@@ -17,6 +20,7 @@ mod values;
 
 use serde_json::value::RawValue;
 
+pub(crate) use self::legal_forms::LegalForms;
 pub(crate) use self::model::fit;
 use self::stored::Stored;
 use self::title::signals::Weights;
@@ -37,6 +41,10 @@ impl Scorer for MsmPlus {
         Linkage::Average
     }
 
+    fn reads_other_names(&self) -> bool {
+        true
+    }
+
     fn partners(
         &self,
         input: &Input,
@@ -46,7 +54,9 @@ impl Scorer for MsmPlus {
         Ok(match (input.schema, stored.map(Stored::parse).transpose()?) {
             (None, _) | (_, Some(Stored { columns: None, .. })) => Vec::new(),
             (Some(schema), stored) => {
-                columns::partners(input, schema, stored.and_then(|stored| stored.columns).as_ref(), is_wanted)
+                let columns = stored.and_then(|stored| stored.columns);
+                let of_columns = columns::partners(input, schema, columns.as_ref(), is_wanted);
+                [of_columns, name_search::partners(input, schema.within_sources, is_wanted)].concat()
             }
         })
     }
@@ -62,6 +72,11 @@ impl Scorer for MsmPlus {
 
 pub(crate) fn probability(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())
+}
+
+/// Rises evenly from 0 at the first bound to 1 at the second.
+fn ramp(figure: f64, (low, high): (f64, f64)) -> f64 {
+    ((figure - low) / (high - low)).clamp(0.0, 1.0)
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> Error {

@@ -17,6 +17,8 @@ use crate::text::round9;
 const MOST_SURE: f64 = 8.0;
 /// Equal titles count only for these log-odds against places that are far apart.
 const EQUAL_TITLES: f64 = 3.0;
+/// Log-odds above the first figure are pressed into a range as wide as the second.
+const NEARLY_CERTAIN: (f64, f64) = (10.0, 4.0);
 
 struct Combined {
     titles: TitleModel,
@@ -68,8 +70,15 @@ fn combine(
     scores
         .par_iter_mut()
         .zip(input.candidates)
-        .for_each(|(odds, pair)| *odds = round9(probability(*odds + model.support(*pair))));
+        .for_each(|(odds, pair)| *odds = round9(probability(short_of_certain(*odds + model.support(*pair)))));
     Ok(Fitted { model: Box::new(model), scores })
+}
+
+/// Only records that do not differ score 1. The log-odds of any others keep their order, but stay below 1 in the six
+/// decimals that are shown.
+fn short_of_certain(log_odds: f64) -> f64 {
+    let (from, room) = NEARLY_CERTAIN;
+    if (from..SAME).contains(&log_odds) { from + room * (1.0 - room / (room + log_odds - from)) } else { log_odds }
 }
 
 impl Combined {
@@ -102,7 +111,7 @@ impl Combined {
 
     fn log_odds(&self, pair: Candidate) -> f64 {
         let of_columns = || self.columns.as_ref().map_or(0.0, |columns| columns.log_odds(pair));
-        self.add_up(pair, of_columns, || self.titles.log_odds(pair)) + self.support(pair)
+        short_of_certain(self.add_up(pair, of_columns, || self.titles.log_odds(pair)) + self.support(pair))
     }
 }
 

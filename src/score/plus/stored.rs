@@ -25,11 +25,10 @@ impl Stored {
 
     pub(super) fn parse(json: &RawValue) -> Result<Self> {
         let stored = match model_version(json) {
-            1 => serde_json::from_str(json.get()).map(|titles| Self::new(StoredTitles::upgraded(titles), None)),
-            2 => serde_json::from_str::<Self>(json.get()),
+            1 => Self::new(serde_json::from_str::<StoredTitles>(json.get()).map_err(unreadable)?.upgraded(), None),
+            2 => serde_json::from_str::<Self>(json.get()).map_err(unreadable)?,
             version => return Err(unreadable(format!("it is of version {version}"))),
         };
-        let stored = stored.map_err(unreadable)?;
         if stored.columns.as_ref().is_some_and(|columns| !columns.is_whole()) {
             return Err(unreadable("its weights do not fit its columns"));
         }

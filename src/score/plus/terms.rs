@@ -5,9 +5,9 @@ use std::ops::Range;
 use icu_properties::CodePointMapData;
 use icu_properties::props::Script;
 
+use super::legal_form_list::{self, LegalForm};
 use super::spelling::roman_value;
-use super::stop_words::{UNSPACED, is_stop_word};
-use crate::text::{fingerprint, fold, is_word_part};
+use crate::text::{fingerprint, fold, is_unspaced, is_word_part};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -29,6 +29,17 @@ pub(super) struct Term {
     pub hash: u64,
     /// In the squashed text.
     pub span: Range<u32>,
+    /// Whether a comma, a bracket or the like stands before it.
+    pub starts_phrase: bool,
+    /// Whether it stands in brackets after the start of the text, as in "Zurich (ZH)".
+    pub is_aside: bool,
+}
+
+impl Term {
+    /// Whether an acronym is as likely to leave it out as not, as it is "de" and "for".
+    pub(super) fn is_minor(&self) -> bool {
+        self.kind == Kind::StopWord || self.is_aside || self.span.len() <= 3
+    }
 }
 
 #[derive(Debug, Default)]
@@ -38,6 +49,7 @@ pub(super) struct Terms {
     /// Where in it a run of letters or of digits begins or ends, ascending.
     pub cuts: Vec<u32>,
     pub terms: Vec<Term>,
+    pub legal_form: Option<LegalForm>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,12 +67,15 @@ enum Gap {
     Nothing,
     Hyphen,
     Space,
+    /// Punctuation that ends a phrase.
+    Pause,
 }
 
 /// A run of one class of characters.
 struct Atom {
     class: Class,
     gap: Gap,
+    is_aside: bool,
     span: Range<u32>,
 }
 
@@ -68,13 +83,39 @@ struct Atom {
 const WORD_LETTERS: usize = 5;
 const CODE_LENGTH: u32 = 4;
 const CODE_DIGITS: usize = 5;
+pub(super) const LONGEST_ACRONYM: usize = 10;
+
+/// Folds a text as the join does, and then gives the Latin letters that have no accent to lose, such as æ and ł, their
+/// ASCII spellings.
+fn fold_letters(text: &str) -> String {
+    let folded = fold(text);
+    if folded.is_ascii() {
+        return folded;
+    }
+    let mut spelled = String::with_capacity(folded.len());
+    for c in folded.chars() {
+        if is_special_letter(c) {
+            spelled.push_str(&any_ascii::any_ascii_char(c).to_ascii_lowercase())
+        } else {
+            spelled.push(c)
+        }
+    }
+    // Korean has spaces, but this legal form is often written without one.
+    spelled.replace("주식회사", " 주식회사 ")
+}
+
+/// Whether the scorer spells a folded letter otherwise than the join.
+pub(super) fn is_special_letter(c: char) -> bool {
+    !c.is_ascii() && c.is_alphabetic() && CodePointMapData::<Script>::new().get(c) == Script::Latin
+}
 
 impl Terms {
-    pub(super) fn new(text: &str) -> Self {
-        let (squashed, atoms) = atoms(&fold(text));
-        let mut cut = Self { squashed, cuts: atoms.iter().map(|atom| atom.span.start).collect(), terms: Vec::new() };
+    /// The terms of a text, of which none is a stop word yet.
+    pub(super) fn cut(text: &str) -> Self {
+        let (squashed, atoms) = atoms(&fold_letters(text));
+        let mut cut = Self { squashed, cuts: atoms.iter().map(|atom| atom.span.start).collect(), ..Self::default() };
         cut.cuts.push(cut.squashed.len() as u32);
-        for chunk in atoms.chunk_by(|_, next| next.gap != Gap::Space) {
+        for chunk in atoms.chunk_by(|_, next| next.gap < Gap::Space) {
             let parts: Vec<&[Atom]> = chunk.chunk_by(|_, next| next.gap == Gap::Nothing).collect();
             let is_word =
                 |part: &[Atom]| part.len() == 1 && part[0].class != Class::Digits && part[0].span.len() >= WORD_LETTERS;
@@ -83,30 +124,21 @@ impl Terms {
             }
         }
         cut.join_initials();
-        let mut is_trailing = true;
-        for place in (0..cut.terms.len()).rev() {
-            // A name is never made of stop words alone.
-            let is_stop_word = place > 0 && is_stop_word(cut.text(&cut.terms[place]), is_trailing)
-                || cut.terms.len() > 1 && cut.text(&cut.terms[place]) == "the";
-            is_trailing &= is_stop_word;
-            if is_stop_word {
-                cut.terms[place].kind = Kind::StopWord;
-            }
-        }
-        let length = cut.squashed.len();
-        let form = |form: &&str| {
-            cut.squashed
-                .starts_with(form)
-                .then_some(0..form.len())
-                .or(cut.squashed.ends_with(form).then(|| length - form.len()..length))
-        };
-        if let Some(span) = UNSPACED.iter().find_map(form).filter(|span| span.len() < length) {
-            cut.terms
-                .iter_mut()
-                .filter(|term| span.contains(&(term.span.start as usize)))
-                .for_each(|term| term.kind = Kind::StopWord);
+        for term in &mut cut.terms {
+            let first = &atoms[atoms.partition_point(|atom| atom.span.start < term.span.start)];
+            (term.starts_phrase, term.is_aside) = (first.gap == Gap::Pause, first.is_aside);
         }
         cut
+    }
+
+    /// The terms that are no stop words.
+    pub(super) fn content(&self) -> impl DoubleEndedIterator<Item = &Term> + Clone {
+        self.terms.iter().filter(|term| term.kind != Kind::StopWord)
+    }
+
+    /// The content outside brackets, which is the name proper.
+    pub(super) fn core(&self) -> impl DoubleEndedIterator<Item = &Term> + Clone {
+        self.content().filter(|term| !term.is_aside)
     }
 
     pub(super) fn text(&self, term: &Term) -> &str {
@@ -157,7 +189,7 @@ impl Terms {
             (Kind::Number, None) => fingerprint(text.trim_start_matches('0')),
             _ => fingerprint(text),
         };
-        self.terms.push(Term { kind, hash, span });
+        self.terms.push(Term { kind, hash, span, starts_phrase: false, is_aside: false });
     }
 
     /// Makes one word of "L.L.C." and of "J R".
@@ -170,7 +202,7 @@ impl Terms {
         let terms: Vec<(Term, bool)> = terms.into_iter().zip(is_initial).collect();
         // The legal form of "G W L.P." is a word of its own.
         let is_form = |rest: &[(Term, bool)]| {
-            is_stop_word(&rest.iter().map(|(term, _)| self.text(term)).collect::<String>(), false)
+            legal_form_list::is_spelled_by(&rest.iter().map(|(term, _)| self.text(term)).collect::<String>())
         };
         let runs = terms.chunk_by(|a, b| a.1 && b.1).flat_map(|run| {
             let start = (run.len().saturating_sub(4)..run.len()).find(|start| run.len() > 2 && is_form(&run[*start..]));
@@ -192,7 +224,7 @@ fn atoms(folded: &str) -> (String, Vec<Atom>) {
     let chars: Vec<char> = folded.chars().collect();
     let at = |place: usize| chars.get(place).copied().unwrap_or(' ');
     let (mut squashed, mut atoms) = (String::with_capacity(folded.len()), Vec::<Atom>::new());
-    let mut gap = Gap::Space;
+    let (mut gap, mut is_aside) = (Gap::Space, false);
     for (place, &c) in chars.iter().enumerate() {
         let open = atoms.last().filter(|_| gap == Gap::Nothing).map(|atom| atom.class);
         let in_number = open == Some(Class::Digits) && at(place + 1).is_ascii_digit();
@@ -206,7 +238,12 @@ fn atoms(folded: &str) -> (String, Vec<Atom>) {
             _ if is_unspaced(c) => Class::Character,
             _ if is_word_part(c) => Class::Letters,
             _ => {
-                gap = if gap == Gap::Nothing && "-‐–/._#".contains(c) { Gap::Hyphen } else { Gap::Space };
+                gap = match c {
+                    _ if gap == Gap::Nothing && "-‐–/._#".contains(c) => Gap::Hyphen,
+                    _ if ",;:|()[]*-–—/".contains(c) => Gap::Pause,
+                    _ => gap.max(Gap::Space),
+                };
+                is_aside = !atoms.is_empty() && (is_aside || "([".contains(c)) && !")]".contains(c);
                 continue;
             }
         };
@@ -214,7 +251,12 @@ fn atoms(folded: &str) -> (String, Vec<Atom>) {
             trim_decimals(&mut squashed, &mut atoms);
             let is_apart = class == Class::Character || atoms.last().is_some_and(|atom| atom.class == Class::Character);
             let start = squashed.len() as u32;
-            atoms.push(Atom { class, gap: if is_apart { Gap::Space } else { gap }, span: start..start });
+            atoms.push(Atom {
+                class,
+                gap: if is_apart { gap.max(Gap::Space) } else { gap },
+                is_aside,
+                span: start..start,
+            });
         }
         squashed.push(if c == ',' { '.' } else { c });
         if let Some(atom) = atoms.last_mut() {
@@ -235,12 +277,6 @@ fn trim_decimals(squashed: &mut String, atoms: &mut [Atom]) {
         atom.span.end = atom.span.start + number.trim_end_matches('0').trim_end_matches('.').len() as u32;
         squashed.truncate(atom.span.end as usize);
     }
-}
-
-fn is_unspaced(c: char) -> bool {
-    const SCRIPTS: [Script; 7] =
-        [Script::Han, Script::Hiragana, Script::Katakana, Script::Thai, Script::Lao, Script::Khmer, Script::Myanmar];
-    !c.is_ascii() && is_word_part(c) && SCRIPTS.contains(&CodePointMapData::<Script>::new().get(c))
 }
 
 #[cfg(test)]

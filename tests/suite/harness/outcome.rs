@@ -109,6 +109,11 @@ impl Outcome {
         csv::Reader::from_reader(self.stdout().as_bytes()).deserialize().map(Result::unwrap).collect()
     }
 
+    /// One column of the output.
+    pub fn column(&self, name: &str) -> Vec<String> {
+        self.records().iter().map(|record| record[name].clone()).collect()
+    }
+
     #[track_caller]
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(self.stdout()).unwrap()

@@ -69,6 +69,20 @@ impl Table {
         self
     }
 
+    /// The same, where the unrelated rows end in each of `endings` in turn.
+    pub fn among_unrelated_with(self, endings: &[&str]) -> Self {
+        let own = self.rows.len();
+        let mut table = self.among_unrelated();
+        for (row, ending) in table.rows[own..].iter_mut().zip(endings.iter().cycle()) {
+            row.cells[0] = Some(format!("{} {ending}", row.cell(0)));
+        }
+        table
+    }
+
+    pub fn among_companies(self) -> Self {
+        self.among_unrelated_with(&["Inc", "LLC", "Holdings Ltd", "", "Group"])
+    }
+
     pub fn ids_from(mut self, first: i64) -> Self {
         for (id, row) in (first..).zip(&mut self.rows) {
             row.id = id;

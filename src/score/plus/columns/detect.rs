@@ -3,7 +3,7 @@
 use super::types::date::Date;
 use super::types::{email, name, number};
 use crate::score::ColumnType;
-use crate::score::plus::stop_words::is_stop_word;
+use crate::score::plus::legal_forms;
 use crate::text::normalise;
 
 /// A type is taken when this share of the values fits it, so that typos and placeholders do not prevent it.
@@ -133,7 +133,7 @@ impl Sample<'_> {
         } else if self.share(|value| value.contains([';', '|'])) >= 0.3 && self.mostly(is_short_items) {
             ColumnType::List
         } else if self.could_be_names(4)
-            && self.share(has_legal_form) < LEGAL_FORMS
+            && self.share(legal_forms::is_in) < LEGAL_FORMS
             && (self.is_called_name(&FAMILY_HEADERS)
                 || self.is_called_name(&["full"]) && self.given_name_evidence() > 0.0
                 || self.given_name_evidence() >= KNOWN_GIVEN_NAMES)
@@ -143,10 +143,6 @@ impl Sample<'_> {
             ColumnType::Text
         }
     }
-}
-
-fn has_legal_form(value: &str) -> bool {
-    normalise(value).split(' ').skip(1).any(|word| is_stop_word(word, false))
 }
 
 /// Whether the parts between the separators are items, and not sentences.

@@ -6,6 +6,7 @@ use super::layout::{Column, MOST_COLUMNS, Omission, Omitted};
 use super::types::levels;
 use super::weights::{ColumnWeights, Weights};
 use crate::choice::Choice;
+use crate::score::plus::ramp;
 use crate::score::{ColumnSummary, ColumnType, ModelSummary};
 
 /// Beside a title model that is of use, the column model has at most this share.
@@ -34,11 +35,6 @@ pub(crate) struct LearnedColumns {
     pub(super) matches: f64,
     /// The mean probability of those matches. It is near 1 where the columns part matches cleanly from other pairs.
     pub(super) separation: f64,
-}
-
-/// Rises evenly from 0 at the first bound to 1 at the second.
-fn ramp(figure: f64, (low, high): (f64, f64)) -> f64 {
-    ((figure - low) / (high - low)).clamp(0.0, 1.0)
 }
 
 impl LearnedColumns {

@@ -50,7 +50,11 @@ mod tests {
     fn all_pairs_are_drawn_when_few_are_there_and_only_those_that_may_match() {
         let mut rng = fastrand::Rng::with_seed(1);
         let origins: Vec<_> = (0..60)
-            .map(|_| Origin { source: rng.u32(..3), block: Some(rng.u32(..4)).filter(|block| *block > 0), ends: &[] })
+            .map(|_| Origin {
+                source: rng.u32(..3),
+                block: Some(rng.u32(..4)).filter(|block| *block > 0),
+                ..Origin::default()
+            })
             .collect();
         for within in [false, true] {
             let all = RecordId::below(60).flat_map(|b| RecordId::below(b.index()).map(move |a| (a, b)));

@@ -177,6 +177,8 @@ fn respelling(a: (Kind, &str), b: (Kind, &str)) -> Found {
                 Found::No
             }
         }
+        // Higher numerals are cut as words, but "XLII" is no typo of "XLIII".
+        (Kind::Word, Kind::Word) if short.chars().chain(long.chars()).all(|c| "ivxlc".contains(c)) => Found::No,
         (Kind::Word, Kind::Word) if is_typo(short, long) => Found::Misspelt,
         (Kind::Word | Kind::Mark, Kind::Word) if abbreviates(short, long) && roman_value(short).is_none() => {
             Found::Abbreviated
@@ -228,7 +230,7 @@ mod tests {
             ("12", "1 2", Found::No),
         ] {
             let records = [a, b].map(|text| Record { text, attributes: &[] });
-            let (profiles, _) = super::super::profile::profiles(&records);
+            let (profiles, ..) = super::super::profile::profiles(&records);
             assert_eq!(align([&profiles[0], &profiles[1]])[0][0], expected, "{a}, {b}");
         }
     }

@@ -1,6 +1,7 @@
 //! What two titles say: their words, their codes, and the numbers and marks of variants.
 
 use super::alignment::{Alignment, Found};
+use super::genre::Genre;
 use super::profile::Profile;
 use super::retention::Retention;
 use super::signals::Evidence;
@@ -113,18 +114,27 @@ pub(super) fn are_bare(pair: [&Profile; 2]) -> bool {
 }
 
 /// The evidence of the titles, and of the codes wherever they stand.
-pub(super) fn of_titles(pair: [&Profile; 2], alignment: &Alignment, cosine: f64, retention: &Retention) -> Evidence {
+pub(super) fn of_titles(
+    pair: [&Profile; 2],
+    alignment: &Alignment,
+    cosine: f64,
+    retention: &Retention,
+    genre: Genre,
+) -> Evidence {
     let [a, b] = [0, 1].map(|side| Side::new(pair[side], &alignment[side], retention));
     let least = |of: fn(&Side) -> f64| of(&a).min(of(&b));
     let most = |of: fn(&Side) -> f64| of(&a).max(of(&b));
     let flag = |is: bool| f64::from(u8::from(is));
 
-    let shared_code = most(|side| side.shared_code);
+    // In a company's name, what looks like a code is a year or a series, which other companies' names have too.
+    let by_codes = 1.0 - flag(are_bare(pair)) * genre.companies;
+    let (shared_code, variant_code) =
+        (by_codes * most(|side| side.shared_code), by_codes * least(|side| side.variant_code));
     // A code that hardly another record has makes a title a product's, whose other words are only description.
-    let bare = flag(are_bare(pair) && shared_code.max(least(|side| side.variant_code)) < UNIQUE);
+    let bare = flag(are_bare(pair) && shared_code.max(variant_code) < UNIQUE);
     let in_attributes =
         most(|side| side.code_in_attributes).max(code_in_title(pair[0], pair[1])).max(code_in_title(pair[1], pair[0]));
-    let (same_code, variant_code) = (identifying(shared_code), identifying(least(|side| side.variant_code)));
+    let (same_code, variant_code) = (identifying(shared_code), identifying(variant_code));
     let code_in_attributes = (identifying(in_attributes) - same_code).max(0.0);
     let any_code = (same_code + code_in_attributes).max(variant_code);
     let rivals = least(|side| side.missing_code.max(side.sibling_code));
@@ -136,6 +146,11 @@ pub(super) fn of_titles(pair: [&Profile; 2], alignment: &Alignment, cosine: f64,
     let rival_variants = least(|side| side.missing_number.max(side.missing_mark));
     let is_same_quantity =
         |x: &(u64, u64)| b.number_neighbours.iter().any(|y| x.0 != 0 && x.0 == y.0 || x.1 != 0 && x.1 == y.1);
+    // Descriptions vary in any word, so only one that stands out among equal words counts as it does in a name.
+    let described = genre.of_descriptions(pair);
+    let (named, stands_out) = (bare * (1.0 - described), bare * (1.0 - described * (1.0 - same_words)));
+    // Two companies that each have a word of their own are seldom one, though they may share a town.
+    let named = named.max(genre.companies * flag(least(|side| side.missing_words) > 0.0));
     Evidence {
         constant: 1.0,
         cosine,
@@ -145,9 +160,10 @@ pub(super) fn of_titles(pair: [&Profile; 2], alignment: &Alignment, cosine: f64,
         shared_weight: least(|side| side.covered).min(if are_bare(pair) { NAME_WEIGHT } else { f64::MAX }).ln_1p(),
 
         replaced_weight: least(|side| side.missing_words).ln_1p() * (1.0 - any_code),
-        replaced_in_names: bare * least(|side| side.missing_words + side.missing_code + side.missing_mark).min(1.0),
-        added_in_names: bare * most(|side| side.missing_words).min(1.0),
-        rivals_in_names: bare * rival_variants.max(rivals),
+        replaced_in_names: stands_out
+            * least(|side| side.missing_words + side.missing_code + side.missing_mark).min(1.0),
+        added_in_names: named * most(|side| side.missing_words).min(1.0),
+        rivals_in_names: stands_out * rival_variants.max(rivals),
         first_word_missing: (a.first_word_missing + b.first_word_missing) * (1.0 - any_code),
 
         established_spellings: least(|side| side.established),
@@ -157,7 +173,7 @@ pub(super) fn of_titles(pair: [&Profile; 2], alignment: &Alignment, cosine: f64,
         shared_code,
         rare_code: any_code,
 
-        code_stem: code_stem(pair, alignment) * (1.0 - any_code),
+        code_stem: by_codes * code_stem(pair, alignment) * (1.0 - any_code),
         code_in_attributes,
         shared_attribute_code: identifying(shared_attribute_code(pair)),
 

@@ -1,16 +1,25 @@
 //! What the title model learns from a table without labels, and the evidence that it then finds in a pair.
 
-use super::alignment::{Found, align};
+use super::alignment::{Alignment, Found, align};
 use super::attributes::Keys;
+use super::comparison::{Comparison, Likeness};
+use super::contradictions;
+use super::genre::Genre;
 use super::profile::{self, Frequencies, Profile};
 use super::pseudo_labels::{self, Density, Role};
 use super::retention::Retention;
 use super::signals::Evidence;
+use crate::score::plus::LegalForms;
+use crate::score::plus::terms::{Kind, Terms};
 use crate::score::{Candidate, Record};
 
 /// Attributes are learned from at most about this many likely matches, and as many other candidates.
 const LEARNING_PAIRS: usize = 20_000;
 const ENOUGH_NEAR_MISSES: usize = 300;
+/// From this density on, names come in so many spellings that even their first words vary.
+const DENSE: f64 = 0.5;
+/// Titles that share less are apart without a contradiction, so none is looked for.
+const LOOKS_ALIKE: f64 = 0.4;
 
 /// The records, and all that is learned from them without labels.
 pub(crate) struct Learned {
@@ -19,12 +28,16 @@ pub(crate) struct Learned {
     pub(super) retention: Retention,
     pub(super) keys: Keys,
     pub(super) density: Density,
+    pub(super) legal_forms: LegalForms,
+    pub(super) genre: Genre,
+    /// A stored model of version 1 goes on scoring 1 for titles that are only alike.
+    pub(super) is_alike_equal: bool,
 }
 
 impl Learned {
     /// The records are `share_given` of all, and the others are in no pair.
     pub(crate) fn new(records: &[Record], candidates: &[Candidate], share_given: f64) -> Self {
-        let (profiles, frequencies) = profile::profiles(records);
+        let (profiles, frequencies, legal_forms) = profile::profiles(records);
         let (roles, density) = pseudo_labels::roles(&profiles, candidates, share_given);
         let with = |wanted: Role| {
             let chosen =
@@ -45,14 +58,32 @@ impl Learned {
             pairs.into_iter().step_by(step).collect::<Vec<_>>()
         });
         let keys = Keys::learn(&likely_matches, &others, &frequencies.values);
-        Self { profiles, frequencies, retention, keys, density }
+        Self {
+            genre: Genre::learn(&profiles),
+            is_alike_equal: false,
+            profiles,
+            frequencies,
+            retention,
+            keys,
+            density,
+            legal_forms,
+        }
     }
 
-    /// Returns None for two records that nothing tells apart.
-    pub(crate) fn evidence(&self, pair: Candidate) -> Option<Evidence> {
+    /// The share of the table's [prior shift](Genre::prior_shift) that applies to a pair. Attributes and density say more
+    /// than it does.
+    pub(super) fn share_of_shift(&self, pair: Candidate, likeness: Likeness) -> f64 {
+        let is_bare = super::evidence::are_bare([pair.left, pair.right].map(|end| &self.profiles[end]));
+        f64::from(is_bare && likeness == Likeness::Weighed) * (1.0 - self.density.by_words.max(self.density.by_codes))
+    }
+
+    pub(crate) fn compare(&self, pair: Candidate) -> Comparison<Evidence> {
+        self.compare_aligned(pair, &align([pair.left, pair.right].map(|end| &self.profiles[end])))
+    }
+
+    pub(super) fn compare_aligned(&self, pair: Candidate, alignment: &Alignment) -> Comparison<Evidence> {
         let both = [pair.left, pair.right].map(|end| &self.profiles[end]);
-        let alignment = align(both);
-        let mut evidence = super::evidence::of_titles(both, &alignment, pair.cosine, &self.retention);
+        let mut evidence = super::evidence::of_titles(both, alignment, pair.cosine, &self.retention, self.genre);
         let has_attributes = self.keys.add_evidence(both, &self.frequencies.values, &mut evidence);
         // Where names come in large groups, their words do vary.
         for signal in [&mut evidence.replaced_in_names, &mut evidence.added_in_names, &mut evidence.rivals_in_names] {
@@ -60,8 +91,24 @@ impl Learned {
         }
         evidence.dense_by_words = self.density.by_words;
         evidence.dense_by_codes = self.density.by_codes * evidence.rare_code;
-        let is_same_title = alignment.iter().flatten().all(|found| *found == Found::Yes);
-        let is_same = is_same_title && (!has_attributes || evidence.unlike_share + evidence.unlike_in_crowd == 0.0);
-        (pair.left != pair.right && !is_same).then_some(evidence)
+        let [a, b] = both.map(|profile| &profile.title);
+        let is_alike = alignment.iter().flatten().all(|found| *found == Found::Yes)
+            && (!has_attributes || evidence.unlike_share + evidence.unlike_in_crowd == 0.0);
+        let are_names = super::evidence::are_bare(both) && self.density.by_words < DENSE;
+        let find = || contradictions::find(both, alignment, are_names.then_some(self.genre));
+        let likeness = match (evidence.most_covered >= LOOKS_ALIKE).then(find).flatten() {
+            _ if pair.left == pair.right => Likeness::Equal,
+            Some(contradiction) => Likeness::Contradicted(contradiction),
+            None if is_alike && (self.is_alike_equal || a.squashed == b.squashed) => Likeness::Equal,
+            None if is_alike && letters_of_words(a).eq(letters_of_words(b)) => Likeness::Alike,
+            None => Likeness::Weighed,
+        };
+        Comparison { likeness, signals: evidence }
     }
+}
+
+/// The letters of a title's words and codes in their order, whatever the spacing.
+fn letters_of_words(title: &Terms) -> impl Iterator<Item = u8> {
+    let words = title.terms.iter().filter(|term| term.kind != Kind::StopWord && term.kind != Kind::Number);
+    words.flat_map(|term| title.text(term).bytes()).filter(|byte| !byte.is_ascii_digit())
 }

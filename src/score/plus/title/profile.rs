@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::score::Record;
+use crate::score::plus::LegalForms;
 use crate::score::plus::counts::{Counts, shared_weights};
 use crate::score::plus::terms::{Kind, Terms};
 use crate::score::plus::values::Value;
@@ -59,8 +60,10 @@ pub(super) fn keyed(key: u64, value: &Value) -> u64 {
     key.rotate_left(21) ^ value.hash
 }
 
-pub(super) fn profiles(records: &[Record]) -> (Vec<Profile>, Frequencies) {
+pub(super) fn profiles(records: &[Record]) -> (Vec<Profile>, Frequencies, LegalForms) {
     let mut profiles: Vec<Profile> = records.par_iter().map(Profile::new).collect();
+    let legal_forms = LegalForms::learn(profiles.iter().map(|profile| &profile.title));
+    profiles.par_iter_mut().for_each(|profile| legal_forms.mark(&mut profile.title));
     let mut frequencies = Frequencies::default();
     let (mut titles, mut variants) = (FxHashSet::default(), FxHashSet::default());
     for profile in &profiles {
@@ -76,10 +79,11 @@ pub(super) fn profiles(records: &[Record]) -> (Vec<Profile>, Frequencies) {
         }
     }
     profiles.par_iter_mut().for_each(|profile| profile.weigh(&frequencies));
-    (profiles, frequencies)
+    (profiles, frequencies, legal_forms)
 }
 
 impl Profile {
+    /// The title has no stop words until the table's [`LegalForms`] have marked them.
     pub(super) fn new(record: &Record) -> Self {
         let mut by_key: BTreeMap<u64, Vec<&str>> = BTreeMap::new();
         for (key, value) in record.attributes {
@@ -96,7 +100,7 @@ impl Profile {
         }
         attribute_terms.sort_unstable();
         attribute_terms.dedup();
-        let title = Terms::new(record.text);
+        let title = Terms::cut(record.text);
         Self {
             title,
             rarity: Vec::new(),
@@ -140,6 +144,13 @@ impl Profile {
         self.bag.sort_unstable_by_key(|(hash, _)| *hash);
         let length = self.bag.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
         self.bag.iter_mut().for_each(|(_, weight)| *weight /= length);
+    }
+
+    /// The weights were fitted on tables that hold their queries, where a shared term is in at least two titles. The
+    /// counts of a stored list lack the text that is looked up.
+    pub(super) fn count_a_query(&mut self, frequencies: &Frequencies) {
+        let most = frequencies.title_terms.rarity_of_count(2);
+        self.rarity.iter_mut().for_each(|rarity| *rarity = rarity.min(most));
     }
 
     pub(super) fn has_code(&self) -> bool {

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::alignment::align;
 use super::evidence;
+use super::genre::Genre;
 use super::margins::FEW_RECORDS;
 use super::profile::Profile;
 use super::retention::Retention;
@@ -48,7 +49,7 @@ pub(super) fn roles(profiles: &[Profile], candidates: &[Candidate], share_given:
         if pair.left == pair.right || !is_close && !both.iter().any(|profile| profile.has_code()) {
             return (Role::Other, [false; 2]);
         }
-        let evidence = evidence::of_titles(both, &align(both), pair.cosine, &unlearned);
+        let evidence = evidence::of_titles(both, &align(both), pair.cosine, &unlearned, Genre::default());
         let shares_code = evidence::identifying(evidence.shared_code) + evidence.code_in_attributes >= 1.0
             && evidence.rivals_beside_shared + evidence.sibling_codes == 0.0;
         let differences =

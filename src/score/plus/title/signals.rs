@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
+use crate::score::Part;
 
 /// One measure. Its sign says whether it may speak for a match or against, which keeps the fit
 /// from learning the quirks of one table.
@@ -116,13 +117,91 @@ signals!(Context {
     }
 });
 
+signals!(Fit {
+    "" {
+        base: 0,
+    }
+    "cosine" {
+        text_cosine: 1,
+    }
+    "listed name" {
+        /// The share of the name's weight that the query has. It is cubed, since half a name says little.
+        name_covered: 1,
+        name_lacks_head: -1,
+        /// The query lacks what the name has in brackets, or has something else there.
+        aside_lacks: -1,
+        aside_replaced: -1,
+        name_words: -1,
+    }
+    "shared words" {
+        /// Their weight without that of noise, their rarity, and that of the rarest.
+        found_weight: 1,
+        found_rarity: 1,
+        found_rare: 1,
+        found_shortened: -1,
+        found_similar: -1,
+        out_of_order: -1,
+        /// The two texts are one edit apart.
+        one_edit: 1,
+        /// The name is found only in another spelling, which in a short list is seldom by chance.
+        loose_in_short_list: 1,
+    }
+    "query" {
+        /// The share of the query's weight that the name has, and that again for only the phrases in which the name is.
+        query_covered: 1,
+        phrase_covered: 1,
+        /// The weight of the words that those phrases add. There is none if they are just the whole name.
+        phrase_adds: -1,
+        whole_phrase: 1,
+        /// The whole name stands among more words than a related name would add.
+        within_long_query: 1,
+    }
+    "companies" {
+        /// In a list of companies, a word that the query lacks or adds is often that of a related company.
+        company_lacks: -1,
+        company_adds: -1,
+        company_replaces: -1,
+        other_legal_form: -1,
+    }
+    "acronym" {
+        acronym_alone: 1,
+        acronym_letters: 1,
+        /// It leaves out a word, or takes more than a letter of one.
+        acronym_liberties: -1,
+    }
+    "codes" {
+        /// From here on, most are the signals of deduplication.
+        same_code: 1,
+        same_rare_code: 1,
+        same_code_stem: 1,
+        other_code: -1,
+        other_number: -1,
+        other_mark: -1,
+        only_other_mark: -1,
+        further_number: -1,
+        further_mark: -1,
+        other_firm_word: -1,
+    }
+    "attributes" {
+        /// The words of the query that are in the listed row's attributes, such as its town.
+        found_in_attributes: 1,
+        attributes_agree: 1,
+        attributes_share_values: 1,
+        attributes_disagree: -1,
+        attributes_unlike: -1,
+    }
+});
+
 #[derive(Debug, Clone)]
 pub(crate) struct Weights {
     pub evidence: Vec<f64>,
     pub context: Vec<f64>,
+    pub fit: Vec<f64>,
 }
 
 impl Weights {
+    const SIGNALS: [&[Signal]; 3] = [Evidence::LIST, Context::LIST, Fit::LIST];
+
     /// Those that the `fit` experiment wrote.
     pub(crate) fn fitted() -> Result<Self> {
         let lines = include_str!("weights.tsv").lines().filter_map(|line| line.split_once('\t'));
@@ -131,7 +210,7 @@ impl Weights {
 
     /// Every signal must have a weight, and every weight a signal.
     pub(super) fn named(by_name: &BTreeMap<String, f64>) -> Result<Self> {
-        let is_known = |name: &&String| Evidence::LIST.iter().chain(Context::LIST).any(|signal| signal.name == *name);
+        let is_known = |name: &&String| Self::SIGNALS.into_iter().flatten().any(|signal| signal.name == *name);
         if let Some(unknown) = by_name.keys().find(|name| !is_known(name)) {
             return Err(Error::failed(format!("it has the unknown weight {unknown:?}")));
         }
@@ -139,13 +218,21 @@ impl Weights {
             by_name.get(*name).copied().ok_or_else(|| Error::failed(format!("it lacks the weight {name:?}")))
         };
         let of = |signals: &[Signal]| signals.iter().map(weight).collect::<Result<_>>();
-        Ok(Self { evidence: of(Evidence::LIST)?, context: of(Context::LIST)? })
+        Ok(Self { evidence: of(Evidence::LIST)?, context: of(Context::LIST)?, fit: of(Fit::LIST)? })
     }
 
-    pub(super) fn by_name(&self) -> BTreeMap<String, f64> {
-        let weighed = Evidence::LIST.iter().zip(&self.evidence).chain(Context::LIST.iter().zip(&self.context));
-        weighed.map(|(signal, weight)| (signal.name.to_owned(), *weight)).collect()
+    /// Each signal's name with its weight, in the order of `weights.tsv`.
+    pub(crate) fn listed(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        let weights = [&self.evidence, &self.context, &self.fit].into_iter().flatten();
+        Self::SIGNALS.into_iter().flatten().map(|signal| signal.name).zip(weights.copied())
     }
+}
+
+/// The signals that add something, as `explain` shows them.
+pub(super) fn parts(signals: &[Signal], values: &[f64], weights: &[f64]) -> impl Iterator<Item = Part> {
+    let weighed = signals.iter().zip(values).zip(weights);
+    let parts = weighed.map(|((signal, value), weight)| Part::new(signal.part, signal.name, *value, value * weight));
+    parts.filter(|part| part.log_odds != Some(0.0))
 }
 
 pub(crate) fn dot(values: &[f64], weights: &[f64]) -> f64 {

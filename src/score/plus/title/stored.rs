@@ -7,14 +7,15 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::attributes::Keys;
+use super::genre::Genre;
 use super::learned::Learned;
 use super::margins::Margins;
 use super::profile::{Frequencies, Profile};
 use super::pseudo_labels::Density;
 use super::retention::Retention;
-use super::signals::Weights;
+use super::signals::{Fit, Weights};
 use crate::error::Result;
-use crate::score::plus::unreadable;
+use crate::score::plus::{LegalForms, unreadable};
 use crate::score::{ReadStatistics, Record, TermStatistics};
 
 /// A smaller share of matched records adds next to nothing to a score.
@@ -30,24 +31,44 @@ pub(crate) struct StoredTitles {
     /// Each share with the hashes of its two exclusive keys.
     matched_shares: Vec<(Option<u64>, Option<u64>, f64)>,
     weights: BTreeMap<String, f64>,
+    #[serde(default)]
+    legal_forms: LegalForms,
+    #[serde(default)]
+    genre: Genre,
+    /// What the rate of duplicates adds to the log-odds of bare texts.
+    #[serde(default)]
+    pub(super) prior_shift: f64,
+    /// The log-odds that a query has a match, which are 0 unless the job is a lookup. A model of version 1 has none, and
+    /// makes no choice.
+    #[serde(default)]
+    pub(super) choice_prior: Option<f64>,
 }
 
 impl StoredTitles {
-    pub(super) fn new(learned: &Learned, weights: &Weights, margins: &Margins, key_hashes: &[u64]) -> Self {
-        let hash = |kind: Option<u32>| Some(key_hashes[kind? as usize]);
-        let shares = margins.matched_shares.iter().filter(|(_, share)| **share >= LEAST_SHARE);
+    pub(super) fn new(learned: &Learned, weights: &Weights) -> Self {
         Self {
             records: learned.frequencies.all().map(|counts| counts.records),
             keys: learned.keys.clone(),
             density: learned.density,
-            matched_shares: shares.map(|((own, other), share)| (hash(*own), hash(*other), *share)).collect(),
-            weights: weights.by_name(),
+            matched_shares: Vec::new(),
+            weights: weights.listed().map(|(name, weight)| (name.to_owned(), weight)).collect(),
+            legal_forms: learned.legal_forms.clone(),
+            genre: learned.genre,
+            prior_shift: 0.0,
+            choice_prior: Some(0.0),
         }
     }
 
-    /// Gives a model of version 1 a weight of 0 for the signal that it did not have.
+    pub(super) fn keep_shares(&mut self, margins: &Margins, key_hashes: &[u64]) {
+        let hash = |kind: Option<u32>| Some(key_hashes[kind? as usize]);
+        let shares = margins.matched_shares.iter().filter(|(_, share)| **share >= LEAST_SHARE);
+        self.matched_shares = shares.map(|((own, other), share)| (hash(*own), hash(*other), *share)).collect();
+    }
+
+    /// Gives a model of version 1 a weight of 0 for the signals that it did not have.
     pub(crate) fn upgraded(mut self) -> Self {
-        self.weights.entry("rivals".to_owned()).or_default();
+        let names = Fit::LIST.iter().map(|signal| signal.name).chain(["rivals"]);
+        self.weights.extend(names.map(|name| (name.to_owned(), 0.0)));
         self
     }
 
@@ -58,6 +79,7 @@ impl StoredTitles {
     /// Prepares the records with the counts of the stored job, and not with their own.
     pub(super) fn apply(&self, records: &[Record], read: ReadStatistics) -> Result<Learned> {
         let mut profiles: Vec<Profile> = records.par_iter().map(Profile::new).collect();
+        profiles.par_iter_mut().for_each(|profile| self.legal_forms.mark(&mut profile.title));
         let (mut frequencies, mut retention) = (Frequencies::default(), Retention::default());
         for (counts, records) in frequencies.all_mut().into_iter().zip(self.records) {
             counts.records = records;
@@ -68,7 +90,16 @@ impl StoredTitles {
             retention.0.insert(hash, (f32::from_bits(statistics[4]), f32::from_bits(statistics[5])));
         }
         profiles.par_iter_mut().for_each(|profile| profile.weigh(&frequencies));
-        Ok(Learned { profiles, frequencies, retention, keys: self.keys.clone(), density: self.density })
+        Ok(Learned {
+            profiles,
+            frequencies,
+            retention,
+            keys: self.keys.clone(),
+            density: self.density,
+            legal_forms: self.legal_forms.clone(),
+            genre: self.genre,
+            is_alike_equal: self.choice_prior.is_none(),
+        })
     }
 
     /// Restores the shares of matched records, which the few records of an incremental run cannot show.

@@ -8,12 +8,13 @@ use rayon::prelude::*;
 
 use crate::groups::{Groups, numbered};
 use crate::ids::{Id, RecordId};
-use crate::score::{Candidate, Input, Record};
+use crate::score::{Candidate, Input, Origin, Record};
 use crate::text::Attribute;
 
 pub(crate) struct View<'a> {
     pub input: &'a Input<'a>,
     records: Vec<(&'a str, Cow<'a, [Attribute]>)>,
+    pub origins: Vec<Origin<'a>>,
     pub candidates: Cow<'a, [Candidate]>,
     pub exclusive: Groups<RecordId, u32>,
     /// For each of the job's records, its record here. It is empty if they are the same.
@@ -42,28 +43,32 @@ impl<'a> View<'a> {
             return Self {
                 input,
                 records,
+                origins: input.origins.clone(),
                 candidates: candidates.into(),
                 exclusive: input.exclusive.clone(),
                 stand_ins: Vec::new(),
             };
         }
-        let places = input.origins.iter().map(|origin| (origin.source, origin.block));
+        let places = input.origins.iter().map(|origin| (origin.source, origin.block, origin.is_alias));
         let stand_ins: Vec<RecordId> =
             numbered(records.iter().zip(input.exclusive.iter()).zip(places)).into_iter().map(RecordId).collect();
-        let (mut distinct, mut exclusive) = (Vec::new(), Groups::default());
-        for ((record, keys), stand_in) in records.into_iter().zip(input.exclusive.iter()).zip(&stand_ins) {
+        let (mut distinct, mut origins, mut exclusive) = (Vec::new(), Vec::new(), Groups::default());
+        for (((record, origin), keys), stand_in) in
+            records.into_iter().zip(&input.origins).zip(input.exclusive.iter()).zip(&stand_ins)
+        {
             if stand_in.index() == distinct.len() {
                 distinct.push(record);
+                origins.push(*origin);
                 exclusive.push(keys.iter().copied());
             }
         }
         let mut candidates: Vec<_> = candidates.iter().map(|pair| stand_in(&stand_ins, *pair)).collect();
         candidates.par_sort_by_key(|pair| (pair.left, pair.right));
         candidates.dedup_by_key(|pair| (pair.left, pair.right));
-        Self { input, records: distinct, candidates: candidates.into(), exclusive, stand_ins }
+        Self { input, records: distinct, origins, candidates: candidates.into(), exclusive, stand_ins }
     }
 
-    pub(super) fn records(&self) -> Vec<Record<'_>> {
+    pub(crate) fn records(&self) -> Vec<Record<'_>> {
         self.records.iter().map(|(text, attributes)| Record { text, attributes }).collect()
     }
 }

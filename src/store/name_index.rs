@@ -1,0 +1,59 @@
+//! The stored [keys of names](name_keys), by which `lookup` finds aliases, acronyms and whole words.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::section::{Section, Values};
+use crate::db::StoredTables;
+use crate::error::Result;
+use crate::ids::{RowId, TextNumber};
+use crate::pipeline::Scored;
+use crate::score::Record;
+use crate::score::plus::name_keys::{self, MOST_HOLDERS};
+
+/// A text that is looked up has no attributes, so the keys are made without them.
+fn bare(text: &str) -> Record<'_> {
+    Record { text, attributes: &[] }
+}
+
+/// The posting lists of the names of the rows that are `is_wanted`. A posting has four bytes for the number of the row's
+/// text, and one for the share of the name that the key stands for.
+pub(super) fn postings(scored: &Scored, text_numbers: &[TextNumber], is_wanted: impl Fn(RowId) -> bool) -> Values {
+    let records = &scored.dataset.records;
+    let numbered = scored
+        .name_texts()
+        .into_iter()
+        .filter(|(record, _)| records.nodes[*record].rows.iter().any(|row| is_wanted(*row)));
+    let numbered = numbered.map(|(record, text)| (text_numbers[records.first_row(record)], text));
+    let numbered: Vec<_> = numbered.filter(|(number, _)| *number != TextNumber::NONE).collect();
+    let keys = |&(number, text): &(TextNumber, &str)| {
+        name_keys::of_listed(bare(text)).into_iter().map(move |(key, share)| (key, number, share))
+    };
+    let mut posted: Vec<(u64, TextNumber, u8)> = numbered.par_iter().flat_map_iter(keys).collect();
+    posted.par_sort_unstable();
+    posted.dedup_by_key(|(key, number, _)| (*key, *number));
+    let bytes = |(_, number, share): &(u64, TextNumber, u8)| number.0.to_le_bytes().into_iter().chain([*share]);
+    // One more than is ever used is enough to show that a key is too common.
+    let list = |holders: &[(u64, TextNumber, u8)]| {
+        (holders[0].0, holders.iter().take(MOST_HOLDERS + 1).flat_map(bytes).collect())
+    };
+    posted.chunk_by(|a, b| a.0 == b.0).map(list).collect()
+}
+
+/// For each text, the `count` stored texts whose names share most with it.
+pub(super) fn search(
+    section: Section,
+    tables: &mut StoredTables,
+    texts: &[&str],
+    count: usize,
+) -> Result<Vec<Vec<TextNumber>>> {
+    let keys: Vec<Vec<u64>> = texts.iter().map(|text| name_keys::of_query(bare(text))).collect();
+    let mut postings: FxHashMap<u64, Vec<(TextNumber, u8)>> = FxHashMap::default();
+    section.read(tables, keys.iter().flatten().copied(), |key, bytes| {
+        let posting = |&[a, b, c, d, share]: &[u8; 5]| (TextNumber(u32::from_le_bytes([a, b, c, d])), share);
+        postings.entry(key).or_default().extend(bytes.as_chunks().0.iter().map(posting));
+    })?;
+    let search =
+        |keys: &Vec<u64>| name_keys::likeliest(keys.iter().filter_map(|key| Some(&postings.get(key)?[..])), count);
+    Ok(keys.iter().map(search).collect())
+}
