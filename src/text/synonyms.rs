@@ -69,7 +69,8 @@ impl Synonyms {
             [term, replacement, rest @ ..] if rest.iter().all(|cell| cell.is_empty()) => (*term, *replacement),
             [_] => {
                 return Err(
-                    "has no comma. Write term,replacement, or only a comma after a term that is noise".to_owned()
+                    "has no comma. Write term,replacement with no semicolon or tab, and only a comma after noise"
+                        .to_owned(),
                 );
             }
             _ => {
@@ -81,6 +82,9 @@ impl Synonyms {
         };
         if self.by_words.is_empty() && fold(term) == "term" && fold(replacement) == "replacement" {
             return Ok(());
+        }
+        if self.by_words.is_empty() && fold(term) == "replacement" && fold(replacement) == "term" {
+            return Err("names the columns in the wrong order. Put the term first".to_owned());
         }
         let (folded, mut key) = (fold(term), String::new());
         let words = words(&folded);

@@ -55,6 +55,7 @@ fn a_bad_file_is_refused_with_its_line() {
         ("a,b\n\nc;d\n", ["line 3", "no comma"]),
         ("a,b\r\nc,d,e\r\n", ["line 2", "3 cells"]),
         ("a,b\n\"c,d\ne,f\n", ["line 2", "quote"]),
+        ("Replacement,Term\nb,a\n", ["line 1", "wrong order"]),
         ("a,b\n--,d\n", ["line 2", "0 words"]),
         ("St,Street\nx,y\nST.,Saint\n", ["line 3", "line 1"]),
     ] {

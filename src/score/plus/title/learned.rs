@@ -7,7 +7,7 @@ use super::contradictions;
 use super::genre::Genre;
 use super::profile::{self, Frequencies, Profile};
 use super::pseudo_labels::{self, Density, Role};
-use super::retention::Retention;
+use super::retention::{MOST_SURPRISE, Retention};
 use super::signals::Evidence;
 use crate::score::plus::LegalForms;
 use crate::score::plus::terms::{Kind, Terms};
@@ -85,10 +85,14 @@ impl Learned {
         let both = [pair.left, pair.right].map(|end| &self.profiles[end]);
         let mut evidence = super::evidence::of_titles(both, alignment, pair.cosine, &self.retention, self.genre);
         let has_attributes = self.keys.add_evidence(both, &self.frequencies.values, &mut evidence);
-        // Where names come in large groups, their words do vary.
-        for signal in [&mut evidence.replaced_in_names, &mut evidence.added_in_names, &mut evidence.rivals_in_names] {
-            *signal *= 1.0 - self.density.by_words.sqrt();
-        }
+        // Where names come in large groups, their words do vary. But a company's name of one word is within those of all
+        // its subsidiaries, so there a word that likely matches hardly ever lose still counts.
+        let is_one_word = both.iter().any(|profile| profile.title.content().count() == 1);
+        let sparse = 1.0 - self.density.by_words.sqrt();
+        evidence.replaced_in_names *= sparse;
+        evidence.rivals_in_names *= sparse;
+        evidence.added_in_names *=
+            sparse.max(f64::from(is_one_word) * self.genre.companies * evidence.firm_added / MOST_SURPRISE);
         evidence.dense_by_words = self.density.by_words;
         evidence.dense_by_codes = self.density.by_codes * evidence.rare_code;
         let [a, b] = both.map(|profile| &profile.title);

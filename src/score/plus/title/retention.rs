@@ -9,6 +9,7 @@ use crate::score::plus::terms::Term;
 /// The prior chance that a match keeps a word, and how many likely matches that prior counts for.
 const PRIOR: f64 = 0.8;
 const PRIOR_MATCHES: f64 = 4.0;
+pub(super) const MOST_SURPRISE: f64 = 3.0;
 
 /// For each term, in how many likely matches both titles have it, and in how many only one.
 #[derive(Default)]
@@ -32,6 +33,6 @@ impl Retention {
 
     /// How much less likely it is that a match lacks this term than an unknown one, in logs.
     pub(super) fn surprise(&self, term: &Term) -> f64 {
-        ((1.0 - PRIOR) / (1.0 - self.of(term))).ln().clamp(0.0, 3.0)
+        ((1.0 - PRIOR) / (1.0 - self.of(term))).ln().clamp(0.0, MOST_SURPRISE)
     }
 }
