@@ -2,11 +2,11 @@
     probes for the larger, which makes the partners of an entry one short range of the index. The
     driver takes a member's partners as lists, and checks them as they arrive. -#}
 {% set condition -%}
-b.token = a.token
+{{ "b.token = a.token" if sides else d.same_token() }}
   {%- if sides %} AND b.lane = sides.partner{% endif %}
-  {%- if placed %} AND b.block = a.block{% endif %}
+  {%- if placed %} AND b.block = a.block{% endif %}{{ d.may_pair() }}
   AND b.size >= a.size AND b.size <= a.reach
-  AND a.rest * b.rest >= {{ least_rests }}
+  AND {{ d.rests_reach(least_rests) }}
   AND (b.size > a.size OR b.id > a.id){{ d.may_reach(least_rests) }}
 {%- endset %}
 {%- macro probing(partners) -%}

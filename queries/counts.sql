@@ -1,5 +1,5 @@
 -- In how many texts each token stands, for each range of texts. A token counts only where it
--- first stands in its text.
+-- first stands in its text.{% if pieces %} A piece cannot show that, so there the distinct texts are counted.{% endif %}
 {% call d.create(t.counts, "part, n") %}
   part INTEGER NOT NULL, n INTEGER NOT NULL, token {{ d.token_type }} NOT NULL, df INTEGER NOT NULL
 {% endcall %};
@@ -11,8 +11,17 @@ FROM (
   FROM (
     {% filter indent(4) %}{% include "tokens" %}{% endfilter %}
   ) tokens
-  WHERE {{ d.find("padded", "tokens.token") }} = place
+  WHERE {% if pieces %}is_whole = 1 AND {% endif %}{{ d.find("padded", "tokens.token") }} = place
   GROUP BY 1
+{%- if pieces %}
+  UNION ALL
+  SELECT {{ d.exact("token") }}, COUNT(DISTINCT text_id)
+  FROM (
+    {% filter indent(4) %}{% include "tokens" %}{% endfilter %}
+  ) tokens
+  WHERE is_whole = 0
+  GROUP BY 1
+{%- endif %}
 ) counted;
 
 {{ d.analyze(t.counts) }};

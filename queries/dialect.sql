@@ -22,20 +22,29 @@ CREATE INDEX {{ index_name(table) }} ON {{ table }} ({{ columns }}{% if carried 
 {#- Creates an index for looking tokens up, for a database that will not use a hash join. #}
 {% macro index_vocabulary(table, carried) %}{{ index(table, "token", carried) }}{% endmacro %}
 {% macro vocabulary_hint() %}{% endmacro %}
+{% macro scan_vocabulary() %}{% endmacro %}
+{#- The sum over all tokens of a text, in vectors.sql, and the windows that it needs. #}
+{% macro sum_of_text(figure) %}SUM({{ figure }}) OVER (PARTITION BY text_id){% endmacro %}
+{% macro more_windows() %}{% endmacro %}
 {% macro analyze(table) %}{% endmacro %}
 {#- Precedes a statement that has nearly as many groups as rows, and needs them in order. #}
 {% macro group_by_sorting() %}{% endmacro %}
 
 {#- For each row so far, look up the rows of `table` through its index. #}
 {% macro probe(table, alias, condition) %}JOIN {{ table }} {{ alias }} ON {{ condition }}{% endmacro %}
+{#- Two conditions of candidates.sql, each spelled so that the index can test it. #}
+{% macro same_token() %}b.token = a.token{% endmacro %}
+{% macro rests_reach(least) %}a.rest * b.rest >= {{ least }}{% endmacro %}
 {#- Joins in the order written. #}
 {% set then_join = "JOIN" %}
 {#- Gives one row p.n for each number from 1 to `last`. #}
 {% macro each_position(last) %}{{ then_join }} {{ t.positions }} p ON p.n <= {{ last }}{% endmacro %}
+{#- Aggregates ids into the kind of list that the driver reads. #}
+{% macro list(id) %}GROUP_CONCAT({{ id }}){% endmacro %}
 {#- Gives rows of (a.id, count, list of b.id) for the entries `a` of the body, in the order of a.id.
     An id may have several rows. #}
 {% macro partner_lists(table, condition) -%}
-SELECT a.id, COUNT(*), GROUP_CONCAT(b.id)
+SELECT a.id, COUNT(*), {{ list("b.id") }}
 {{ caller(probe(table, "b", condition)) }}
 GROUP BY a.id
 ORDER BY a.id
@@ -68,6 +77,7 @@ ORDER BY a.id
 {% macro from_exact(bytes) %}{{ bytes }}{% endmacro %}
 {% macro least(a, b) %}LEAST({{ a }}, {{ b }}){% endmacro %}
 {% macro greatest(a, b) %}GREATEST({{ a }}, {{ b }}){% endmacro %}
+{% macro quotient(a, b) %}{{ a }} / {{ b }}{% endmacro %} {#- of integers, rounded down #}
 {% macro integer(number) %}CAST({{ number }} AS BIGINT){% endmacro %}
 {% macro real(number) %}CAST({{ number }} AS DOUBLE PRECISION){% endmacro %}
 {% macro wide_integer(text) %}CAST({{ text }} AS DECIMAL(65, 0)){% endmacro %}

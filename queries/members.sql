@@ -1,7 +1,7 @@
--- What the join pairs: a text in one source (its lane) and one block. With one source and no
+-- What the join pairs: a text in one source and one block. With one source and no
 -- blocks, the members are the texts themselves and this table is not made.
 {% call d.create(t.members, "id") %}
-  id INTEGER NOT NULL, text_id INTEGER NOT NULL, lane INTEGER NOT NULL, block INTEGER NOT NULL
+  id INTEGER NOT NULL, text_id INTEGER NOT NULL, source INTEGER NOT NULL, block INTEGER NOT NULL
 {% endcall %};
 
 {% if in_database -%}
@@ -11,6 +11,6 @@ SELECT DISTINCT member_id, text_id, source, block FROM {{ t.row_map }}
 
 {{ load }};
 
-{{ d.index(t.members, "text_id", "id, lane, block") }};
+{{ d.index(t.members, "text_id", "id, source, block") }};
 
 {{ d.analyze(t.members) }};

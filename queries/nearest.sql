@@ -5,8 +5,10 @@
 {% set condition -%}
 b.token = a.token
   {%- if sides %} AND b.lane = sides.partner{% endif %}
-  {%- if placed %} AND b.block = a.block{% endif %}
-  AND b.id <> a.id AND a.rest * b.rest >= {{ least }}{{ d.may_reach(least) if least }}
+  {%- if placed %} AND b.block = a.block{% endif %}{{ d.may_pair() }}
+  AND b.id <> a.id
+  {%- if floors %} AND b.rest >= {{ d.quotient(least, "a.rest") }}{% elif least %} AND a.rest * b.rest >= {{ least }}{% endif %}
+  {{- d.may_reach(least) if least }}
 {%- endset %}
 {%- macro probing(partners) -%}
 FROM {{ d.probing_side(entries, entries) }} a

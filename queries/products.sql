@@ -6,7 +6,7 @@ FROM {{ d.probing_side(t.weights, entries) }} a
 {% if sides %}{{ d.meet("a.lane") }}
 {% endif -%}
 {{ d.then_join }} {{ d.probed_side(t.weights, entries) }} b ON {{ d.same_cell() }}b.token = a.token AND b.id {{ ">" if entries == t.weights and not top else "<>" }} a.id
-  {%- if placed %} AND b.lane = sides.partner AND b.block = a.block{% endif %}
+  {%- if placed %} AND b.lane = sides.partner AND b.block = a.block{% endif %}{{ d.may_pair() }}
 WHERE {{ d.in_range("a.id") }}
 GROUP BY a.id, b.id
 HAVING SUM(a.weight * b.weight) >= {{ least_cosine }}

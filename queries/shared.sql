@@ -6,8 +6,11 @@
 {% if ids %}{{ id }} BETWEEN {{ ids.first }} AND {{ ids.last }}{% if ids.stride > 1 %} AND {{ id }} % {{ ids.stride }} = 0{% endif %}{% else %}1 = 1{% endif %}
 {%- endmacro %}
 
-{#- Lists the lanes that may be paired, as (probe, partner). A lane is a source, and in a sample also whether
-    the entry was drawn. #}
+{#- Lists the lanes that may be paired, as (probe, partner). A lane is one of two sources, and in a sample also
+    whether the entry was drawn. More sources are `crowded` into one lane, and `may_pair` tells them apart. #}
+{% macro may_pair() -%}
+{% if crowded and not within %} AND b.source <> a.source{% endif %}{% if crowded and first_probes %} AND a.source = 0{% endif %}
+{%- endmacro %}
 {% macro meet(lane) -%}
 {{ then_join }} ({% for side in sides %}SELECT {{ side[0] }} AS probe, {{ side[1] }} AS partner{{ " UNION ALL " if not loop.last }}{% endfor %}) sides ON sides.probe = {{ lane }}
 {%- endmacro %}
@@ -25,7 +28,12 @@
 
 {#- Columns that exist only with several sources, or with blocks. #}
 {% macro place(alias="") %}{% if placed %}{{ alias }}lane, {{ alias }}block, {% endif %}{% endmacro %}
-{% macro place_columns() %}{% if placed %}lane INTEGER NOT NULL, block INTEGER NOT NULL, {% endif %}{% endmacro %}
+{% macro source(alias="") %}{% if crowded %}{{ alias }}source, {% endif %}{% endmacro %}
+{% macro place_of_member() %}{% if crowded %}0, m.block, m.source, {% elif placed %}m.source, m.block, {% endif %}{% endmacro %}
+{% macro same_place(a, b) -%}
+{% if placed %} AND {{ a }}.lane = {{ b }}.lane AND {{ a }}.block = {{ b }}.block{% endif %}{% if crowded %} AND {{ a }}.source = {{ b }}.source{% endif %}
+{%- endmacro %}
+{% macro place_columns() %}{% if placed %}lane INTEGER NOT NULL, block INTEGER NOT NULL, {% endif %}{% if crowded %}source INTEGER NOT NULL, {% endif %}{% endmacro %}
 
 {#- Concatenates the lines of its body. #}
 {% macro concat_each() %}{{ concat(caller() | trim | lines) }}{% endmacro %}

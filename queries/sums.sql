@@ -1,9 +1,10 @@
 -- The paper's RiSum: each token's total weight, in each source and block.
-{% call d.create(this, d.place() ~ "token") %}
+{% call d.create(this, d.place() ~ d.source() ~ "token") %}
   {{ d.place_columns() }}token INTEGER NOT NULL, total DOUBLE PRECISION NOT NULL
 {% endcall %};
 
 INSERT INTO {{ this }}
-SELECT {{ d.place() }}token, SUM(weight) FROM {{ entries }} GROUP BY {{ d.place() }}token;
+SELECT {{ d.place() }}{{ d.source() }}token, SUM(weight) FROM {{ entries }}{% if only %} WHERE {{ only }}{% endif %}
+GROUP BY {{ d.place() }}{{ d.source() }}token;
 
 {{ d.analyze(this) }};

@@ -2,15 +2,13 @@
     the sum of the masses, `tail` their sum over this token and the commoner ones, and `repeats` the
     part of the norm that is owed to tf above 1. Groups and windows share one order, and so one sort. -#}
 SELECT text_id, token, df, mass,
-  SUM(mass) OVER (PARTITION BY text_id ORDER BY token ROWS UNBOUNDED PRECEDING) AS tail,
-  SUM(mass) OVER (PARTITION BY text_id) AS norm,
-  SUM(mass - idf2) OVER (PARTITION BY text_id) AS repeats
+  SUM(mass) OVER commoner AS tail, {{ d.sum_of_text("mass") }} AS norm,
+  {{ d.sum_of_text("mass - idf2") }} AS repeats
   {%- if rare %},
-  SUM(CASE WHEN df > 1 THEN 1 ELSE 0 END) OVER (PARTITION BY text_id)
-    - ROW_NUMBER() OVER (PARTITION BY text_id ORDER BY token) AS rarer
+  {{ d.sum_of_text("CASE WHEN df > 1 THEN 1e0 ELSE 0e0 END") }} - COUNT(*) OVER commoner AS rarer
   {%- endif %}
   {%- if hashed %},
-  {{ d.integer("SUM(hash) OVER (PARTITION BY text_id)") }} % {{ d.prime }} * 69621 + {{ d.integer("hash") }} * 48271 AS hash
+  {{ d.integer(d.sum_of_text("hash")) }} % {{ d.prime }} * 69621 + {{ d.integer("hash") }} * 48271 AS hash
   {%- endif %}{{ d.sketch_windows() }}
 FROM (
   SELECT {{ d.vocabulary_hint() }}text_id, v.id AS token, MIN(v.df) AS df, MIN(v.idf2) AS idf2,
@@ -18,6 +16,7 @@ FROM (
   FROM (
     {% filter indent(4) %}{% include "tokens" %}{% endfilter %}
   ) tokens
-  {{ d.then_join }} {{ t.vocabulary }} v ON v.token = {{ d.exact("tokens.token") }}
+  {{ d.then_join }} {{ t.vocabulary }} v{{ d.scan_vocabulary() }} ON v.token = {{ d.exact("tokens.token") }}
   GROUP BY text_id, v.id
 ) masses
+WINDOW commoner AS (PARTITION BY text_id ORDER BY token ROWS UNBOUNDED PRECEDING){{ d.more_windows() }}

@@ -12,7 +12,7 @@ FROM (
   {%- set spelling = d.from_exact("token") %}
   SELECT token, df, SUM({{ d.scramble("(" ~ d.integer(d.code_point("SUBSTR(" ~ spelling ~ ", p.n, 1)")) ~ " * 48271 + " ~ d.integer("p.n") ~ " * 950706376) % " ~ d.prime) }}) % {{ d.prime }} AS hash
   FROM (SELECT token, SUM(df) AS df FROM {{ t.counts }} GROUP BY token) summed
-  {{ d.each_position(d.length(spelling)) }}
+  {{ d.each_position(d.least(d.length(spelling), hashed_characters)) }}
   GROUP BY token, df
 {%- else %}
   SELECT token, SUM(df) AS df FROM {{ t.counts }} GROUP BY token

@@ -6,7 +6,7 @@
 {% endcall %};
 
 {{ d.group_by_sorting() }}INSERT INTO {{ t.weights }}
-SELECT {{ "m.id" if placed else "v.text_id" }}, {{ d.place("m.") }}token, SQRT(mass / norm){% if hashed %}, hash % {{ d.prime }}{% endif %}
+SELECT {{ "m.id" if placed else "v.text_id" }}, {{ d.place_of_member() }}token, SQRT(mass / norm){% if hashed %}, hash % {{ d.prime }}{% endif %}
 FROM (
   {% filter indent(2) %}{% include "vectors" %}{% endfilter %}
 ) v
@@ -16,6 +16,6 @@ WHERE df > 1;
 
 {{ d.index_ranges(t.weights) }};
 
-{% if probed %}{{ d.index(t.weights, d.place() ~ "token", "id, weight") }}{% endif %};
+{% if probed %}{{ d.index(t.weights, d.place() ~ "token", d.source() ~ "id, weight") }}{% endif %};
 
 {{ d.analyze(t.weights) }};

@@ -44,6 +44,12 @@ impl<Key: Id, Item: Copy + Default> Groups<Key, Item> {
         self.starts.push(self.items.len());
     }
 
+    /// Each group, to be changed in place.
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut [Item]> {
+        let mut rest = &mut self.items[..];
+        self.starts.windows(2).map(move |ends| rest.split_off_mut(..ends[1] - ends[0]).unwrap_or_default())
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.starts.len() - 1
     }

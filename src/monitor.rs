@@ -1,6 +1,6 @@
 //! What a running job tells its caller, and how the caller stops it.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
@@ -106,6 +106,27 @@ impl Monitor {
         self.stop.send_modify(|current| {
             current.get_or_insert(reason);
         });
+    }
+
+    /// Runs `work` under a monitor that stops with this one, and also after some seconds. Returns whether it finished.
+    pub(crate) fn within(&self, seconds: f64, work: impl FnOnce(&Self) -> Result<()>) -> Result<bool> {
+        let (inner, start) = (&Self { stop: watch::Sender::new(None), ..self.clone() }, Instant::now());
+        let (working, ended) = mpsc::channel::<()>();
+        let result = std::thread::scope(|scope| {
+            scope.spawn(move || {
+                while ended.recv_timeout(Duration::from_millis(20)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    if self.check().is_err() || start.elapsed().as_secs_f64() >= seconds {
+                        return inner.cancel();
+                    }
+                }
+            });
+            let _working = working;
+            work(inner)
+        });
+        match self.check().and(result) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => self.check().map(|()| false),
+            result => result.map(|()| true),
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {

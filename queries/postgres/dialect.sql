@@ -40,7 +40,9 @@ CREATE INDEX ON {{ table }} ({{ columns }}){% if carried %} INCLUDE ({{ carried 
 {% macro probe(table, alias, condition) -%}
 CROSS JOIN LATERAL (SELECT * FROM {{ table }} {{ alias }} WHERE {{ condition }} OFFSET 0) {{ alias }}
 {%- endmacro %}
+{% macro rests_reach(least) %}b.rest >= ({{ least }} + a.rest - 1) / a.rest{% endmacro %}
 {% macro each_position(last) %}CROSS JOIN LATERAL (SELECT generate_series(1, {{ last }}) AS n) p{% endmacro %}
+{% macro list(id) %}ARRAY_AGG({{ id }}){% endmacro %}
 {#- Building an array for each entry is quicker than passing every joined row through the plan. #}
 {% macro partner_lists(table, condition) -%}
 SELECT a.id, 0, ARRAY(SELECT b.id FROM {{ table }} b WHERE {{ condition }})

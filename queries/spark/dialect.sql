@@ -82,6 +82,7 @@ GROUP BY a.id)
     * {{ share("b", "a") }} * {{ rest_scale * rest_scale }} >= {{ least_rests }}
 {%- endmacro %}
 
+{% macro quotient(a, b) %}{{ a }} DIV {{ b }}{% endmacro %}
 {% macro real(number) %}CAST({{ number }} AS DOUBLE){% endmacro %}
 {% macro wide_integer(text) %}TRY_CAST({{ text }} AS DECIMAL(38, 0)){% endmacro %}
 {% macro code_point(character) %}ASCII({{ character }}){% endmacro %}

@@ -33,14 +33,13 @@ CROSS JOIN {{ table }} {{ alias }} INDEXED BY {{ index_name(table) }} ON {{ cond
 IIF(INSTR({{ text }}, CHAR(0)), JSON_EXTRACT(REPLACE(REPLACE(JSON_QUOTE({{ text }}), '\\', '\u005c'), '\u0000', ' '), '$'), {{ text }})
 {%- endmacro %}
 
-{#- There are no regular expressions, so this walks the text. Every character beyond ASCII counts as a letter. #}
+{#- There are no regular expressions, so this replaces one separator after the other for as long as any is
+    left, and then shortens each run of spaces. Every character beyond ASCII counts as a letter. #}
 {% macro normalise(text) -%}
-(WITH RECURSIVE walk(rest, done) AS (
-      SELECT LOWER({{ text }}), ''
+(WITH RECURSIVE walk(n, done) AS (
+      SELECT 1, LOWER({{ text }})
       UNION ALL
-      SELECT SUBSTR(rest, 2), done || CASE
-          WHEN rest GLOB '[a-z0-9]*' OR UNICODE(rest) > 127 THEN SUBSTR(rest, 1, 1)
-          WHEN done = '' OR done GLOB '* ' THEN '' ELSE ' ' END
-      FROM walk WHERE rest <> '')
-    SELECT RTRIM(done) FROM walk WHERE rest = '')
+      SELECT n + 1, REPLACE(done, SUBSTR('.,-&''/()"!#$%*+:<=>?@[\]^_`{|}~' || CHAR(59, {{ range(1, 32) | join(", ") }}, 127), n, 1), ' ')
+      FROM walk WHERE n <= 64 AND done GLOB '*[^ 0-9a-z' || CHAR(128, 45, 1114111) || ']*')
+    SELECT TRIM(REPLACE(REPLACE(REPLACE(done, ' ', '<>'), '><', ''), '<>', ' ')) FROM walk ORDER BY n DESC LIMIT 1)
 {%- endmacro %}

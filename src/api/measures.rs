@@ -106,7 +106,7 @@ impl Comparison {
         recall_against_time(&self.compared)
     }
 
-    /// The recommendation in words, and the flags that it recommends.
+    /// The recommendation in words, and the flags that it recommends. The exact join needs none but `--phi`.
     pub fn recommendation(&self) -> (String, String) {
         recommendation(&self.compared)
     }

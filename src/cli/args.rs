@@ -120,7 +120,7 @@ pub(super) struct CompareArgs {
     /// Also run the paper's Figure 1, which is slow beyond some thousand rows
     #[arg(long, help_heading = "The comparison")]
     pub baseline: bool,
-    /// If the exact join would take longer, compare against an exact probe of some rows
+    /// The time for the whole command: the exact join shrinks to a probe, and late methods are skipped
     #[arg(long, value_name = "TIME", default_value = "60", value_parser = seconds, help_heading = "The comparison")]
     pub budget: f64,
     /// Draw recall against time

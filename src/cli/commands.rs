@@ -69,8 +69,14 @@ impl Session<'_> {
         };
         self.finish(output, table, || Some(comparison.summary()))?;
         let typed: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-        let (advice, flags) = comparison.recommendation();
-        self.terminal.note(&format!("{advice}\n  textjoin run {}{flags}", job_words(&typed)));
+        let (advice, mut flags) = comparison.recommendation();
+        if !flags.contains("--sample") && (self.config.has("sample") || self.config.has("method")) {
+            flags.push_str(" --method exact");
+        }
+        // A config's output and stored result are those of its run, which a join must not replace.
+        let verb = if self.config.path.is_some() { "run" } else { "join" };
+        let command = format!("textjoin {verb} {}{}", job_words(&typed), flags.trim_start());
+        self.terminal.note(&format!("{advice}\n  {}", command.trim_end()));
         Ok(())
     }
 

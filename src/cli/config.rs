@@ -123,6 +123,10 @@ impl Config {
         Ok(config)
     }
 
+    pub(super) fn has(&self, key: &str) -> bool {
+        self.options.get(key).is_some_and(|value| !value.is_null())
+    }
+
     pub(super) fn folder(&self) -> &Path {
         self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
     }

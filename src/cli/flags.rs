@@ -43,7 +43,7 @@ pub(super) struct JoinFlags {
     /// Normalise the texts in SQL too; the same result on ASCII text
     #[arg(long, help_heading = "The database")]
     pub in_database: bool,
-    /// Connections that work at once [default: 2 on a server, one a core in SQLite]
+    /// Connections or threads that join at once [default: 2 on a server, else one a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "The database")]
     pub jobs: Option<u16>,
     /// Refuse a job with more pairs than this [default: 100000000]

@@ -26,13 +26,16 @@ const FILES: &[(&str, &str)] = files!(
     "pairs",
     "partnered",
     "partners",
+    "pieces",
     "positions",
     "prefix",
+    "probes",
     "products",
     "result",
     "row_map",
     "rows",
     "sample",
+    "scan",
     "sums",
     "texts",
     "tokens",
@@ -89,6 +92,11 @@ impl Queries {
         environment.add_function("index_name", |table: &str| format!("{}_index", bare_name(table)));
         environment.add_function("scratch_mark", |table: &str| format!("{MARK}{}", bare_name(table)));
         Ok(Self { environment, job })
+    }
+
+    /// Adds variables, which replace any of the same names.
+    pub(crate) fn set(&mut self, variables: Value) {
+        self.job = context! { ..variables, ..self.job.clone() };
     }
 
     /// The statements of a file. Each ends with a semicolon at the end of a line.

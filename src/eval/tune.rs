@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::ids::{ClusterId, RowId};
 use crate::job::Job;
 use crate::monitor::Monitor;
-use crate::pipeline::{self, Scope, SqlCandidates};
+use crate::pipeline::{self, JoinCandidates, Scope};
 use crate::rules::Overrides;
 use crate::score::PaperParameters;
 use crate::source::Sheet;
@@ -40,7 +40,7 @@ pub(crate) fn tune(job: &Job, labels: Option<&Sheet>, monitor: &Monitor) -> Resu
         overrides = Overrides::read(&job, monitor)?;
         (job.rules.override_file, job.rules.verdicts) = Default::default();
     }
-    let (dataset, mut candidates) = SqlCandidates::open(&job, monitor)?;
+    let (dataset, mut candidates) = JoinCandidates::open(&job, monitor)?;
     let truth = labels.map(|labels| Truth::new(labels, &named(&dataset.rows), monitor)).transpose()?;
     overrides.locate(&dataset.rows, monitor);
     if truth.is_none() && [true, false].iter().any(|kind| overrides.applied().all(|(one, _)| one.is_same != *kind)) {

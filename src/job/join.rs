@@ -8,6 +8,9 @@ const DEFAULT_MAX_PAIRS: u64 = 100_000_000;
 const DEFAULT_BATCH_SIZE: u32 = 500_000;
 /// Two connections take some minutes for so many joined rows.
 const DEFAULT_MAX_WORK: u64 = 5_000_000_000;
+/// When `run` chooses its own candidates, it joins about this many rows and keeps about this many pairs.
+const JOINED_ROWS: usize = 24_000_000;
+const KEPT_PAIRS: usize = 1_000_000;
 
 /// φ, the least cosine of a pair.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -76,6 +79,11 @@ impl Method {
         }
     }
 
+    /// The seed of the sampled search for the nearest texts.
+    pub(crate) fn seed(self) -> u64 {
+        if let Self::Sampled { seed, .. } = self { seed } else { 0 }
+    }
+
     fn of(options: &Spec) -> Result<Self> {
         let (seed, sample) = (options.seed, options.sample.map(Sample));
         match (options.method, sample) {
@@ -90,6 +98,13 @@ impl Method {
                 Err(Error::usage("--sample goes with --method sampled or estimate. Drop one of the two flags"))
             }
         }
+    }
+}
+
+impl std::fmt::Display for Method {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.name())?;
+        self.sample().map_or(Ok(()), |sample| write!(f, " at S = {}", sample.0))
     }
 }
 
@@ -166,6 +181,17 @@ impl JoinSettings {
             max_pairs: options.max_pairs.unwrap_or(DEFAULT_MAX_PAIRS),
             max_work: options.max_work,
             batch_size: options.batch_size.unwrap_or(DEFAULT_BATCH_SIZE) as usize,
+        })
+    }
+
+    /// The search for nearest texts that `run` adds when it is given no φ. It is as wide as the table's size allows.
+    pub(crate) fn added_nearest(&self, members: usize) -> Option<(Top, Sample)> {
+        let members = members.max(1);
+        let top = Top { k: (KEPT_PAIRS / members).clamp(3, 20) as u32, phi: Phi::NONE, probes: self.adds_nearest? };
+        Some(match self.method {
+            Method::Sampled { sample, .. } => (top, sample),
+            // A member has about eight heads (the tokens by which it searches), and each is joined to about S others.
+            _ => (top, Sample((JOINED_ROWS / 8 / members).clamp(8, 128) as u32)),
         })
     }
 

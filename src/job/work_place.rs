@@ -1,4 +1,4 @@
-//! Where a job's SQL runs.
+//! Where a job's join runs.
 
 use crate::db::{Url, Workspace};
 use crate::error::{Error, Result};
@@ -10,18 +10,21 @@ const SERVER_JOBS: usize = 2;
 
 #[derive(Debug, Clone)]
 pub(crate) struct WorkPlace {
-    /// The scratch tables are in the embedded SQLite when this names an SQLite file or nothing.
+    /// The scratch tables are in the embedded SQLite when this names an SQLite file.
     url: Option<Url>,
+    /// Whether the job names a method, so that it needs SQL even where no database is at hand.
+    pub needs_sql: bool,
     schema: Option<String>,
     /// Whether the user asked for this place, and so for no other.
     is_chosen: bool,
     in_database: bool,
-    jobs: Option<usize>,
+    pub jobs: Option<usize>,
 }
 
 impl WorkPlace {
-    /// A role that may only read uses the embedded SQLite, unless the user has chosen the place.
-    pub(crate) fn open(&self, monitor: &Monitor) -> Result<Workspace> {
+    /// The database that does the join. There is none if the rows are only in memory, which they are too for a role
+    /// that may only read, unless the user has chosen the place.
+    pub(crate) fn open(&self, monitor: &Monitor) -> Result<Option<Workspace>> {
         if let Some(url) = self.url.as_ref().filter(|url| !url.is_file()) {
             let jobs = self.jobs.unwrap_or(SERVER_JOBS);
             match Workspace::on_server(url, self.schema.as_deref(), self.in_database, jobs, monitor) {
@@ -32,14 +35,23 @@ impl WorkPlace {
                     )));
                 }
                 Err(error) if error.is_forbidden() => monitor.warn(format!(
-                    "cannot create tables in {url} ({error}), so the SQL runs in an embedded SQLite. \
-                     --work-schema or --work-url names another place"
+                    "cannot create tables in {url} ({error}), so the join runs {}. \
+                     --work-schema or --work-url names another place",
+                    if self.needs_sql { "in an embedded SQLite" } else { "in memory" }
                 )),
-                opened => return opened,
+                opened => return opened.map(Some),
             }
         }
+        if !self.needs_sql && !self.url.as_ref().is_some_and(Url::is_file) {
+            return Ok(None);
+        }
         let attached = self.url.as_ref().filter(|_| self.in_database);
-        Workspace::embedded(attached, self.jobs.unwrap_or_else(rayon::current_num_threads), monitor)
+        Workspace::embedded(attached, self.jobs.unwrap_or_else(rayon::current_num_threads), monitor).map(Some)
+    }
+
+    /// Whether no database is named for the join, or needed.
+    pub(crate) fn is_in_memory(&self) -> bool {
+        self.url.is_none() && !self.needs_sql
     }
 
     /// Whether the texts stay on a cluster, where there may be more of them than the driver could hold.
@@ -47,7 +59,7 @@ impl WorkPlace {
         self.in_database && self.url.as_ref().is_some_and(|url| url.dialect().is_distributed())
     }
 
-    /// `--work-url`, else the one database of the tables, else the embedded SQLite.
+    /// `--work-url`, else the one database of the tables, else none.
     pub(super) fn check(spec: &Spec) -> Result<Self> {
         let mut urls = spec.sources.iter().filter_map(Source::url);
         let shared = urls.next().filter(|first| urls.all(|url| url == *first));
@@ -61,12 +73,13 @@ impl WorkPlace {
         let Spec { work_url, work_schema, in_database, jobs, .. } = spec;
         if work_schema.is_some() && url.is_none_or(Url::is_file) {
             return Err(Error::usage(
-                "--work-schema is for a server, and this job's SQL runs in the embedded SQLite. Drop it, or add --work-url",
+                "--work-schema is for a server, and this job's join does not run on one. Drop it, or add --work-url",
             ));
         }
         let is_chosen = work_url.is_some() || work_schema.is_some() || *in_database;
         Ok(Self {
             url: url.cloned(),
+            needs_sql: spec.method.is_some() || spec.sample.is_some(),
             schema: work_schema.clone(),
             is_chosen,
             in_database: *in_database,

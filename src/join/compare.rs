@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use super::engine::Engine;
+use super::joiner::{Joiner, alongside};
 use super::search::{Found, MemberPair, Search};
-use super::sql_join::{SqlJoin, alongside};
 use crate::error::{Error, Result};
 use crate::job::{Job, Method, Sample};
 use crate::monitor::Monitor;
@@ -14,6 +14,8 @@ use crate::summary::Summary;
 use crate::text::{Vectors, round9};
 
 const DEFAULT_SAMPLES: [u32; 3] = [32, 128, 512];
+/// No method is skipped before so many seconds have passed.
+const LEAST_SECONDS: f64 = 5.0;
 
 /// Which methods [`Spec::compare`] runs beside the exact join.
 #[derive(Debug, Clone)]
@@ -23,7 +25,8 @@ pub struct CompareOptions {
     pub samples: Vec<u32>,
     /// Whether to run the paper's Figure 1 too, which is slow beyond some thousand rows.
     pub baseline: bool,
-    /// If the exact join would take more seconds than this, it is run on a sample of the rows. Default: 60.
+    /// The seconds that the whole comparison may take, though it always gets 5. If the exact join would take more than
+    /// half of them, it is run on a sample of the rows. The methods that are left at the end are skipped. Default: 60.
     pub budget: f64,
 }
 
@@ -37,8 +40,13 @@ impl Default for CompareOptions {
 pub(crate) struct Compared {
     pub rows: Rows,
     pub corpus: Corpus,
-    /// One trial for each method, starting with the exact join.
+    /// One trial for each method that finished within the budget, starting with the exact join.
     pub trials: Vec<Trial>,
+    pub skipped: Vec<Method>,
+    /// For rows that no database holds, the time of the exact join in memory.
+    pub seconds_in_memory: Option<f64>,
+    /// The φ that the user gave.
+    pub phi: Option<f64>,
     /// If this is above 1, the exact join probed only one in this many members, and its figures are scaled up.
     pub stride: u32,
     pub summary: Summary,
@@ -62,33 +70,77 @@ pub(crate) fn compare(spec: &Spec, options: &CompareOptions, monitor: &Monitor) 
     if options.samples.contains(&0) {
         return Err(Error::usage("--sample must be at least 1"));
     }
-    let job = Job::for_join(&Spec { method: None, sample: None, into: None, ..spec.clone() })?;
-    let (methods, settings, budget) = (methods(spec, options), &job.join, options.budget);
-    let start = Instant::now();
-    let (SqlJoin { mut engine }, rows, corpus) = SqlJoin::load(&job, &methods, monitor)?;
-    let loading = start.elapsed().as_secs_f64();
-    let vectors = alongside(|| Vectors::new(&corpus.texts, settings.tokens), || engine.prepare(Method::Exact))?;
-    let search = Search::new(&corpus, &vectors, settings, None);
-
-    // A pair may be among the nearest from either of its ends, so a probe of some members cannot measure `--top`.
-    let stride = if settings.top.is_some() { 1 } else { stride_within(budget, &search, &mut engine)? };
-    let mut exact = None;
-    let mut trials = Vec::new();
-    for method in methods {
-        let building = engine.prepare(method)?;
-        let scale = if method == Method::Exact { stride } else { 1 };
-        let start = Instant::now();
-        let found = search.pairs(&mut engine, method, scale)?;
-        let seconds = loading + building + start.elapsed().as_secs_f64() * f64::from(scale);
-        let mut trial = measure(&search, method, seconds, &found, exact.as_ref().unwrap_or(&found));
-        trial.candidates *= u64::from(scale);
-        trial.pairs *= u64::from(scale);
-        trials.push(trial);
-        exact.get_or_insert(found);
+    let mut job = Job::for_join(&Spec { method: None, sample: None, into: None, ..spec.clone() })?;
+    let is_in_memory = job.place.is_in_memory();
+    job.place.needs_sql = true;
+    let mut compared = Compared {
+        rows: Rows::default(),
+        corpus: Corpus::number(&mut []),
+        trials: Vec::new(),
+        skipped: methods(spec, options),
+        seconds_in_memory: None,
+        phi: spec.phi,
+        stride: 1,
+        summary: Summary::of_settings(&job.join, "no database"),
+    };
+    let run = |monitor: &Monitor| compared.run(&job, options.budget, is_in_memory, monitor);
+    if !monitor.within(options.budget.max(LEAST_SECONDS), run)? {
+        let skipped: Vec<String> = compared.skipped.iter().map(Method::to_string).collect();
+        monitor
+            .warn(format!("the --budget ran out, so these were skipped: {}. Raise it to run them", skipped.join(", ")));
     }
-    let mut summary = Summary::of(&rows, &corpus, settings, engine.connection().place());
-    (summary.candidates, summary.pairs) = (trials[0].candidates, trials[0].pairs);
-    Ok(Compared { rows, corpus, trials, stride, summary })
+    Ok(compared)
+}
+
+impl Compared {
+    /// Turns one skipped method after the other into a trial.
+    fn run(&mut self, job: &Job, budget: f64, is_in_memory: bool, monitor: &Monitor) -> Result<()> {
+        let (settings, start) = (&job.join, Instant::now());
+        let mut joiner;
+        let since = |start: Instant| start.elapsed().as_secs_f64();
+        (joiner, self.rows, self.corpus) = Joiner::load(job, &self.skipped, monitor)?;
+        let loading = since(start);
+        self.summary = Summary::of(&self.rows, &self.corpus, settings, joiner.place());
+        let mut engine = joiner.engine.ok_or_else(|| Error::failed("`compare` needs a database"))?;
+        let weigh = || (Vectors::new(&self.corpus.texts, settings.tokens), since(start));
+        let (vectors, weighed) = alongside(weigh, || engine.prepare(Method::Exact))?;
+        let search = Search::new(&self.corpus, &vectors, settings, None);
+
+        // A pair may be among the nearest from either of its ends, so a probe of some members cannot measure `--top`.
+        if settings.top.is_none() {
+            self.stride = stride_within((budget - since(start)).max(0.0) / 2.0, &search, &mut engine)?;
+        }
+        let mut exact = None;
+        while let Some(&method) = self.skipped.first() {
+            let building = engine.prepare(method)?;
+            let (scale, start) = (if method == Method::Exact { self.stride } else { 1 }, Instant::now());
+            let found = search.pairs(&mut engine, method, scale)?;
+            let seconds = loading + building + since(start) * f64::from(scale);
+            let mut trial = measure(&search, method, seconds, &found, exact.as_ref().unwrap_or(&found));
+            trial.candidates *= u64::from(scale);
+            trial.pairs *= u64::from(scale);
+            if exact.is_none() {
+                (self.summary.candidates, self.summary.pairs, exact) = (trial.candidates, trial.pairs, Some(found));
+            }
+            self.trials.push(trial);
+            self.skipped.remove(0);
+            if is_in_memory && method == Method::Exact {
+                let start = Instant::now();
+                search.in_memory(scale, monitor)?;
+                self.seconds_in_memory = Some(weighed + since(start) * f64::from(scale));
+            }
+        }
+        Ok(())
+    }
+
+    /// The quickest sample that misses little, if it is clearly quicker than the exact join.
+    pub(crate) fn paying_sample(&self) -> Option<&Trial> {
+        let exact = self.seconds_in_memory.unwrap_or(self.trials.first()?.seconds);
+        let pays = |trial: &&Trial| {
+            matches!(trial.method, Method::Sampled { .. }) && trial.recall >= 0.95 && 1.25 * trial.seconds + 1.0 < exact
+        };
+        self.trials.iter().filter(pays).min_by(|a, b| a.seconds.total_cmp(&b.seconds))
+    }
 }
 
 /// Lists the exact join, and then the method that `--method` names, or else both sampling methods.
@@ -151,18 +203,5 @@ fn measure(search: &Search, method: Method, seconds: f64, found: &Found, exact: 
         recall: share_left(&missed, search.row_pairs(&exact.pairs)),
         missed,
         invented,
-    }
-}
-
-impl Compared {
-    /// The exact join, unless a sample is clearly quicker and misses little.
-    pub(crate) fn recommended(&self) -> &Trial {
-        let exact = &self.trials[0];
-        let pays = |trial: &&Trial| {
-            matches!(trial.method, Method::Sampled { .. })
-                && trial.recall >= 0.95
-                && 1.25 * trial.seconds + 1.0 < exact.seconds
-        };
-        self.trials.iter().filter(pays).min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap_or(exact)
     }
 }

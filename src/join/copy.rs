@@ -85,6 +85,6 @@ pub(super) fn copy(
     });
     let rows = Rows::of(sources, read_back, wanted)?;
     let corpus = Corpus::new(texts, members, &rows.rows);
-    engine.measure(&corpus);
+    engine.measure(&corpus, tokens);
     Ok((rows, corpus))
 }

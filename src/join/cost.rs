@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use indicatif::HumanCount;
 use rayon::prelude::*;
 
+use super::plan::MOST_LANES;
 use super::search::Search;
 use crate::error::Error;
 use crate::ids::{Id, MemberId, RowId};
 use crate::job::{Method, Sample};
-use crate::source::Rows;
+use crate::source::{Member, Rows};
 
 /// About this many characters of each source are sampled.
 const SAMPLED_CHARACTERS: f64 = 150_000.0;
@@ -26,7 +27,7 @@ const HEADS: f64 = 10.0;
 struct Entry {
     block: u32,
     token: u32,
-    source: u32,
+    lane: u32,
     rest: f64,
 }
 
@@ -34,34 +35,38 @@ pub(super) struct Cost<'a> {
     search: &'a Search<'a>,
     /// Sorted by all their fields.
     entries: Vec<Entry>,
-    /// For each source, how many members a sampled one stands for.
+    /// For each lane, how many members a sampled one stands for.
     scales: BTreeMap<u32, f64>,
+    within_lanes: bool,
 }
 
 impl<'a> Cost<'a> {
     pub(super) fn new(search: &'a Search<'a>) -> Self {
         let corpus = search.corpus;
+        // Many sources share one lane, and the join then goes through the pairs within each of them too.
+        let is_crowded = corpus.members.iter().any(|member| member.source >= MOST_LANES);
+        let lane = |member: &Member| if is_crowded { 0 } else { member.source };
         let mut scales: BTreeMap<u32, f64> = BTreeMap::new();
         for member in &corpus.members {
-            *scales.entry(member.source).or_default() += corpus.texts[member.text].len() as f64 / SAMPLED_CHARACTERS;
+            *scales.entry(lane(member)).or_default() += corpus.texts[member.text].len() as f64 / SAMPLED_CHARACTERS;
         }
         scales.values_mut().for_each(|scale| *scale = scale.max(1.0));
         // Sample at random, because neighbouring texts share tokens.
         let mut rng = fastrand::Rng::with_seed(0);
         let mut entries = Vec::new();
-        for member in corpus.members.iter().filter(|member| rng.f64() * scales[&member.source] < 1.0) {
+        for member in corpus.members.iter().filter(|member| rng.f64() * scales[&lane(member)] < 1.0) {
             let shared = search.vectors.entries(member.text).into_iter().filter(|entry| entry.df > 1);
             entries.extend(shared.map(|entry| Entry {
                 block: member.block,
                 token: entry.token,
-                source: member.source,
+                lane: lane(member),
                 rest: entry.rest,
             }));
         }
         entries.sort_unstable_by(|a, b| {
-            (a.block, a.token, a.source).cmp(&(b.block, b.token, b.source)).then(a.rest.total_cmp(&b.rest))
+            (a.block, a.token, a.lane).cmp(&(b.block, b.token, b.lane)).then(a.rest.total_cmp(&b.rest))
         });
-        Self { search, entries, scales }
+        Self { search, entries, scales, within_lanes: is_crowded || search.settings.within_sources }
     }
 
     /// The φ by which the method prunes its entries.
@@ -79,19 +84,19 @@ impl<'a> Cost<'a> {
         let mut blocks = BTreeMap::new();
         for token in self.entries.chunk_by(|a, b| (a.block, a.token) == (b.block, b.token)) {
             let lanes = token
-                .chunk_by(|a, b| a.source == b.source)
+                .chunk_by(|a, b| a.lane == b.lane)
                 .map(|lane| &lane[lane.partition_point(|entry| entry.rest < bound)..]);
             let lanes: Vec<&[Entry]> = lanes.filter(|lane| !lane.is_empty()).collect();
             for (place, own) in lanes.iter().enumerate() {
-                for other in &lanes[place + usize::from(!self.search.settings.within_sources)..] {
+                for other in &lanes[place + usize::from(!self.within_lanes)..] {
                     let meets = |entry: &Entry| {
                         other.len() - other.partition_point(|partner| entry.rest * partner.rest < bound)
                     };
                     let mut met = own.iter().map(meets).sum::<usize>() as f64;
-                    if own[0].source == other[0].source {
+                    if own[0].lane == other[0].lane {
                         met = (met - own.iter().filter(|entry| entry.rest * entry.rest >= bound).count() as f64) / 2.0;
                     }
-                    let [own_scale, other_scale] = [own, other].map(|lane| self.scales[&lane[0].source]);
+                    let [own_scale, other_scale] = [own, other].map(|lane| self.scales[&lane[0].lane]);
                     // Two entries are joined if either of them is drawn into the sample.
                     let drawn = |Sample(size)| {
                         f64::from(size) * (1.0 / own_scale / own.len() as f64 + 1.0 / other_scale / other.len() as f64)
@@ -136,12 +141,8 @@ impl<'a> Cost<'a> {
     pub(super) fn scratch_bytes(&self) -> u64 {
         let (corpus, settings) = (self.search.corpus, self.search.settings);
         let bound = self.pruning(settings.method, settings.phi.get()).powi(2);
-        let kept = self
-            .entries
-            .iter()
-            .filter(|entry| entry.rest >= bound)
-            .map(|entry| self.scales[&entry.source])
-            .sum::<f64>();
+        let kept =
+            self.entries.iter().filter(|entry| entry.rest >= bound).map(|entry| self.scales[&entry.lane]).sum::<f64>();
         let heads = if settings.adds_nearest.is_some() { HEADS * corpus.members.len() as f64 } else { 0.0 };
         let copies = if settings.method.sample().is_some() { 2.0 } else { 1.0 };
         corpus.texts.iter().map(|text| text.len() as u64 + 45).sum::<u64>()

@@ -48,16 +48,24 @@ impl Engine {
         self.workspace.connection()
     }
 
-    /// Records the size of the corpus, from which the ranges of ids are computed.
-    pub(crate) fn measure(&mut self, corpus: &Corpus) {
+    /// Records the size of the corpus, from which the ranges of ids are computed, and the length of its texts.
+    pub(crate) fn measure(&mut self, corpus: &Corpus, tokens: Tokens) {
+        let longest = corpus.texts.iter().map(|text| text.chars().count()).max().unwrap_or(1);
+        self.plan.set_longest(longest + tokens.padding().concat().len());
+        self.plan.nearest = self.plan.settings.added_nearest(corpus.members.len());
         self.texts = corpus.texts.len();
         self.members = corpus.members.len();
         self.characters = corpus.texts.iter().map(|text| text.len() + 2).sum();
     }
 
+    /// Tells the queries whether reading the whole vocabulary for each range of texts is cheap.
+    pub(super) fn set_vocabulary(&mut self, tokens: usize) {
+        self.plan.queries.set(minijinja::context! { has_small_vocabulary => tokens <= RANGE_CHARACTERS });
+    }
+
     /// Sends the texts and members to the database.
     pub(crate) fn load(&mut self, corpus: &Corpus, tokens: Tokens) -> Result<()> {
-        self.measure(corpus);
+        self.measure(corpus, tokens);
         let [before, after] = tokens.padding();
         let mut texts = (0..).zip(&corpus.texts).map(|(id, text)| {
             let places = text.chars().count() + before.len();
@@ -76,7 +84,11 @@ impl Engine {
     /// Builds the relations that `method` needs and that do not exist yet. Returns the seconds that all its relations
     /// took, including those built earlier.
     pub(crate) fn prepare(&mut self, method: Method) -> Result<f64> {
-        self.plan.relations(method)?.iter().map(|step| self.build(step, None)).sum()
+        self.build_all(&self.plan.relations(method)?)
+    }
+
+    pub(crate) fn build_all(&mut self, steps: &[Step]) -> Result<f64> {
+        steps.iter().map(|step| self.build(step, None)).sum()
     }
 
     /// Runs a step that makes a table, unless it has run, and returns the seconds it took.

@@ -1,7 +1,6 @@
 //! `--dry-run`: reads the sources and says what their join would cost. No database is written to.
 
 use super::cost::Cost;
-use super::nearest;
 use super::search::Search;
 use crate::error::Result;
 use crate::job::Job;
@@ -20,14 +19,14 @@ pub(crate) fn forecast(job: &Job, monitor: &Monitor) -> Result<Vec<(&'static str
         if let Some(refusal) = cost.refusal(&rows) {
             monitor.warn(format!("this job would be refused: {refusal}"));
         }
-        let nearest = settings.adds_nearest.map(|probes| nearest::affordable(&corpus, probes));
+        let nearest = settings.added_nearest(corpus.members.len());
         let work = cost.work() + nearest.map_or(0, |(_, sample)| cost.work_of_heads(sample));
         Ok(vec![
             ("rows", rows.rows.len() as u64),
             ("distinct_texts", corpus.texts.len() as u64),
             ("joined_rows", work),
             ("joined_rows_in_costliest_block", cost.costliest_block().map_or(work, |(_, work)| work)),
-            ("scratch_bytes", cost.scratch_bytes()),
+            ("scratch_bytes", if job.place.is_in_memory() { 0 } else { cost.scratch_bytes() }),
             ("pairs", cost.pairs() + search.row_pairs(&search.equal_texts(1).pairs)),
         ])
     })

@@ -1,4 +1,4 @@
-//! The tf-idf cosine join, which the database runs.
+//! The tf-idf cosine join, in SQL or by the token index in memory.
 
 mod compare;
 mod components;
@@ -6,24 +6,26 @@ mod copy;
 mod cost;
 mod engine;
 mod forecast;
+mod heads;
 mod joined;
+mod joiner;
+mod memory;
 mod nearest;
 mod plan;
+mod ranking;
 mod remote;
 pub(crate) mod row_pairs;
 mod script;
 mod search;
-mod sql_join;
 
 pub use compare::CompareOptions;
 pub(crate) use compare::{Compared, Trial, compare};
 pub(crate) use forecast::forecast;
 pub(crate) use joined::Joined;
-pub(crate) use nearest::affordable;
+pub(crate) use joiner::Joiner;
 pub(crate) use remote::Remote;
 pub(crate) use script::script;
 pub(crate) use search::{MemberPair, Search, check_pair_count};
-pub(crate) use sql_join::SqlJoin;
 
 use crate::error::Result;
 use crate::job::Job;
@@ -35,7 +37,7 @@ pub(crate) fn join(job: &Job, monitor: &Monitor) -> Result<Joined> {
     if job.place.is_remote() {
         return remote::join(job, monitor);
     }
-    let (mut join, rows, corpus) = SqlJoin::load(job, &[job.join.method], monitor)?;
+    let (mut join, rows, corpus) = Joiner::load(job, &[job.join.method], monitor)?;
     let vectors = join.weigh(&rows, &corpus, &job.join, monitor)?;
     let mut summary = Summary::of(&rows, &corpus, &job.join, join.place());
     let pairs = join.pairs(&Search::new(&corpus, &vectors, &job.join, None), &mut summary, monitor)?;

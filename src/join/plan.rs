@@ -12,11 +12,17 @@ use crate::spec::Source;
 /// The scale of `rest` in the prefix. The product of two such values fits in 32 bits.
 const REST_SCALE: u32 = 30_000;
 /// The modulus of the hash in `queries/shared.sql`.
-const PRIME: u64 = 2_147_483_647;
+pub(super) const PRIME: u64 = 2_147_483_647;
 const SHARED_TABLES: [&str; 11] =
     ["rows", "texts", "row_map", "members", "positions", "counts", "vocabulary", "weights", "sums", "pairs", "batches"];
 /// A text's heads include this many of its rarest shared tokens, however common those are.
-const LEAST_HEADS: u32 = 6;
+pub(super) const LEAST_HEADS: u32 = 6;
+/// A token's hash is of so many of its first characters, since reading each takes as long as the token is.
+pub(super) const HASHED_CHARACTERS: u64 = 64;
+/// Long texts are cut into pieces of so many places, and those again. See `queries/pieces.sql`.
+const PIECES: [usize; 2] = [8192, 128];
+/// With more sources than this, they share one lane. The pairs of lanes would grow with the square of their number.
+pub(super) const MOST_LANES: u32 = 2;
 /// The sampled search that gives the exact `--top` its floors.
 pub(super) const PILOT: Sample = Sample(32);
 
@@ -46,8 +52,6 @@ pub(crate) enum Over {
 pub(crate) struct Shape {
     pub sources: u32,
     pub blocked: bool,
-    /// The length of the longest text in characters, including its padding, if the driver has read the texts.
-    pub longest: Option<usize>,
     /// The number of connections. It is `None` where SQL does the whole join: in a printed script, and on Spark with
     /// `--in-database`.
     pub jobs: Option<usize>,
@@ -57,9 +61,11 @@ pub(crate) struct Plan {
     pub queries: Queries,
     names: ScratchNames,
     shape: Shape,
-    within_sources: bool,
-    phi: Phi,
-    top: Option<Top>,
+    pub(super) settings: JoinSettings,
+    /// The length of the longest text in characters, including its padding, once it is known.
+    longest: Option<usize>,
+    /// The search for the nearest texts that is added to the join.
+    pub(super) nearest: Option<(Top, Sample)>,
     methods: Vec<Method>,
 }
 
@@ -74,28 +80,30 @@ impl Plan {
     ) -> Result<Self> {
         let tables: BTreeMap<_, _> = SHARED_TABLES.iter().map(|name| (*name, names.table(name))).collect();
         let job = context! {
-                    t => tables,
-                    q => settings.tokens.q(),
-                    padding => settings.tokens.padding(),
-                    placed => shape.is_placed(),
-        source_count => shape.sources,
-                    longest => shape.longest,
-                    jobs => shape.jobs,
-                    script => shape.jobs.is_none(),
-                    in_database => settings.in_database,
-                    within => settings.within_sources,
-                    rest_scale => REST_SCALE,
-                    hashes => settings.top.is_some() || settings.adds_nearest.is_some() || methods.iter().any(is_seeded),
-                };
-        Ok(Self {
-            queries: Queries::new(dialect, job)?,
-            names,
-            shape,
-            within_sources: settings.within_sources,
-            phi: settings.phi,
-            top: settings.top,
-            methods: methods.to_vec(),
-        })
+            t => tables,
+            q => settings.tokens.q(),
+            padding => settings.tokens.padding(),
+            placed => shape.is_placed(),
+            source_count => shape.sources,
+            crowded => shape.sources > MOST_LANES,
+            pieces => names.table(&pieces_of(PIECES[1])),
+            jobs => shape.jobs,
+            script => shape.jobs.is_none(),
+            in_database => settings.in_database,
+            within => settings.within_sources,
+            rest_scale => REST_SCALE,
+            hashes => settings.top.is_some() || settings.adds_nearest.is_some() || methods.iter().any(is_seeded),
+            hashed_characters => HASHED_CHARACTERS,
+        };
+        let (queries, settings, methods) = (Queries::new(dialect, job)?, settings.clone(), methods.to_vec());
+        Ok(Self { queries, names, shape, settings, longest: None, nearest: None, methods })
+    }
+
+    /// Until this is known, the texts are taken to be long.
+    pub(super) fn set_longest(&mut self, longest: usize) {
+        self.longest = Some(longest);
+        let pieces = if longest > PIECES[1] { self.table(&pieces_of(PIECES[1])) } else { String::new() };
+        self.queries.set(context! { longest, pieces });
     }
 
     pub(crate) fn table(&self, relation: &str) -> String {
@@ -126,8 +134,8 @@ impl Plan {
         self.shape.is_placed().then(|| self.step("load", "members", Over::Members, context! {}))
     }
 
-    /// The steps that `method` needs after the texts and members. Steps with the same name are shared between methods.
-    pub(crate) fn relations(&self, method: Method) -> Result<Vec<Step>> {
+    /// The steps from the texts to the vocabulary, which all methods need.
+    pub(super) fn vocabulary(&self) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         if self.queries.needs_positions()? {
             let trials = self.methods.iter().map(|method| match method {
@@ -136,28 +144,64 @@ impl Plan {
             });
             steps.push(self.step("tokens", "positions", Over::Texts, context! { trials => trials.max() }));
         }
+        let mut longer = None;
+        for length in PIECES.into_iter().filter(|length| self.longest.is_none_or(|longest| longest > *length)) {
+            let step = self.step_into(&pieces_of(length), "tokens", "pieces", Over::Texts, context! { length, longer });
+            longer = step.creates.clone();
+            steps.push(step);
+        }
         steps.push(self.step("tokens", "counts", Over::TextsCoarsely, context! {}));
         steps.push(self.step("tokens", "vocabulary", Over::Texts, context! {}));
-        let method = self.in_effect(method);
+        Ok(steps)
+    }
+
+    /// The steps that `method` needs after the texts and members. Steps with the same name are shared between methods.
+    pub(crate) fn relations(&self, method: Method) -> Result<Vec<Step>> {
+        let (mut steps, method, JoinSettings { phi, top, .. }) =
+            (self.vocabulary()?, self.in_effect(method), &self.settings);
         let is_used = |wanted: Method| self.methods.iter().any(|method| self.in_effect(*method) == wanted);
         let hashed = self.methods.iter().any(is_seeded);
         let weights = context! { hashed, probed => is_used(Method::Baseline) };
         let weights = self.step("weights", "weights", Over::Texts, weights);
-        let prefix = context! { hashed, probed => is_used(Method::Exact), ..bounds(self.phi) };
-        let prefix = self.step("weights", "prefix", Over::Texts, prefix);
-        match (method, self.top) {
-            (Method::Baseline, _) => steps.push(weights.clone()),
-            (Method::Exact, None) => steps.push(prefix),
-            (Method::Exact, Some(top)) => steps.extend(self.heads(top.phi, PILOT, 0).into_iter().chain([prefix])),
-            (Method::Estimate { sample, seed }, _) => {
+        // The heads of a search for the nearest texts, and the prefix beside them, come from one pass over the tokens.
+        let near = match method {
+            Method::Sampled { sample, .. } if top.is_some() => top.map(|top| (top, sample)),
+            Method::Exact if top.is_some() => top.map(|top| (top, PILOT)),
+            _ => self.nearest,
+        };
+        let rare = near.map(|(top, Sample(size))| {
+            context! { df => 2 * u64::from(size), tokens => LEAST_HEADS, ..bounds(top.phi) }
+        });
+        let has_prefix = method == Method::Exact || lists_candidates(method) && top.is_none();
+        let probed = has_prefix && is_used(Method::Exact);
+        let entries = context! { has_prefix, probed, ranked => top.is_some(), hashed => hashed || rare.is_some(), rare, ..bounds(*phi) };
+        let relation =
+            near.filter(|_| !has_prefix).map_or("prefix".to_owned(), |(_, sample)| format!("heads_{}", sample.0));
+        if has_prefix || near.is_some() {
+            steps.push(self.step_into(&relation, "weights", "prefix", Over::Texts, entries));
+        }
+        match method {
+            Method::Baseline => steps.push(weights.clone()),
+            Method::Estimate { sample, seed } => {
                 steps.push(weights.clone());
-                steps.extend(self.sample("weights", "sums", "sample", &entries_of(method), sample, seed));
+                steps.extend(self.sample(["weights", "sums", &entries_of(method)], "sample", None, sample, seed));
             }
-            (Method::Sampled { sample, seed }, None) => {
-                steps.push(prefix);
-                steps.extend(self.sample("prefix", "prefix_sums", "drawn", &entries_of(method), sample, Some(seed)));
+            Method::Sampled { sample, seed } if has_prefix => {
+                let only = near.map(|_| "size <= 2e9");
+                steps.extend(self.sample(
+                    ["prefix", "prefix_sums", &entries_of(method)],
+                    "drawn",
+                    only,
+                    sample,
+                    Some(seed),
+                ));
             }
-            (Method::Sampled { sample, seed }, Some(top)) => steps.extend(self.heads(top.phi, sample, seed)),
+            Method::Sampled { .. } | Method::Exact => {}
+        }
+        if let Some((_, sample)) = near {
+            let (sums, drawn) = (format!("heads_{}_sums", sample.0), drawn_heads(sample, method.seed()));
+            let only = has_prefix.then_some("is_head = 1");
+            steps.extend(self.sample([&relation, &sums, &drawn], "drawn", only, sample, Some(method.seed())));
         }
         if self.shape.jobs.is_none() && lists_candidates(method) {
             steps.push(weights);
@@ -165,38 +209,50 @@ impl Plan {
         Ok(steps)
     }
 
-    /// A script has no driver to find the floors, so there the exact `--top` is the baseline.
-    fn in_effect(&self, method: Method) -> Method {
-        let lacks_floors = method == Method::Exact && self.top.is_some() && self.shape.jobs.is_none();
-        if lacks_floors { Method::Baseline } else { method }
+    /// Whether [`Self::scan`] could do this join.
+    pub(super) fn can_scan(&self) -> bool {
+        let JoinSettings { method, top, within_sources, .. } = self.settings;
+        method == Method::Exact && top.is_none() && self.nearest.is_none() && self.shape.sources == 2 && !within_sources
     }
 
-    /// The totals of the relation `entries`, and the sample that `file` draws from it.
-    fn sample(
-        &self,
-        entries: &str,
-        sums: &str,
-        file: &'static str,
-        relation: &str,
-        Sample(size): Sample,
-        seed: Option<u64>,
-    ) -> [Step; 2] {
-        let variables =
-            context! { entries => self.table(entries), sums => self.table(sums), S => size, seed => seed.map(spread) };
+    /// The steps that [`Self::scan`] needs after the vocabulary.
+    pub(super) fn probes(&self, few: u32) -> [Step; 2] {
+        let prefix = context! { few, has_prefix => true, ..bounds(self.settings.phi) };
+        let probes = context! { entries => self.table("prefix") };
         [
-            self.step_into(sums, "sample", "sums", Over::Members, variables.clone()),
-            self.step_into(relation, "sample", file, Over::Members, variables),
+            self.step("weights", "prefix", Over::TextsCoarsely, prefix),
+            self.step("weights", "probes", Over::Texts, probes),
         ]
     }
 
-    /// The steps that a sampled search for the nearest texts needs after the vocabulary.
-    pub(crate) fn heads(&self, phi: Phi, sample: Sample, seed: u64) -> [Step; 3] {
-        let heads = format!("heads_{}", sample.0);
-        let rare = context! { df => 2 * u64::from(sample.0), tokens => LEAST_HEADS };
-        let variables = context! { rare, hashed => true, ..bounds(phi) };
-        let [sums, drawn] =
-            self.sample(&heads, &format!("{heads}_sums"), "drawn", &drawn_heads(sample, seed), sample, Some(seed));
-        [self.step_into(&heads, "weights", "prefix", Over::Texts, variables), sums, drawn]
+    /// The query that finds the candidates for the texts of the source `few`.
+    pub(super) fn scan(&self, few: u32) -> Step {
+        let variables = context! { many => 1 - few, probes => self.table("probes") };
+        Step { title: "join", file: "scan", creates: None, over: Over::TextsCoarsely, variables }
+    }
+
+    /// A script has no driver to find the floors, so there the exact `--top` is the baseline.
+    fn in_effect(&self, method: Method) -> Method {
+        let lacks_floors = method == Method::Exact && self.settings.top.is_some() && self.shape.jobs.is_none();
+        if lacks_floors { Method::Baseline } else { method }
+    }
+
+    /// The totals of the relation `entries`, and the sample that `file` draws from it. With `only`, both take only the
+    /// entries that meet that condition.
+    fn sample(
+        &self,
+        [entries, sums, drawn]: [&str; 3],
+        file: &'static str,
+        only: Option<&str>,
+        Sample(size): Sample,
+        seed: Option<u64>,
+    ) -> [Step; 2] {
+        let tables = context! { entries => self.table(entries), sums => self.table(sums) };
+        let variables = context! { only, S => size, seed => seed.map(spread), ..tables };
+        [
+            self.step_into(sums, "sample", "sums", Over::Members, variables.clone()),
+            self.step_into(drawn, "sample", file, Over::Members, variables),
+        ]
     }
 
     pub(crate) fn floors(&self) -> Step {
@@ -208,14 +264,14 @@ impl Plan {
     pub(crate) fn search(&self, method: Method) -> Step {
         let method = self.in_effect(method);
         let drawn = matches!(method, Method::Sampled { .. }).then_some(&[(0, 1), (1, 0), (1, 1)][..]);
-        let file = match (method, self.top) {
+        let file = match (method, self.settings.top) {
             (Method::Sampled { sample, seed }, Some(top)) => return self.search_heads(top, sample, seed),
             (Method::Exact, Some(_)) => "nearest",
             (Method::Exact | Method::Sampled { .. }, None) => "candidates",
             (Method::Baseline | Method::Estimate { .. }, _) => "products",
         };
         let floors = (file == "nearest").then(|| self.table("floors"));
-        let step = self.query(file, &entries_of(method), self.top, drawn);
+        let step = self.query(file, &entries_of(method), self.settings.top, drawn);
         Step { variables: context! { floors, ..step.variables }, ..step }
     }
 
@@ -231,16 +287,17 @@ impl Plan {
 
     /// `drawn` lists which kinds of entry are joined, by whether each side was drawn into a sample.
     fn query(&self, file: &'static str, entries: &str, top: Option<Top>, drawn: Option<&[(u32, u32)]>) -> Step {
-        let sources = self.shape.sources;
-        let probing = if top.is_some_and(|top| top.probes == Probes::FirstSource) { 1 } else { sources };
-        let all = (0..probing).flat_map(|a| (0..sources).map(move |b| (a, b)));
-        let allowed = all.filter(|(a, b)| a != b || self.within_sources);
+        let lanes = if self.shape.sources > MOST_LANES { 1 } else { self.shape.sources };
+        let first_probes = top.is_some_and(|top| top.probes == Probes::FirstSource);
+        let all = (0..if first_probes { 1 } else { lanes }).flat_map(|a| (0..lanes).map(move |b| (a, b)));
+        let allowed = all.filter(|(a, b)| a != b || lanes == 1 || self.settings.within_sources);
         let sides: Vec<(u32, u32)> = match drawn {
             Some(drawn) => allowed.flat_map(|(a, b)| drawn.iter().map(move |(x, y)| (2 * a + x, 2 * b + y))).collect(),
             None => allowed.filter(|_| self.shape.is_placed()).collect(),
         };
-        let bounds = bounds(top.map_or(self.phi, |top| top.phi));
-        let variables = context! { sides, entries => self.table(entries), top => top.map(|top| top.k), ..bounds };
+        let bounds = bounds(top.map_or(self.settings.phi, |top| top.phi));
+        let variables =
+            context! { sides, first_probes, entries => self.table(entries), top => top.map(|top| top.k), ..bounds };
         Step { title: "join", file, creates: None, over: Over::Members, variables }
     }
 
@@ -268,6 +325,10 @@ pub(super) fn least_rests(phi: Phi) -> u32 {
 
 fn is_seeded(method: &Method) -> bool {
     matches!(method, Method::Sampled { .. } | Method::Estimate { seed: Some(_), .. })
+}
+
+fn pieces_of(length: usize) -> String {
+    format!("pieces_{length}")
 }
 
 fn drawn_heads(Sample(size): Sample, seed: u64) -> String {
@@ -302,6 +363,6 @@ fn entries_of(method: Method) -> String {
 }
 
 /// Maps a seed into the hash's range, so that neighbouring seeds end up far apart.
-fn spread(seed: u64) -> u64 {
+pub(super) fn spread(seed: u64) -> u64 {
     (seed.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) % PRIME
 }

@@ -72,7 +72,7 @@ impl<'a> Remote<'a> {
         if tables.iter().any(|table| table.layout.key.is_empty()) {
             return Err(unsupported("--in-database on a table with no key", "Name one with --id"));
         }
-        let workspace = job.place.open(monitor)?;
+        let workspace = job.place.open(monitor)?.ok_or_else(|| Error::usage("--in-database needs a database"))?;
         let sources =
             copy::describe(workspace.dialect(), tables.iter().map(|table| (table.source, &table.name, &table.layout)));
         let layouts = tables.into_iter().map(crate::source::OpenTable::into_layout).collect();
@@ -115,6 +115,8 @@ impl<'a> Remote<'a> {
             summary.rows_without_block += number::<u64>(cells[4])?;
             Ok(())
         })?;
+        let longest = self.count("COALESCE(MAX(places), 1)", "texts")?;
+        self.engine.plan.set_longest(longest as usize + job.join.tokens.padding()[1].len());
         self.engine.prepare(self.job.join.method)?;
         self.engine.build(&self.engine.plan.pairs(self.job.join.method), None)?;
         self.engine.build(&self.engine.plan.step("join", "partners", Over::Members, context! {}), None)?;

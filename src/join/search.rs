@@ -15,6 +15,9 @@ use crate::rules::Pairing;
 use crate::source::Corpus;
 use crate::text::{Vectors, round9};
 
+/// A source has few members only if the other has so many times as many.
+const FEW: usize = 10;
+
 /// Two members with `left <= right`. A member pairs with itself when its own rows may pair.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct MemberPair {
@@ -37,7 +40,7 @@ impl MemberPair {
 #[derive(Debug, Default)]
 pub(crate) struct Found {
     pub pairs: Vec<MemberPair>,
-    /// The pairs of different texts that the database returned.
+    /// The pairs of different texts that the search has checked.
     pub candidates: u64,
 }
 
@@ -59,7 +62,7 @@ impl Found {
     }
 }
 
-/// The database lists a partner once for each token that admits it. This remembers whose partner each member last was.
+/// A search lists a partner once for each token that admits it. This remembers whose partner each member last was.
 pub(super) struct Repeats(Vec<MemberId>);
 
 impl Repeats {
@@ -69,8 +72,12 @@ impl Repeats {
 
     /// Returns the partners that have not yet been listed for `member`.
     pub(super) fn skip(&mut self, member: MemberId, partners: &[u32]) -> impl Iterator<Item = MemberId> {
-        let partners = partners.iter().copied().map(MemberId);
-        partners.filter(move |partner| std::mem::replace(&mut self.0[*partner], member) != member)
+        partners.iter().copied().map(MemberId).filter(move |partner| self.is_new(member, *partner))
+    }
+
+    /// Whether this is the first time that `partner` is listed for `member`.
+    pub(super) fn is_new(&mut self, member: MemberId, partner: MemberId) -> bool {
+        std::mem::replace(&mut self.0[partner], member) != member
     }
 }
 
@@ -105,6 +112,23 @@ impl<'a> Search<'a> {
         Ok(Found::merge([found, self.equal_texts(stride)]))
     }
 
+    /// The smaller of two sources, if it has so few members that going once through the tokens of the other is less work
+    /// than weighing them.
+    pub(super) fn few(&self) -> Option<u32> {
+        let Self { corpus, vectors, settings, .. } = self;
+        let of_first = corpus.members.iter().filter(|member| member.source == 0).count();
+        let of_second = corpus.members.len() - of_first;
+        if of_first.min(of_second) * FEW > of_first.max(of_second) {
+            return None;
+        }
+        let few = u32::from(of_second < of_first);
+        let entries =
+            corpus.members.iter().filter(|member| member.source == few).flat_map(|member| vectors.entries(member.text));
+        let met: usize =
+            entries.filter(|entry| entry.rest >= settings.phi.bound_squared()).map(|entry| entry.df as usize).sum();
+        (met <= vectors.occurrences()).then_some(few)
+    }
+
     /// Estimates the share of the exact join's row pairs that a sampled join found. It runs the exact join for a fixed
     /// number of members only, which keeps the work linear in the rows.
     pub(crate) fn estimate_recall(&self, engine: &mut Engine, method: Method, found: &Found) -> Result<f64> {
@@ -126,18 +150,23 @@ impl<'a> Search<'a> {
         super::row_pairs::count(&self.corpus.rows_of_member, pairs.into_iter().map(MemberPair::ends))
     }
 
-    fn check(&self, engine: &mut Engine, step: &Step, stride: u32) -> Result<Found> {
-        let least = self.settings.phi.least_cosine();
+    /// Checks the candidates that a query lists.
+    pub(super) fn check(&self, engine: &mut Engine, step: &Step, stride: u32) -> Result<Found> {
+        let (least, bound) = (self.settings.phi.least_cosine(), self.settings.phi.bound_squared());
         let passed = AtomicU64::new(0);
         let start = || (Found::default(), self.vectors.probe(), Repeats::new(self.corpus));
         let states = engine.query(step, stride, start, |connection, sql, (found, probe, repeats)| {
+            let (mut last, mut entries) = (None, Vec::new());
             connection.lists(sql, |member, partners| {
                 let member = MemberId(member);
                 let (text, before) = (self.corpus.text_of(member), found.pairs.len());
+                if !partners.is_empty() && last.replace(member) != Some(member) {
+                    entries = self.vectors.entries(text);
+                }
                 for partner in repeats.skip(member, partners) {
                     let other = self.corpus.text_of(partner);
-                    if other != text {
-                        found.candidates += 1;
+                    found.candidates += u64::from(other != text);
+                    if other != text && self.vectors.may_reach(&entries, other, 1.0, bound) {
                         let cosine = probe.cosine(text, other);
                         if cosine >= least {
                             found.pairs.push(MemberPair::new(member, partner, cosine));

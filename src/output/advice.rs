@@ -3,7 +3,6 @@
 use indicatif::HumanCount;
 
 use crate::eval::{Measured, MistakeKind};
-use crate::job::Method;
 use crate::join::Compared;
 
 /// The worst few mistakes of each kind.
@@ -34,22 +33,21 @@ pub(crate) fn recommendation(comparison: &Compared) -> (String, String) {
             comparison.stride
         ));
     }
-    let (exact, best) = (&comparison.trials[0], comparison.recommended());
-    let method = match best.method {
-        Method::Sampled { sample, .. } => {
-            let (share, seconds) = (100.0 * best.recall, best.seconds);
-            lines.push(format!(
-                "Sampling finds {share:.1}% of the pairs in {seconds:.1} s, against {:.1} s. Recommended:",
-                exact.seconds
-            ));
-            format!("--sample {}", sample.0)
+    if let Some(seconds) = comparison.seconds_in_memory {
+        lines.push(format!(
+            "The times above are of SQL. Without --method and --sample, these rows are joined exactly in memory, in {seconds:.1} s."
+        ));
+    }
+    let mut flags = Vec::from_iter(comparison.phi.map(|phi| format!("--phi {phi}")));
+    lines.push(match (comparison.paying_sample(), comparison.trials.first()) {
+        (Some(best), Some(exact)) => {
+            flags.extend(best.method.sample().map(|sample| format!("--sample {}", sample.0)));
+            let (share, seconds, exact) = (100.0 * best.recall, best.seconds, exact.seconds);
+            format!("Sampling finds {share:.1}% of the pairs in {seconds:.1} s, against {exact:.1} s. Recommended:")
         }
-        _ => {
-            lines.push("No sample is clearly quicker than the exact join at a recall of 0.95. Recommended:".to_owned());
-            "--method exact".to_owned()
-        }
-    };
-    let phi =
-        Some(comparison.summary.phi).filter(|phi| *phi > 0.0).map_or_else(String::new, |phi| format!("--phi {phi} "));
-    (lines.join("\n"), format!("{phi}{method}"))
+        (_, None) => "Nothing was measured within --budget. The exact join is the default:".to_owned(),
+        _ => "No sample that was tried is clearly quicker than the exact join at a recall of 0.95. Recommended:"
+            .to_owned(),
+    });
+    (lines.join("\n"), flags.join(" "))
 }

@@ -3,7 +3,7 @@
 use super::{Dataset, Scope};
 use crate::error::Result;
 use crate::job::{Job, Phi, Probes, Top};
-use crate::join::{MemberPair, Search, SqlJoin};
+use crate::join::{Joiner, MemberPair, Search};
 use crate::monitor::Monitor;
 use crate::rules::Rules;
 use crate::summary::Summary;
@@ -29,14 +29,14 @@ impl CandidateSource for GivenPairs {
     }
 }
 
-/// The SQL join of all rows. Its scratch tables are dropped as soon as it has given its pairs.
-pub(crate) struct SqlCandidates(Option<SqlJoin>);
+/// The join of all rows. Any scratch tables are dropped as soon as it has given its pairs.
+pub(crate) struct JoinCandidates(Option<Joiner>);
 
-impl SqlCandidates {
-    /// Reads the sources, and has the work database weigh their texts.
+impl JoinCandidates {
+    /// Reads the sources, and weighs their texts.
     pub(crate) fn open<'a>(job: &'a Job, monitor: &'a Monitor) -> Result<(Dataset<'a>, Self)> {
         let mut rules = Rules::read(job, monitor)?;
-        let (mut join, mut rows, corpus) = SqlJoin::load(job, &[job.join.method], monitor)?;
+        let (mut join, mut rows, corpus) = Joiner::load(job, &[job.join.method], monitor)?;
         rules.apply_to(&mut rows, monitor);
         let dataset = Dataset::new(job, (rules, rows, corpus), monitor, |rows, corpus| {
             Ok((join.weigh(rows, corpus, &job.join, monitor)?, Summary::of(rows, corpus, &job.join, join.place())))
@@ -45,7 +45,7 @@ impl SqlCandidates {
     }
 }
 
-impl CandidateSource for SqlCandidates {
+impl CandidateSource for JoinCandidates {
     fn pairs(&mut self, dataset: &mut Dataset, _: &Scope) -> Result<Vec<MemberPair>> {
         let Some(join) = self.0.take() else { return Ok(Vec::new()) };
         let (settings, exclusive) = (&dataset.job.join, dataset.records.keys_of_members());

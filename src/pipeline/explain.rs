@@ -12,7 +12,7 @@ use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::rules::{Obstacle, Pairing};
 use crate::score::Part;
 use crate::source::Rows;
-use crate::text::{Synonym, fingerprint, normalise, round9};
+use crate::text::{Synonym, normalise, round9};
 
 /// The two rows, as `[NAME:]ID`.
 pub(crate) struct Question<'a>(pub [&'a str; 2]);
@@ -187,20 +187,15 @@ impl Case<'_> {
     }
 
     fn shared_tokens(&self) -> Option<Vec<SharedToken>> {
-        let Dataset { rows, corpus, vectors, job, .. } = self.dataset;
+        let Dataset { rows, corpus, vectors, .. } = self.dataset;
         let [left, right] = self.pair.map(|row| Some(corpus.text_of(rows.rows[row].member?)));
         let (left, right) = (left?, right?);
-        let [before, after] = job.join.tokens.padding();
-        let mut spellings = FxHashMap::default();
-        job.join.tokens.cut(&format!("{before}{}{after}", corpus.texts[left]), |token| {
-            spellings.insert(fingerprint(token), token.to_owned());
-        });
         let others: FxHashMap<u32, f64> = vectors.entries(right).iter().map(|own| (own.token, own.weight)).collect();
         let share = |entry: crate::text::Entry| {
             Some(SharedToken {
                 right_weight: round9(*others.get(&entry.token)?),
                 left_weight: round9(entry.weight),
-                token: spellings.remove(&entry.fingerprint)?,
+                token: vectors.vocabulary[entry.token as usize].spelling.to_string(),
                 df: entry.df.max(1),
             })
         };

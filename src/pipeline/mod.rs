@@ -19,7 +19,7 @@ mod scored;
 mod shared_values;
 mod summary;
 
-pub(crate) use candidates::{CandidateSource, GivenPairs, SqlCandidates};
+pub(crate) use candidates::{CandidateSource, GivenPairs, JoinCandidates};
 pub(crate) use dataset::Dataset;
 pub use explain::Explanation;
 pub(crate) use explain::Question;
@@ -31,9 +31,9 @@ use crate::error::Result;
 use crate::job::Job;
 use crate::monitor::Monitor;
 
-/// Reads all rows, finds their candidates by the SQL join, fits a model and scores them.
+/// Reads all rows, finds their candidates by the join, fits a model and scores them.
 pub(crate) fn score_all<'a>(job: &'a Job, monitor: &'a Monitor) -> Result<Scored<'a>> {
-    let (dataset, mut candidates) = SqlCandidates::open(job, monitor)?;
+    let (dataset, mut candidates) = JoinCandidates::open(job, monitor)?;
     score(dataset, Scope::All, &mut candidates, None)
 }
 
@@ -44,7 +44,7 @@ pub(crate) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
 
 /// Runs the job, and explains what became of two of its rows.
 pub(crate) fn explain(job: &Job, question: &Question, monitor: &Monitor) -> Result<Explanation> {
-    let (dataset, mut candidates) = SqlCandidates::open(job, monitor)?;
+    let (dataset, mut candidates) = JoinCandidates::open(job, monitor)?;
     let pair = question.find(&dataset.rows)?;
     Explanation::new(&score(dataset, Scope::All, &mut candidates, None)?, pair)
 }

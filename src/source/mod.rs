@@ -26,6 +26,8 @@ pub(crate) use parquet::hide_caught_panics;
 pub(crate) use sheet::Sheet;
 pub(crate) use table::{OpenTable, key_column};
 
+use self::table::Shared;
+use crate::db::{Connection, Url};
 use crate::error::{Error, Result};
 use crate::ids::{Id, MemberId, RowId};
 use crate::job::Job;
@@ -84,19 +86,32 @@ pub(crate) enum Opened<'a> {
 
 impl<'a> Opened<'a> {
     pub(crate) fn all(sources: &'a [Source], wanted: &Wanted, monitor: &Monitor) -> Result<Vec<Self>> {
-        let opened: Vec<Self> =
-            sources.iter().map(|source| Self::open(source, wanted, monitor)).collect::<Result<_>>()?;
+        let mut connections = Vec::new();
+        let opened: Vec<Self> = sources
+            .iter()
+            .map(|source| Self::open(source, wanted, &mut connections, monitor))
+            .collect::<Result<_>>()?;
         wanted.check_rule_columns(opened.iter().map(Self::layout))?;
         Ok(opened)
     }
 
-    fn open(source: &'a Source, wanted: &Wanted, monitor: &Monitor) -> Result<Self> {
+    fn open(
+        source: &'a Source,
+        wanted: &Wanted,
+        connections: &mut Vec<(&'a Url, Shared)>,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         let sheet = match &source.location {
             Location::File(file) => Sheet::read(file, monitor)?,
             Location::Memory { columns, rows } => Sheet::of_memory(&source.name, columns, rows)?,
             Location::Table { url, name } => {
                 let url = url.as_ref().ok_or_else(|| Error::usage(format!("the table {name} needs --url")))?;
-                return OpenTable::open(source, url, &parse_table_name(name)?, wanted, monitor).map(Self::Table);
+                let name = parse_table_name(name)?;
+                let place = connections.iter().position(|(other, _)| *other == url).unwrap_or(connections.len());
+                if place == connections.len() {
+                    connections.push((url, Shared::new(Connection::open(url, monitor)?.into())));
+                }
+                return OpenTable::open(source, &connections[place].1, &name, wanted, monitor).map(Self::Table);
             }
         };
         let layout = Layout::new(source, &sheet.columns_for(source, wanted), wanted)

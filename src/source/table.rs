@@ -1,5 +1,8 @@
 //! Reads a table or view, and the table of its attributes.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 
 use super::limits::Excess;
@@ -15,8 +18,16 @@ pub(crate) struct OpenTable<'a> {
     pub source: &'a Source,
     pub name: TableName,
     pub layout: Layout,
-    connection: Box<Connection>,
+    connection: Shared,
     select_attributes: Option<String>,
+}
+
+/// The tables of one database are read through one connection, or many sources would use up the server's.
+pub(super) type Shared = Rc<RefCell<Connection>>;
+
+/// Closes the connection if no other table still needs it.
+fn release(connection: Shared) {
+    Rc::into_inner(connection).into_iter().for_each(|connection| connection.into_inner().close());
 }
 
 type Attributes = FxHashMap<String, Vec<Attribute>>;
@@ -24,12 +35,12 @@ type Attributes = FxHashMap<String, Vec<Attribute>>;
 impl<'a> OpenTable<'a> {
     pub(super) fn open(
         source: &'a Source,
-        url: &Url,
+        shared: &Shared,
         name: &TableName,
         wanted: &Wanted,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let mut connection = Connection::open(url, monitor)?;
+        let mut connection = shared.borrow_mut();
         let table = connection.existing_table(name)?;
         let layout = Layout::new(source, &table.columns, wanted)?;
         if let Some(filter) = &source.filter {
@@ -44,14 +55,14 @@ impl<'a> OpenTable<'a> {
         let select_attributes = (source.attribute_table.as_ref())
             .map(|attributes| select_attributes(&mut connection, attributes, &layout))
             .transpose()?;
-        Ok(Self { source, name: table.name, layout, connection: Box::new(connection), select_attributes })
+        Ok(Self { source, name: table.name, layout, connection: shared.clone(), select_attributes })
     }
 
-    pub(super) fn read(mut self, position: u32) -> Result<Vec<Row>> {
+    pub(super) fn read(self, position: u32) -> Result<Vec<Row>> {
         let cells: Vec<Selected> = self.layout.columns.iter().map(Selected::Column).collect();
-        let select = self.connection.dialect().select(&self.name, &cells, self.source.filter.as_deref());
+        let select = self.connection.borrow().dialect().select(&self.name, &cells, self.source.filter.as_deref());
         let mut rows = Vec::new();
-        let read = self.connection.in_snapshot(|connection| {
+        let read = self.connection.borrow_mut().in_snapshot(|connection| {
             connection.read(&select, &[], |cells| {
                 rows.push(self.layout.row(position, rows.len() + 1, cells)?);
                 Ok(())
@@ -63,14 +74,14 @@ impl<'a> OpenTable<'a> {
     }
 
     /// Completes rows that SQL has copied from the table.
-    pub(crate) fn adopt(mut self, rows: Vec<Row>) -> Result<Vec<Row>> {
-        let attributes = read_attributes(&mut self.connection, self.select_attributes.as_deref())?;
+    pub(crate) fn adopt(self, rows: Vec<Row>) -> Result<Vec<Row>> {
+        let attributes = read_attributes(&mut self.connection.borrow_mut(), self.select_attributes.as_deref())?;
         self.finish(rows, attributes)
     }
 
     /// Keeps only the layout, for a table whose rows the driver does not read.
     pub(crate) fn into_layout(self) -> Layout {
-        self.connection.close();
+        release(self.connection);
         self.layout
     }
 
@@ -80,7 +91,7 @@ impl<'a> OpenTable<'a> {
     }
 
     fn finish(self, mut rows: Vec<Row>, mut attributes: Attributes) -> Result<Vec<Row>> {
-        self.connection.close();
+        release(self.connection);
         let limits = &self.source.limits;
         for row in rows.iter_mut().filter(|row| !row.is_oversized) {
             if let Some(mut more) = attributes.remove(&*row.id) {

@@ -46,13 +46,13 @@ pub struct Spec {
     pub q: Option<u8>,
     /// With several sources, also joins each with itself.
     pub dedupe: bool,
-    /// The database that runs the SQL. Default: the one that has the tables, else the embedded SQLite.
+    /// The database that runs the SQL. Default: the one that has the tables. Other rows are joined in memory.
     pub work_url: Option<Url>,
     /// The schema for the scratch tables.
     pub work_schema: Option<String>,
     /// Normalises the texts in SQL too.
     pub in_database: bool,
-    /// How many connections work at once. Default: 2 on a server, and one for each core in SQLite.
+    /// How many connections or threads join at once. Default: 2 on a server, and else one for each core.
     pub jobs: Option<u16>,
     /// Refuses a job with more pairs. Default: 100 million.
     pub max_pairs: Option<u64>,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::index::{Index, Postings};
+use super::index::Index;
 use super::manifest::Manifest;
 use super::neighbours::Neighbours;
 use crate::choice::Choice;
@@ -17,7 +17,7 @@ use crate::rules::Rules;
 use crate::score::StoredModel;
 use crate::source::{Corpus, Rows};
 use crate::summary::Summary;
-use crate::text::Vectors;
+use crate::text::{TokenIndex, Vectors};
 
 /// Refuses a job whose scorer cannot work from what is stored.
 pub(super) fn check_scorer(job: &Job) -> Result<()> {
@@ -49,9 +49,9 @@ pub(super) struct IndexCandidates {
     pub text_numbers: Vec<TextNumber>,
     pub index: Index,
     /// The postings of the texts that the stored index lacks.
-    pub new_postings: Postings,
+    pub new_postings: TokenIndex,
     /// The stored and the new postings. A few hundred texts already have tokens in most buckets, so all are read.
-    postings: Postings,
+    postings: TokenIndex,
     /// For each member, whether its pairs have been given.
     is_joined: Vec<bool>,
 }
@@ -67,7 +67,7 @@ impl IndexCandidates {
         monitor: &'a Monitor,
     ) -> Result<(Dataset<'a>, Self)> {
         check_scorer(job)?;
-        let (corpus, mut postings) = (Corpus::number(&mut rows.rows), Postings::default());
+        let (corpus, mut postings) = (Corpus::number(&mut rows.rows), TokenIndex::default());
         let dataset = Dataset::new(job, (rules, rows, corpus), monitor, |rows, corpus| {
             let (vectors, (summary, stored)) = rayon::join(
                 || Vectors::new(&corpus.texts, job.join.tokens),
@@ -96,6 +96,7 @@ impl IndexCandidates {
         let text_numbers = texts.zip(&known).map(number).collect();
         let new_postings = index.post(vectors, &unnumbered);
         postings.extend(&new_postings);
+        postings.sort();
 
         let is_joined = vec![false; corpus.members.len()];
         Ok((dataset, Self { text_numbers, index, new_postings, postings, is_joined }))

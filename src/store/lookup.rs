@@ -1,6 +1,5 @@
 //! `textjoin lookup`: the stored rows that a text would match.
 
-use super::index::likeliest;
 use super::manifest::Manifest;
 use super::{Reader, indexed, name_index, rows};
 use crate::cluster::Merging;
@@ -15,7 +14,7 @@ use crate::rules::Rules;
 use crate::source::{Corpus, Member, Row, Rows, Wanted};
 use crate::spec::RowLimits;
 use crate::summary::Summary;
-use crate::text::{Vectors, normalise};
+use crate::text::{Vectors, likeliest, normalise};
 
 /// For each text, the rows of this many stored texts are scored, plus this many for each match that is wanted.
 const SHORTLIST: (usize, usize) = (30, 4);
@@ -88,12 +87,15 @@ fn look_up(
     let (tokens, index) = (job.join.tokens, &manifest.index);
     let mut normalised: Vec<Box<str>> = texts.iter().map(|text| normalise(text).into()).collect();
     let asked = index.weigh(tables, Vectors::new(&normalised, tokens))?;
-    let postings = index.postings(tables, asked.vocabulary.iter().map(|(token, _)| *token))?;
+    let postings = index.postings(tables, asked.vocabulary.iter().map(|token| token.fingerprint))?;
     let mut slots = index.slots();
     let shortlist = |text: TextId| {
         let entries = if normalised[text].is_empty() { Vec::new() } else { asked.entries(text) };
-        let mut hits = index.search(&entries, &postings, &mut slots);
-        likeliest(&mut hits, SHORTLIST.0 + SHORTLIST.1 * options.top as usize).iter().map(|hit| hit.number).collect()
+        let mut hits = index.overlaps(&entries, &postings, &mut slots);
+        likeliest(&mut hits, SHORTLIST.0 + SHORTLIST.1 * options.top as usize)
+            .iter()
+            .map(|hit| TextNumber(hit.id))
+            .collect()
     };
     let mut shortlists: Vec<Vec<TextNumber>> = TextId::below(texts.len()).map(shortlist).collect();
     let rules = Rules::read(&job, monitor)?.for_bare_texts();

@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::index::{Hit, Index, Postings, likeliest};
+use super::index::Index;
 use crate::groups::Groups;
 use crate::ids::{Id, MemberId, TextNumber};
 use crate::job::{Phi, Top};
-use crate::join::{MemberPair, affordable};
+use crate::join::MemberPair;
 use crate::pipeline::Dataset;
 use crate::rules::Pairing;
-use crate::text::{Probe, round9};
+use crate::text::{Hit, Probe, TokenIndex, likeliest, round9};
 
 /// For each nearest text that is wanted, this many exact cosines are computed.
 const SHORTLIST: usize = 16;
@@ -17,7 +17,7 @@ const SHORTLIST: usize = 16;
 pub(super) struct Neighbours<'a> {
     dataset: &'a Dataset<'a>,
     index: &'a Index,
-    postings: &'a Postings,
+    postings: &'a TokenIndex,
     /// For each stored text, the current members that have it.
     members: Groups<TextNumber, MemberId>,
     pairing: Pairing<'a>,
@@ -37,7 +37,7 @@ impl<'a> Neighbours<'a> {
         exclusive: &'a Groups<MemberId, u32>,
         text_numbers: &[TextNumber],
         index: &'a Index,
-        postings: &'a Postings,
+        postings: &'a TokenIndex,
     ) -> Self {
         let (corpus, settings) = (&dataset.corpus, &dataset.job.join);
         let pairing = Pairing::new(corpus, settings, Some(exclusive));
@@ -52,7 +52,7 @@ impl<'a> Neighbours<'a> {
             exclusive,
             all_may_pair: pairing.allows_all(),
             phi: settings.top.is_none().then_some(settings.phi),
-            nearest: settings.top.or_else(|| Some(affordable(corpus, settings.adds_nearest?).0)),
+            nearest: settings.top.or_else(|| Some(settings.added_nearest(corpus.members.len())?.0)),
         }
     }
 
@@ -78,25 +78,34 @@ impl<'a> Neighbours<'a> {
             self.members.get(number).iter().copied().filter(|other| self.pairing.allows(member, *other))
         };
         let mut pairs: Vec<MemberPair> = partners(number).map(|other| MemberPair::new(member, other, 1.0)).collect();
-        let mut hits = self.index.search(&vectors.entries(text), self.postings, slots);
-        hits.retain(|other| other.number != number && (self.all_may_pair || partners(other.number).next().is_some()));
+        let is_partner = |other: TextNumber| other != number && (self.all_may_pair || partners(other).next().is_some());
         // The index still lists texts whose rows are gone, and those have no member.
-        let mut cosine = |hit: &Hit| {
-            self.members.get(hit.number).first().map_or(0.0, |other| probe.cosine(text, corpus.text_of(*other)))
-        };
+        let text_of = |number: TextNumber| self.members.get(number).first().map(|other| corpus.text_of(*other));
+        let mut cosine = |number| text_of(number).map_or(0.0, |other| probe.cosine(text, other));
+        let entries = vectors.entries(text);
         if let Some(phi) = self.phi {
-            let found = hits.iter().filter(|hit| hit.may_reach_phi).map(|hit| (hit.number, cosine(hit)));
+            let (bound, mut reaching) = (phi.bound_squared(), Vec::new());
+            self.postings.walk(&entries, bound, None, |id, tail, rest| {
+                let other = Some(TextNumber(id)).filter(|other| *other <= self.index.last_text_number);
+                let may_reach = |other| text_of(other).is_some_and(|other| vectors.may_reach(tail, other, rest, bound));
+                reaching.extend(other.filter(|other| may_reach(*other) && is_partner(*other)));
+                bound
+            });
+            reaching.sort_unstable();
+            reaching.dedup();
+            let found = reaching.into_iter().map(|other| (other, cosine(other)));
             for (other, cosine) in found.filter(|(_, cosine)| *cosine >= phi.least_cosine()) {
                 pairs.extend(partners(other).map(|other| MemberPair::new(member, other, cosine)));
             }
         }
         if let Some(top) = self.nearest {
+            let mut hits = self.index.overlaps(&entries, self.postings, slots);
             let rivals = |number| partners(number).filter(|other| !self.pairing.excludes(member, *other));
-            if !self.exclusive.get(member).is_empty() {
-                hits.retain(|hit| rivals(hit.number).next().is_some());
-            }
-            let shortlist = likeliest(&mut hits, SHORTLIST.saturating_mul(top.k as usize)).iter();
-            let mut ranked: Vec<(f64, TextNumber)> = shortlist.map(|hit| (round9(cosine(hit)), hit.number)).collect();
+            let has_keys = !self.exclusive.get(member).is_empty();
+            let number_of = |hit: &Hit| TextNumber(hit.id);
+            hits.retain(|hit| is_partner(number_of(hit)) && (!has_keys || rivals(number_of(hit)).next().is_some()));
+            let shortlist = likeliest(&mut hits, SHORTLIST.saturating_mul(top.k as usize)).iter().map(number_of);
+            let mut ranked: Vec<(f64, TextNumber)> = shortlist.map(|other| (round9(cosine(other)), other)).collect();
             ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
             for (cosine, other) in
                 ranked.into_iter().take(top.k as usize).filter(|best| best.0 >= top.phi.least_cosine())

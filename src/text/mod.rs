@@ -1,12 +1,14 @@
-//! Normalises texts, cuts them into tokens, and weighs those by tf-idf.
+//! Normalises texts, cuts them into tokens, weighs those by tf-idf, and indexes them.
 
 mod normalise;
 mod synonyms;
+mod token_index;
 mod tokens;
 mod vectors;
 
 pub(crate) use normalise::{agreement_key, fold, is_unspaced, is_word_part, normalise};
 pub(crate) use synonyms::{Synonym, Synonyms};
+pub(crate) use token_index::{Hit, TokenIndex, likeliest};
 pub(crate) use tokens::Tokens;
 pub(crate) use vectors::{Entry, Probe, Vectors, round9};
 

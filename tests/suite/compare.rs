@@ -56,6 +56,16 @@ fn past_the_budget_the_figures_are_against_a_probe() {
     assert_figures(&lines, "sampled", "100000", &exact, &exact);
 }
 
+/// The paper's baseline needs hours for these rows, so no machine finishes it within the budget.
+#[test]
+fn the_methods_that_the_budget_leaves_out_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.load("names", &Table::of_names((0..30_000).map(|number| format!("Holdings Limited {number}"))));
+    let outcome = sandbox.textjoin("compare names.csv --sample 2 --baseline --budget 1");
+    assert!(!outcome.column("method").contains(&"baseline".to_owned()), "{outcome}");
+    assert!(outcome.stderr().contains("were skipped") && outcome.stderr().contains("baseline. Raise it"), "{outcome}");
+}
+
 #[test]
 fn each_sample_size_gets_its_lines_and_a_command_is_recommended() {
     let table = Table::messy(1);

@@ -173,7 +173,7 @@ fn a_standby_is_a_source() {
     assert_eq!(server.ask("SELECT pg_is_in_recovery()").unwrap(), "t");
     let outcome = Sandbox::new().textjoin(&format!("join names --url {}", server.url()));
     assert_joined(&outcome);
-    assert!(outcome.stderr().contains("embedded SQLite"), "{outcome}");
+    assert!(outcome.stderr().contains("the join runs in memory"), "{outcome}");
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod errors;
 mod eval;
 mod explain;
 mod files;
+mod in_memory;
 mod incremental;
 mod init;
 mod into;

@@ -62,7 +62,7 @@ proptest! {
     #[test]
     fn baseline_and_exact_are_the_definition(job in job()) {
         let expected = job.join.exact(&job.sources());
-        for flags in ["--method baseline", "--method exact"] {
+        for flags in ["--method baseline", "--method exact", ""] {
             assert_same_pairs(&job.run(flags), &expected, flags);
         }
     }
@@ -74,13 +74,17 @@ proptest! {
         let pairs = job.join.exact(&job.sources());
         prop_assume!(!pairs.is_empty());
         job.join.phi = choice.get(&pairs).cosine.min(1.0);
-        assert_same_pairs(&job.run(""), &job.join.exact(&job.sources()), "on phi");
+        for flags in ["--method exact", ""] {
+            assert_same_pairs(&job.run(flags), &job.join.exact(&job.sources()), flags);
+        }
     }
 
     #[test]
     fn the_floors_lose_none_of_the_nearest(mut job in job(), k in 1..4_usize, has_phi: bool) {
         job.join.phi = if has_phi { job.join.phi } else { 0.0 };
-        assert_same_pairs(&job.run(&format!("--top {k}")), &job.join.nearest(&job.sources(), k), "top");
+        for flags in [format!("--top {k} --method exact"), format!("--top {k}")] {
+            assert_same_pairs(&job.run(&flags), &job.join.nearest(&job.sources(), k), &flags);
+        }
     }
 
     #[test]

@@ -183,7 +183,7 @@ fn a_dry_run_only_reads(db: &Database) {
     assert!(outcome.stderr().contains("SELECT") && !outcome.stderr().contains("CREATE"), "{outcome}");
 }
 
-fn a_reader_gets_the_embedded_sqlite_and_the_documented_grants_are_enough(db: &Database) {
+fn a_reader_joins_in_memory_and_the_documented_grants_are_enough(db: &Database) {
     let table = Table::messy(1);
     db.load("names", &table);
     if db.engine == Engine::Sqlite {
@@ -195,7 +195,7 @@ fn a_reader_gets_the_embedded_sqlite_and_the_documented_grants_are_enough(db: &D
     let join = |flags: &str| db.sandbox.textjoin(&format!("join names --on name --url '{}' {flags}", reader.url));
     let fallen_back = join("");
     assert_same_pairs(&fallen_back.pairs(), &expected, "reader");
-    assert!(fallen_back.stderr().contains("cannot create tables") && fallen_back.stderr().contains("embedded SQLite"));
+    assert!(fallen_back.stderr().contains("cannot create tables") && fallen_back.stderr().contains("in memory"));
     assert!(!join("--work-url sqlite:").stderr().contains("warning"));
     join("--in-database").fails(FAILED, &["cannot create tables", "--work-schema"]);
 
@@ -212,7 +212,7 @@ fn a_reader_gets_the_embedded_sqlite_and_the_documented_grants_are_enough(db: &D
     for flags in ["", "--in-database", "--sample 1000"] {
         let placed = join(&format!("{in_schema} {flags}"));
         assert_same_pairs(&placed.pairs(), &expected, flags);
-        assert!(!placed.stderr().contains("embedded"), "{placed}");
+        assert!(!placed.stderr().contains("cannot create"), "{placed}");
         assert_eq!(placed.stderr().contains("binary log"), db.engine == Engine::MySql, "{placed}");
     }
     let left = format!("SELECT 'left' FROM information_schema.tables WHERE table_schema = '{} w.s'", db.name);
@@ -226,7 +226,7 @@ on_every_database!(
     the_timeout_bounds_the_job,
     a_join_past_the_limit_is_refused_with_ways_that_fit,
     a_dry_run_only_reads,
-    a_reader_gets_the_embedded_sqlite_and_the_documented_grants_are_enough,
+    a_reader_joins_in_memory_and_the_documented_grants_are_enough,
 );
 on_every_server!(a_killed_connection_is_a_clear_error);
 
@@ -247,6 +247,7 @@ fn no_room_for_the_scratch_tables_is_a_clear_error() {
     let sandbox = Sandbox::new();
     sandbox.load("names", &holdings(20_000));
     // With the signal ignored, a write past the cap on a file's size fails as one to a full disk does.
-    let line = format!("trap '' XFSZ; ulimit -f 200; exec '{}' join names.csv", env!("CARGO_BIN_EXE_textjoin"));
+    let line =
+        format!("trap '' XFSZ; ulimit -f 200; exec '{}' join names.csv --method exact", env!("CARGO_BIN_EXE_textjoin"));
     crate::harness::Outcome::of(sandbox.command("bash").args(["-c", &line])).fails(FAILED, &["no room", "TMPDIR"]);
 }

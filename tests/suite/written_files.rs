@@ -60,7 +60,7 @@ fn quiet_shows_errors_and_a_failed_job_writes_no_summary() {
     assert_eq!(sandbox.textjoin("compare names.csv --quiet").stderr(), "");
     sandbox.write("textjoin.yaml", "sources: [{file: names.csv}]\nquiet: true");
     assert_eq!(sandbox.textjoin("join").stderr(), "");
-    assert!(sandbox.textjoin("join --verbose").stderr().contains("SELECT"));
+    assert!(sandbox.textjoin("join --verbose --method exact").stderr().contains("SELECT"));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn every_command_that_connects_can_be_quiet_or_show_its_statements() {
     sandbox.write("shop.db", "");
     sandbox.textjoin("run names.csv --into found --url sqlite://shop.db").succeeds();
     for command in [
-        "explain names.csv --left 1 --right 2",
+        "explain names.csv --left 1 --right 2 --method exact",
         "explain --into found --url sqlite://shop.db --left 1 --right 2",
         "clean --url sqlite://shop.db --dry-run",
         "init found --url sqlite://shop.db --on source --force",

@@ -11,6 +11,7 @@ mod model;
 pub(crate) mod name_keys;
 mod name_search;
 mod neighbours;
+mod places;
 mod rivals;
 mod spelling;
 mod stored;

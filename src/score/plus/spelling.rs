@@ -11,15 +11,25 @@ pub(super) fn roman_value(text: &str) -> Option<usize> {
 
 /// Whether at most `edits` insertions, deletions, changes or swaps of neighbours turn one into the other.
 pub(super) fn within_edits(a: &str, b: &str, edits: usize) -> bool {
-    let same = a.chars().zip(b.chars()).take_while(|(x, y)| x == y).map(|(x, _)| x.len_utf8()).sum();
-    let (a, b) = (&a[same..], &b[same..]);
-    if edits == 0 || a.is_empty() || b.is_empty() {
-        return a.chars().chain(b.chars()).nth(edits).is_none();
+    if a.is_ascii() && b.is_ascii() {
+        return are_within(a.as_bytes(), b.as_bytes(), edits);
     }
-    let ((x, a_rest), (y, b_rest)) = (behead(a), behead(b));
-    let again = |a, b| within_edits(a, b, edits - 1);
-    let swapped = || a_rest.strip_prefix(y).zip(b_rest.strip_prefix(x));
-    again(a_rest, b_rest) || again(a_rest, b) || again(a, b_rest) || swapped().is_some_and(|(a, b)| again(a, b))
+    are_within(&a.chars().collect::<Vec<_>>(), &b.chars().collect::<Vec<_>>(), edits)
+}
+
+fn are_within<Letter: PartialEq>(a: &[Letter], b: &[Letter], edits: usize) -> bool {
+    if a.len().abs_diff(b.len()) > edits {
+        return false;
+    }
+    let same = a.iter().zip(b).take_while(|(x, y)| x == y).count();
+    let ([x, a_rest @ ..], [y, b_rest @ ..]) = (&a[same..], &b[same..]) else { return true };
+    let again = |a, b| are_within(a, b, edits - 1);
+    let is_swap = a_rest.first() == Some(y) && b_rest.first() == Some(x);
+    edits > 0
+        && (again(a_rest, b_rest)
+            || again(a_rest, &b[same..])
+            || again(&a[same..], b_rest)
+            || is_swap && again(&a_rest[1..], &b_rest[1..]))
 }
 
 fn behead(text: &str) -> (&str, &str) {
@@ -28,7 +38,8 @@ fn behead(text: &str) -> (&str, &str) {
 
 /// Allows one edit in a word of five letters or more, or two in one of ten.
 pub(super) fn is_typo(a: &str, b: &str) -> bool {
-    match a.chars().count().max(b.chars().count()) {
+    let letters = |word: &str| if word.is_ascii() { word.len() } else { word.chars().count() };
+    match letters(a).max(letters(b)) {
         ..5 => false,
         5..10 => within_edits(a, b, 1),
         _ => within_edits(a, b, 2),

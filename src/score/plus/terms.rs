@@ -151,9 +151,12 @@ impl Terms {
 
     /// Where `part` stands without cutting through a run of letters or digits.
     pub(super) fn find(&self, part: &str) -> Option<Range<u32>> {
-        let starts =
-            self.cuts.iter().filter(|start| self.squashed.as_bytes()[**start as usize..].starts_with(part.as_bytes()));
-        starts.map(|start| *start..start + part.len() as u32).find(|span| self.cuts.contains(&span.end))
+        let starts = self.cuts.iter().filter(|start| {
+            let rest = &self.squashed.as_bytes()[**start as usize..];
+            // The first byte settles most places, without a call to compare the others.
+            rest.first() == part.as_bytes().first() && rest.starts_with(part.as_bytes())
+        });
+        starts.map(|start| *start..start + part.len() as u32).find(|span| self.cuts.binary_search(&span.end).is_ok())
     }
 
     /// Adds parts that only hyphens divide, as one code or as their atoms.

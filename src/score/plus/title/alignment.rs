@@ -1,10 +1,10 @@
 //! Finds each term of one title in the other, however it is spaced or spelt.
 
 use super::profile::Profile;
+use crate::score::plus::places::Places;
 use crate::score::plus::spelling::{abbreviates, is_typo, roman_value, within_edits};
 use crate::score::plus::terms::{Kind, Term};
 
-/// Titles with more pairs of unmatched terms than this are too unlike for spelling to matter.
 const SPELLINGS_TRIED: usize = 400;
 const SHORTENED_RARITY: f32 = 0.7;
 /// A name of fewer letters is one typo away from too many other names for that to count.
@@ -33,12 +33,12 @@ pub(super) type Alignment = [Vec<Found>; 2];
 
 pub(super) fn align(pair: [&Profile; 2]) -> Alignment {
     let mut found = [0, 1].map(|side| {
-        let others = &pair[1 - side].title.terms;
-        let has = |term: &Term| term.kind == Kind::StopWord || others.iter().any(|other| other.hash == term.hash);
+        let others = Places::new(pair[1 - side].title.terms.iter().map(|term| term.hash));
+        let has = |term: &Term| term.kind == Kind::StopWord || others.first(term.hash).is_some();
         pair[side].title.terms.iter().map(|term| if has(term) { Found::Yes } else { Found::No }).collect::<Vec<_>>()
     });
     let missing = |found: &[Found]| found.iter().filter(|found| **found == Found::No).count();
-    if missing(&found[0]) * missing(&found[1]) <= SPELLINGS_TRIED {
+    if may_respell([missing(&found[0]), missing(&found[1])]) {
         across_spacing(pair, &mut found);
         across_spelling(pair, &mut found);
         as_acronyms(pair, &mut found);
@@ -55,6 +55,12 @@ pub(super) fn align(pair: [&Profile; 2]) -> Alignment {
         }
     }
     found
+}
+
+/// Whether two titles that have these numbers of unmatched terms are alike enough to look for other spellings. The
+/// bound keeps the time linear in their lengths.
+pub(super) fn may_respell(missing: [usize; 2]) -> bool {
+    missing[0].max(1) * missing[1].max(1) <= SPELLINGS_TRIED
 }
 
 fn raise(found: &mut Found, to: Found) {
@@ -103,12 +109,9 @@ fn across_spelling(pair: [&Profile; 2], found: &mut Alignment) {
             let is_in_place = || {
                 left.len() + right.len() == 2 || neighbours(0, *i).iter().zip(neighbours(1, *j)).any(|(x, y)| *x == y)
             };
-            if (a.kind == Kind::Mark) == (b.kind == Kind::Mark) || is_in_place() {
-                let how = believable(
-                    pair,
-                    [*i, *j],
-                    respelling((a.kind, pair[0].title.text(a)), (b.kind, pair[1].title.text(b))),
-                );
+            let how = respelling((a.kind, pair[0].title.text(a)), (b.kind, pair[1].title.text(b)));
+            if how != Found::No && ((a.kind == Kind::Mark) == (b.kind == Kind::Mark) || is_in_place()) {
+                let how = believable(pair, [*i, *j], how);
                 raise(&mut found[0][*i], how);
                 raise(&mut found[1][*j], how);
             }
@@ -205,7 +208,11 @@ fn as_acronyms(pair: [&Profile; 2], found: &mut Alignment) {
             };
             let is_unmatched =
                 |words: &Vec<usize>| words.len() > 1 && words.iter().all(|word| found[other][*word] != Found::Yes);
-            if let Some(words) = (0..others.terms.len()).filter_map(spelled_from).find(is_unmatched) {
+            let may_start = |start: &usize| {
+                let first = &others.terms[*start];
+                first.kind != Kind::StopWord && others.text(first).bytes().next() == own.text(term).bytes().next()
+            };
+            if let Some(words) = (0..others.terms.len()).filter(may_start).filter_map(spelled_from).find(is_unmatched) {
                 found[side][place] = Found::Abbreviated;
                 words.into_iter().for_each(|word| raise(&mut found[other][word], Found::Abbreviated));
             }

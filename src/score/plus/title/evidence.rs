@@ -5,7 +5,7 @@ use super::genre::Genre;
 use super::profile::Profile;
 use super::retention::Retention;
 use super::signals::Evidence;
-use crate::score::plus::terms::{Kind, Term};
+use crate::score::plus::terms::Kind;
 
 /// A code of this rarity or less names a standard or a size, and one of `RARE` or more names a thing.
 const COMMON: f64 = 0.3;
@@ -14,6 +14,8 @@ const UNIQUE: f64 = 0.8;
 /// Shared weight beyond this does not count in a name without attributes, because long names are often those of a
 /// family of things that share most of their words.
 const NAME_WEIGHT: f64 = 1.5;
+/// So many missing codes are looked for by their stems, so that the time is linear in the length of the titles.
+const STEMS_TRIED: usize = 32;
 
 /// One title, measured against the other.
 #[derive(Default)]
@@ -35,8 +37,8 @@ struct Side {
     variant_code: f64,
     code_in_attributes: f64,
     shared_number: f64,
-    /// The terms before and after the numbers that are missing.
-    number_neighbours: Vec<(u64, u64)>,
+    /// The terms beside the numbers that are missing, each with whether it stands after its number. They are sorted.
+    number_neighbours: Vec<(bool, u64)>,
 }
 
 fn at_least(figure: &mut f64, more: f64) {
@@ -88,8 +90,8 @@ impl Side {
                     if !profile.title.text(term).contains(char::is_numeric) {
                         at_least(&mut side.missing_mark, retained);
                     }
-                    let hash = |term: Option<&Term>| term.map_or(0, |term| term.hash);
-                    side.number_neighbours.push((hash(terms[..place].last()), hash(terms.get(place + 1))));
+                    let beside = [(false, terms[..place].last()), (true, terms.get(place + 1))].into_iter();
+                    side.number_neighbours.extend(beside.filter_map(|(is_after, term)| Some((is_after, term?.hash))));
                 }
                 (Kind::Number, Found::Yes) => at_least(&mut side.shared_number, rarity),
                 (Kind::Mark, Found::No) => at_least(&mut side.missing_mark, retained),
@@ -101,6 +103,7 @@ impl Side {
                 _ => {}
             }
         }
+        side.number_neighbours.sort_unstable();
         side
     }
 
@@ -144,8 +147,7 @@ pub(super) fn of_titles(
         if words > 0.0 { (1.0 - (a.missing_words + b.missing_words) / words).max(0.0).powi(4) } else { 1.0 };
     let (rival_numbers, rival_marks) = (least(|side| side.missing_number), least(|side| side.missing_mark));
     let rival_variants = least(|side| side.missing_number.max(side.missing_mark));
-    let is_same_quantity =
-        |x: &(u64, u64)| b.number_neighbours.iter().any(|y| x.0 != 0 && x.0 == y.0 || x.1 != 0 && x.1 == y.1);
+    let is_same_quantity = |neighbour: &(bool, u64)| b.number_neighbours.binary_search(neighbour).is_ok();
     // Descriptions vary in any word, so only one that stands out among equal words counts as it does in a name.
     let described = genre.of_descriptions(pair);
     let (named, stands_out) = (bare * (1.0 - described), bare * (1.0 - described * (1.0 - same_words)));
@@ -211,11 +213,11 @@ fn code_stem(pair: [&Profile; 2], alignment: &Alignment) -> f64 {
     let mut best = 0.0;
     for (side, other) in [(0, 1), (1, 0)] {
         let own = pair[side];
-        for ((term, found), rarity) in own.title.terms.iter().zip(&alignment[side]).zip(&own.rarity) {
-            if term.kind == Kind::Code
-                && *found <= Found::Sibling
-                && let Some(number) =
-                    own.title.text(term).split(|c: char| !c.is_ascii_digit()).max_by_key(|digits| digits.len())
+        let terms = own.title.terms.iter().zip(&alignment[side]).zip(&own.rarity);
+        let missing = terms.filter(|((term, found), _)| term.kind == Kind::Code && **found <= Found::Sibling);
+        for ((term, _), rarity) in missing.take(STEMS_TRIED) {
+            if let Some(number) =
+                own.title.text(term).split(|c: char| !c.is_ascii_digit()).max_by_key(|digits| digits.len())
                 && number.len() >= 3
                 && pair[other].title.find(number).is_some()
             {

@@ -3,6 +3,7 @@
 
 use super::noise::Noise;
 use super::reading::{Read, Reading};
+use crate::score::plus::places::Places;
 use crate::score::plus::ramp;
 use crate::score::plus::spelling::within_edits;
 use crate::score::plus::terms::{Kind, Term, Terms};
@@ -92,7 +93,8 @@ pub(super) fn measure(
     if let Some(best) =
         phrases.iter().copied().max_by(|a, b| weight(*a, Word::is_in_title).total_cmp(&weight(*b, Word::is_in_title)))
     {
-        let is_new = |word: &Word| word.is_in_title() && best.iter().all(|other| other.term.hash != word.term.hash);
+        let of_best = Places::new(best.iter().map(|word| word.term.hash));
+        let is_new = |word: &Word| word.is_in_title() && of_best.first(word.term.hash).is_none();
         phrases.retain(|phrase| phrase[0].phrase == best[0].phrase || phrase.iter().any(is_new));
     }
     let near = || phrases.iter().copied().flatten();
@@ -108,7 +110,8 @@ pub(super) fn measure(
         near().filter(|word| word.term.kind != Kind::Code).map(telling).fold(0.0, f64::max),
     );
     let asides = [&query, &name].map(|words| weight(words, |word| word.term.is_aside && word.is_missing()).min(1.0));
-    let place_in_query = |word: &Word| query.iter().position(|other| other.term.hash == word.term.hash);
+    let of_query = Places::new(query.iter().map(|word| word.term.hash));
+    let place_in_query = |word: &Word| of_query.first(word.term.hash);
     let is_one_edit = letters(titles[0])
         .zip(letters(titles[1]))
         .is_some_and(|(a, b)| a.len().max(b.len()) >= 4 && within_edits(&a, &b, 1));

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::reading::{Read, Reading};
 use crate::error::Result;
 use crate::ids::RecordId;
+use crate::score::plus::places::Places;
 use crate::score::plus::terms::{Kind, Term};
 use crate::score::plus::title::alignment::align;
 use crate::score::plus::title::profile::Profile;
@@ -35,9 +36,9 @@ fn key(term: &Term) -> u64 {
 
 /// How well a query has a name by its equal terms alone, or None if it has too little of it.
 fn plain_fit([query, name]: [&Profile; 2]) -> Option<f64> {
-    let (mut found, mut all) = (0.0, 0.0);
+    let (mut found, mut all, of_query) = (0.0, 0.0, Places::new(query.title.terms.iter().map(|term| term.hash)));
     for (term, rarity) in name.title.terms.iter().zip(&name.rarity).filter(|(term, _)| term.kind != Kind::StopWord) {
-        let is_found = query.title.terms.iter().any(|other| other.hash == term.hash);
+        let is_found = of_query.first(term.hash).is_some();
         found += f64::from(is_found) * f64::from(*rarity);
         all += f64::from(is_found || !term.is_aside) * f64::from(*rarity);
     }

@@ -4,10 +4,8 @@
 
 use crate::score::plus::spelling::{abbreviates, is_typo, within_edits};
 use crate::score::plus::terms::{Kind, LONGEST_ACRONYM, Terms};
-use crate::score::plus::title::alignment::{Alignment, Found};
+use crate::score::plus::title::alignment::{Alignment, Found, may_respell};
 
-/// Queries and names with more pairs of unmatched terms than this are too unlike for spelling to matter.
-const SPELLINGS_TRIED: usize = 400;
 /// An acronym stands for a name of at most so many terms.
 const LONGEST_SPELLED: usize = 20;
 
@@ -56,7 +54,7 @@ impl Reading {
             Found::Yes => Read::Yes,
         };
         let mut reading = Self { terms: [0, 1].map(|side| alignment[side].iter().map(read).collect()), acronym: None };
-        if reading.missing(0).count() * reading.missing(1).count() <= SPELLINGS_TRIED {
+        if may_respell([0, 1].map(|side| reading.missing(side).count())) {
             reading.find_spellings(titles);
             (0..2).for_each(|side| reading.find_acronym(titles, side));
         }

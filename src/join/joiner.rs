@@ -1,0 +1,158 @@
+//! One join, from reading the texts to finding the pairs, in a work database or in memory.
+
+use super::copy;
+use super::cost::Cost;
+use super::engine::Engine;
+use super::plan::{Plan, Shape};
+use super::search::{Found, MemberPair, Search};
+use crate::db::unsupported;
+use crate::error::{Error, Result};
+use crate::job::{Job, JoinSettings, Method};
+use crate::monitor::Monitor;
+use crate::source::{Corpus, Opened, Rows, Wanted};
+use crate::summary::{AddedNearest, Summary};
+use crate::text::Vectors;
+
+/// Below this, the summary warns that a sampled join missed many pairs.
+const LOW_RECALL: f64 = 0.9;
+
+/// Does the driver's `work` while this thread waits for the database.
+pub(super) fn alongside<T: Send, U>(work: impl FnOnce() -> T + Send, wait: impl FnOnce() -> Result<U>) -> Result<T> {
+    std::thread::scope(|scope| {
+        let worker = scope.spawn(work);
+        wait()?;
+        Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+/// What will join a job's texts. Dropping it drops any scratch tables.
+pub(crate) struct Joiner {
+    /// The work database, which holds the texts. Without one, the token index does the join in memory.
+    pub(super) engine: Option<Engine>,
+    /// How many threads search that index, if the user has said.
+    threads: Option<usize>,
+    /// The source whose few texts are sought in the other by `queries/scan.sql`.
+    few: Option<u32>,
+}
+
+impl Joiner {
+    /// Reads the sources, and loads their texts into any work database for a join by any of `methods`.
+    pub(crate) fn load(job: &Job, methods: &[Method], monitor: &Monitor) -> Result<(Self, Rows, Corpus)> {
+        let settings = &job.join;
+        if job.place.is_remote() {
+            return Err(unsupported(
+                "--in-database for `compare` or `explain`, which need every row,",
+                "Drop the flag",
+            ));
+        }
+        let wanted = Wanted::of(job);
+        let opened = monitor.step("read", || Opened::all(&job.sources, &wanted, monitor))?;
+        let mut joiner = Self { engine: None, threads: job.place.jobs, few: None };
+        if let Some(workspace) = job.place.open(monitor)? {
+            let shape = Shape { jobs: Some(workspace.jobs()), ..Shape::of(&job.sources) };
+            let plan = Plan::new(workspace.dialect(), workspace.names().clone(), settings, methods, shape)?;
+            joiner.engine = Some(Engine::new(plan, workspace, monitor)?);
+        }
+        if let Some(engine) = joiner.engine.as_mut().filter(|_| settings.in_database) {
+            let tables = opened.into_iter().filter_map(Opened::into_table).collect();
+            let (rows, corpus) = copy::copy(engine, &job.sources, tables, wanted, settings.tokens)?;
+            return Ok((joiner, rows, corpus));
+        }
+        let (rows, corpus) = monitor.step("read", || {
+            let mut rows = Rows::read(&job.sources, opened, wanted)?;
+            let corpus = Corpus::number(&mut rows.rows);
+            Ok((rows, corpus))
+        })?;
+        joiner.engine.iter_mut().try_for_each(|engine| engine.load(&corpus, settings.tokens))?;
+        Ok((joiner, rows, corpus))
+    }
+
+    /// Where the join runs, for messages.
+    pub(crate) fn place(&mut self) -> &str {
+        self.engine.as_mut().map_or("memory", |engine| engine.connection().place())
+    }
+
+    /// Computes the texts' vectors, and refuses a join that is too large. A work database builds its own weights.
+    pub(crate) fn weigh(
+        &mut self,
+        rows: &Rows,
+        corpus: &Corpus,
+        settings: &JoinSettings,
+        monitor: &Monitor,
+    ) -> Result<Vectors> {
+        // The driver has counted the tokens long before the database has, and stops it if the join is too large.
+        let weigh = || {
+            let vectors = Vectors::new(&corpus.texts, settings.tokens);
+            if let Some(refusal) = Cost::new(&Search::new(corpus, &vectors, settings, None)).refusal(rows) {
+                monitor.stop(refusal);
+            }
+            vectors
+        };
+        let Some(engine) = &mut self.engine else {
+            let vectors = monitor.step("weights", || Ok(weigh()));
+            return monitor.check().and(vectors);
+        };
+        let counted = alongside(weigh, || engine.build_all(&engine.plan.vocabulary()?));
+        let vectors = monitor.check().and(counted)?;
+        engine.set_vocabulary(vectors.vocabulary.len());
+        // A distributed database would send all rows of a common token to one task.
+        let can_scan = engine.plan.can_scan() && !engine.workspace.dialect().is_distributed();
+        self.few = can_scan.then(|| Search::new(corpus, &vectors, settings, None).few()).flatten();
+        match self.few {
+            Some(few) => engine.build_all(&engine.plan.probes(few)),
+            None => engine.prepare(settings.method),
+        }?;
+        Ok(vectors)
+    }
+
+    /// Finds the pairs of members, and counts them in the summary.
+    pub(crate) fn pairs(self, search: &Search, summary: &mut Summary, monitor: &Monitor) -> Result<Vec<MemberPair>> {
+        let settings = search.settings;
+        let nearest = settings.added_nearest(search.corpus.members.len());
+        let found = match self.engine {
+            Some(mut engine) => {
+                let found = match self.few {
+                    Some(few) => {
+                        let step = engine.plan.scan(few);
+                        Found::merge([search.check(&mut engine, &step, 1)?, search.equal_texts(1)])
+                    }
+                    None => search.pairs(&mut engine, settings.method, 1)?,
+                };
+                summary.estimated_recall = estimate_recall(search, &mut engine, &found, monitor)?;
+                let near = |(top, sample)| {
+                    let step = engine.plan.search_heads(top, sample, settings.method.seed());
+                    search.best(&mut engine, &step, top)
+                };
+                Found::merge(nearest.map(near).transpose()?.into_iter().chain([found]))
+            }
+            None => on_threads(self.threads, || {
+                let found = search.in_memory(1, monitor)?;
+                let near = nearest.map(|(top, sample)| search.sampled_in_memory(top, sample, monitor));
+                Ok(Found::merge(near.transpose()?.into_iter().chain([found])))
+            })?,
+        };
+        summary.added_nearest = nearest.map(|(top, sample)| AddedNearest { top: top.k, sample: sample.0 });
+        summary.candidates = found.candidates;
+        summary.pairs = search.row_pairs(&found.pairs);
+        Ok(found.pairs)
+    }
+}
+
+/// The share of the pairs that a sampled join has found. It warns if that is low.
+fn estimate_recall(search: &Search, engine: &mut Engine, found: &Found, monitor: &Monitor) -> Result<Option<f64>> {
+    let method @ Method::Sampled { sample, .. } = search.settings.method else { return Ok(None) };
+    let recall = search.estimate_recall(engine, method, found)?;
+    if recall < LOW_RECALL {
+        let (share, larger) = (100.0 * recall, sample.0.saturating_mul(4));
+        monitor.warn(format!(
+            "the sample found only about {share:.0}% of the pairs. Try --sample {larger}, or no --sample for the exact join"
+        ));
+    }
+    Ok(Some(recall))
+}
+
+fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let Some(threads) = threads else { return work() };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|error| Error::failed(format!("cannot start {threads} threads: {error}. Lower --jobs")))?.install(work)
+}
