@@ -21,7 +21,7 @@ from timing import Measured, measure, median
 ROOT = Path(__file__).parent.parent
 TEXTJOIN = str(Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"), "release/textjoin"))
 PEER = "string_grouper"
-DATABASES = ["Postgres", "SQLite", "a file", "MySQL", "MariaDB"]
+DATABASES = ["a file", "Postgres", "SQLite", "MySQL", "MariaDB"]
 TRIGRAM_PROBES = 200
 
 
@@ -45,6 +45,7 @@ class Benchmark:
 
     def textjoin(self, command: str, database: str, tables: list[str], *flags: str) -> Measured:
         words = [TEXTJOIN, command, *self.tables.source(database, tables), *flags, "--output", str(self.output)]
+        words += ["--work-url", "sqlite:"] if database == "SQLite" else []
         return measure(words, self.tables.server_folder(database))
 
     def join(self, tool: str, tables: list[str], phi: float, words: bool) -> Measured:
@@ -100,6 +101,46 @@ class Benchmark:
         seconds, pairs = self.pg_trgm(table)
         row("pg_trgm, extrapolated", f"{seconds:,.0f}", f"{seconds / peer:.0f}", "", "", f"about {pairs:,}")
 
+    def default_run(self, table: str, rounds: int) -> list[Measured]:
+        """Times `run` on the file and on Postgres, which must give the same bytes."""
+        runs: dict[str, list[Measured]] = {"a file": [], "Postgres": []}
+        digests = set()
+        for database in list(runs) * rounds:
+            runs[database].append(self.textjoin("run", database, [table]))
+            digests.add(hashlib.sha256(self.output.read_bytes()).digest())
+        if len(digests) > 1:
+            raise SystemExit(f"`run` gave other bytes for {table} on Postgres")
+        return [median(measured) for measured in runs.values()]
+
+    def ratios(self) -> None:
+        header("Job", PEER, "Files", "Ratio", "Postgres", "Ratio", "Peak MB on files")
+        for name, command, tables, phi in [
+            ("`join`, companies", "join", ["companies"], 0.8),
+            ("`join --phi 0.6`, companies", "join", ["companies"], 0.6),
+            ("`run`, companies", "run", ["companies"], 0.8),
+            ("`join`, places", "join", ["places"], 0.8),
+            ("`join`, 1,000 names against the places", "join", ["places_1000", "places"], 0.8),
+            ("`run`, places", "run", ["places"], 0.8),
+        ]:
+            rounds = self.long_rounds if "places" in tables else self.rounds
+            peer, *ours = (run for run, _ in self.in_turns([PEER, "a file", "Postgres"], tables, rounds, phi))
+            ours = self.default_run(tables[0], rounds) if command == "run" else ours
+            cells = [cell for run in ours for cell in (f"{run.seconds:.1f}", f"{run.seconds / peer.seconds:.2f}")]
+            row(name, f"{peer.seconds:.1f}", *cells, f"{ours[0].megabytes:,.0f}")
+
+    def costs(self) -> None:
+        """The jobs whose time could grow faster than their input."""
+        header("Job", *DATABASES)
+        for name, tables, flags in [
+            ("One text of 49,000 characters", ["longest"], []),
+            ("500 texts of 2,000 characters", ["long_500"], []),
+            ("2,000 texts of 2,000 characters", ["long_2000"], []),
+            ("200 sources of 50 companies", [f"part_{number}" for number in range(200)], []),
+            ("10,000 companies", ["companies_10000"], []),
+            ("10,000 companies, exact `--top 3`", ["companies_10000"], ["--top", "3"]),
+        ]:
+            row(name, *(f"{self.textjoin('join', database, tables, *flags).seconds:.1f}" for database in DATABASES))
+
     def companies(self) -> None:
         self.against_peers("companies", self.rounds)
 
@@ -143,10 +184,8 @@ class Benchmark:
         for name, tables, phi, words in [
             ("Companies, words", ["companies"], 0.8, True),
             ("Companies, φ = 0.9", ["companies"], 0.9, False),
-            ("Companies, φ = 0.6", ["companies"], 0.6, False),
             ("16,662 monitor titles", ["titles"], 0.8, False),
             ("50,000 invented fund names of 300 words", ["funds"], 0.8, False),
-            ("1,000 places against all", ["places_1000", "places"], 0.8, False),
         ]:
             tools = ["Postgres", "SQLite"] + ([] if words else [PEER])
             results = self.in_turns(tools, tables, self.long_rounds, phi, words)
@@ -187,7 +226,8 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["companies", "places", "growth", "samples", "low_phi", "shapes", "parts", "incremental", "drift"]
+    parts = ["ratios", "companies", "places", "costs", "growth", "samples", "low_phi", "shapes", "parts"]
+    parts += ["incremental", "drift"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that has names/, monitors/ and tvs/")
     parser.add_argument("--rounds", type=int, default=3, help="for the companies")

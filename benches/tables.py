@@ -30,7 +30,10 @@ def names_by_table(data: Path) -> dict[str, list[str]]:
         titles = [json.loads(line)["title"] for line in file]
     tables = {"companies": companies, "places": places, "titles": titles, "funds": fund_names(50_000, rng)}
     tables["companies_10000"] = rng.sample(companies, 10_000)
-    return tables | {f"places_{size}": rng.sample(places, size) for size in (1_000, 12_028, 120_282)}
+    tables |= {f"places_{size}": rng.sample(places, size) for size in (1_000, 12_028, 120_282)}
+    tables |= {f"part_{number}": tables["companies_10000"][number::200] for number in range(200)}
+    long = [" ".join(rng.choices(companies, k=150))[:2_000] for _ in range(2_000)]
+    return tables | {"long_2000": long, "long_500": long[:500], "longest": [" ".join(long)[:49_000], "Tarn Foods"]}
 
 
 class Tables:
