@@ -1,9 +1,9 @@
 -- The pairs of members that reach phi{% if top %}, and are among a member's {{ top }} best other texts{% endif %}.
-{% call d.create(t.pairs, "left_id, right_id") %}
+{% call d.create(this, "left_id, right_id") %}
   left_id INTEGER NOT NULL, right_id INTEGER NOT NULL, cosine DOUBLE PRECISION NOT NULL
 {% endcall %};
 
-INSERT INTO {{ t.pairs }}
+INSERT INTO {{ this }}
 SELECT {{ d.least("left_id", "right_id") }}, {{ d.greatest("left_id", "right_id") }}, MAX(cosine)
 FROM (
 {%- if top %}
@@ -25,4 +25,4 @@ WHERE place <= {{ top }}
 {%- endif %}
 GROUP BY 1, 2;
 
-{{ d.analyze(t.pairs) }};
+{{ d.analyze(this) }};

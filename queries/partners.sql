@@ -8,7 +8,10 @@
 WITH sizes AS (SELECT member_id, text_id, block, COUNT(*) AS n FROM {{ t.row_map }} GROUP BY member_id, text_id, block)
 INSERT INTO {{ this }}
 SELECT left_id, right_id, cosine, {{ d.least("a.text_id", "b.text_id") }}, a.n * b.n
-FROM {{ t.pairs }}
+FROM {% if near %}(
+  SELECT left_id, right_id, MAX(cosine) AS cosine
+  FROM (SELECT * FROM {{ t.pairs }} UNION ALL SELECT * FROM {{ near }}) found GROUP BY left_id, right_id
+) pairs{% else %}{{ t.pairs }}{% endif %}
 JOIN sizes a ON a.member_id = left_id
 JOIN sizes b ON b.member_id = right_id AND b.text_id <> a.text_id
 UNION ALL

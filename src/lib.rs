@@ -66,8 +66,8 @@ pub use output::{Cell, Format, Style, Table};
 pub use pipeline::Explanation;
 pub use score::{ColumnType, ScorerName};
 pub use spec::{
-    AttributeTable, Emit, FileFormat, LegalForms, Location, MethodName, RowLimits, Source, SourceFile, Spec, TokenName,
-    Verdict,
+    AttributeTable, Emit, FileFormat, LegalForms, Location, MethodName, Quoting, RowLimits, Source, SourceFile, Spec,
+    TokenName, Verdict,
 };
 pub use store::Match;
 pub use summary::Summary;

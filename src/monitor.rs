@@ -164,8 +164,12 @@ impl Monitor {
         (self.observer)(event);
     }
 
-    pub(crate) fn warn(&self, warning: impl Into<String>) {
-        lock(&self.log).warnings.push(warning.into());
+    /// Adds a warning to those of the job, unless it has that one already.
+    pub fn warn(&self, warning: impl Into<String>) {
+        let (warning, mut log) = (warning.into(), lock(&self.log));
+        if !log.warnings.contains(&warning) {
+            log.warnings.push(warning);
+        }
     }
 
     pub(crate) fn log(&self) -> Log {

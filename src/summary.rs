@@ -110,6 +110,8 @@ pub(crate) struct StoredSummary {
     /// The stored clusters whose rows are now in several clusters.
     pub split_clusters: u64,
     pub retired_clusters: u64,
+    /// The other users who were granted the right to read the stored tables.
+    pub readers: Vec<String>,
 }
 
 #[derive(Debug, Clone, serde::Serialize)]
@@ -117,6 +119,7 @@ pub(crate) struct StoredPairs {
     pub name: String,
     pub new_pairs: u64,
     pub vanished_pairs: u64,
+    pub readers: Vec<String>,
 }
 
 #[derive(Debug, Clone, serde::Serialize)]

@@ -159,7 +159,7 @@ impl Spec {
     /// # Ok::<(), textjoin::Error>(())
     /// ```
     pub fn forecast(&self, only_join: bool) -> Result<Table<'static>> {
-        let job = if only_join { Job::for_join(self)? } else { Job::for_candidates(self)? };
+        let job = if only_join { Job::for_join(self)? } else { Job::for_run(self)? };
         self.watched(|monitor| join::forecast(&job, &monitor)).map(tables::forecast)
     }
 

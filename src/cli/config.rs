@@ -18,7 +18,7 @@ use super::flags::InputArgs;
 use super::{Result, usage};
 
 /// At the top level of a config, these keys apply to every source that does not set them itself.
-const SOURCE_KEYS: [&str; 15] = [
+const SOURCE_KEYS: [&str; 16] = [
     "url",
     "url_env",
     "on",
@@ -30,6 +30,7 @@ const SOURCE_KEYS: [&str; 15] = [
     "block",
     "null_values",
     "delimiter",
+    "quoting",
     "encoding",
     "header_line",
     "sheet",
@@ -44,7 +45,7 @@ pub(super) struct Config {
     pub path: Option<PathBuf>,
     pub sources: Vec<SourceConfig>,
     pub defaults: SourceConfig,
-    options: Mapping,
+    pub options: Mapping,
 }
 
 #[derive(Default, Clone, Deserialize)]
@@ -65,6 +66,7 @@ pub(super) struct SourceConfig {
     pub block: Option<Columns>,
     pub null_values: Option<Columns>,
     pub delimiter: Option<String>,
+    pub quoting: Option<String>,
     pub encoding: Option<String>,
     pub header_line: Option<u64>,
     pub sheet: Option<String>,
@@ -211,6 +213,11 @@ impl Config {
                 pairs = types.iter().map(pair).collect::<Result<_>>()?;
                 &pairs
             }
+            // Each element of these lists is one column, even if its name has a comma.
+            Value::Sequence(columns) if ["also_on", "must_agree"].contains(&arg.get_id().as_str()) => {
+                pairs = columns.iter().map(|column| Ok(quote_name(&scalar(column)?).into())).collect::<Result<_>>()?;
+                &pairs
+            }
             Value::Null => return Ok(Vec::new()),
             Value::Bool(set) if !arg.get_action().takes_values() => {
                 return Ok(set.then(|| flag.into()).into_iter().collect());
@@ -251,7 +258,7 @@ fn unseen_cause(yaml: &str) -> String {
 }
 
 /// Each command with each of its flags that can be a key.
-fn options(cli: &clap::Command) -> impl Iterator<Item = (&str, &Arg)> {
+pub(super) fn options(cli: &clap::Command) -> impl Iterator<Item = (&str, &Arg)> {
     let flags =
         cli.get_subcommands().flat_map(|command| command.get_arguments().map(move |arg| (command.get_name(), arg)));
     flags.filter(|(_, arg)| arg.get_long().is_some_and(|long| !NOT_KEYS.contains(&long)))

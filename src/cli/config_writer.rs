@@ -28,19 +28,25 @@ impl ConfigTarget {
         Ok(())
     }
 
-    /// Writes the sources, and then `keys`.
+    /// Writes the sources, and then `keys`. `url_variables` has, for each source, the variable that its URL came from.
     pub(super) fn write(
         &self,
         sources: &[Finding],
-        from_environment: bool,
+        url_variables: &[Option<String>],
         keys: &str,
         terminal: &Terminal,
     ) -> Result<()> {
         let mut yaml = String::from(HEAD);
-        let mut variables = Variables { from_environment, urls: Vec::new() };
-        for finding in sources {
-            yaml.extend(describe(finding, &self.output, &mut variables)?.iter().map(|line| format!("  {line}\n")));
+        let mut variables = Variables { urls: Vec::new() };
+        for (finding, known) in sources.iter().zip(url_variables) {
+            let lines = describe(finding, &self.output, known.as_deref(), &mut variables)?;
+            yaml.extend(lines.iter().map(|line| format!("  {line}\n")));
         }
+        let expansions = sources.iter().filter_map(|finding| match &finding.source.location {
+            Location::File(file) => Some(file.max_expansion).filter(|limit| *limit != SourceFile::MAX_EXPANSION),
+            _ => None,
+        });
+        yaml.extend(expansions.take(1).map(|limit| format!("max_expansion: {limit}\n")));
         yaml.extend(sources.first().map(|finding| limit_keys(finding.source.limits)));
         yaml.push_str(keys);
         Destination::open(Some(&self.output))?.write_text(&yaml)?;
@@ -53,7 +59,6 @@ impl ConfigTarget {
 
 /// The environment variables that stand in for URLs, since a password is never written.
 struct Variables {
-    from_environment: bool,
     urls: Vec<String>,
 }
 
@@ -70,11 +75,11 @@ impl Variables {
     }
 
     fn to_set(&self) -> impl Iterator<Item = (String, &String)> {
-        self.urls.iter().enumerate().filter(|_| !self.from_environment).map(|(place, url)| (Self::name(place), url))
+        self.urls.iter().enumerate().map(|(place, url)| (Self::name(place), url))
     }
 }
 
-fn describe(finding: &Finding, config: &Path, variables: &mut Variables) -> Result<Vec<String>> {
+fn describe(finding: &Finding, config: &Path, known: Option<&str>, variables: &mut Variables) -> Result<Vec<String>> {
     let source = &finding.source;
     // Paths in a config are relative to its folder, whereas the user's paths are relative to the working directory.
     let anchored = |path: &str| match std::path::absolute(path) {
@@ -87,7 +92,8 @@ fn describe(finding: &Finding, config: &Path, variables: &mut Variables) -> Resu
     }];
     lines.push(format!("  name: {}", quoted(&source.name)));
     lines.extend(source.url().map(|url| match url.to_string() {
-        shown if url.has_password() || variables.from_environment => format!("  url_env: {}", variables.for_url(shown)),
+        _ if known.is_some() => format!("  url_env: {}", known.unwrap_or_default()),
+        shown if url.has_password() => format!("  url_env: {}", variables.for_url(shown)),
         shown if url.file().is_some() => {
             let path = shown.trim_start_matches("sqlite:");
             format!("  url: {}", quoted(&format!("sqlite://{}", anchored(path.strip_prefix("//").unwrap_or(path)))))
@@ -134,6 +140,7 @@ fn file_keys(file: &SourceFile) -> impl Iterator<Item = String> {
     let keys = [
         ("input_format", format.map(|format| format.name().to_owned())),
         ("delimiter", file.delimiter.map(|delimiter| quoted(&char::from(delimiter).to_string()))),
+        ("quoting", file.quoting.map(|quoting| quoting.name().to_owned())),
         ("encoding", file.encoding.clone()),
         ("header_line", file.header_line.map(|line| line.to_string())),
         ("sheet", file.sheet.as_deref().map(quoted)),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
-use textjoin::{Format, LegalForms, Linkage, MethodName, RowLimits, ScorerName, Spec, TokenName, Url};
+use textjoin::{Format, LegalForms, Linkage, MethodName, RowLimits, ScorerName, SourceFile, Spec, TokenName, Url};
 
 use super::values::{ColumnList, ColumnTypes, UrlParser, choice, column_list, column_types, seconds, share};
 
@@ -79,16 +79,16 @@ pub(super) struct ScoreFlags {
     /// Refuse a link that would make a cluster of more rows
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_cluster_size: Option<u32>,
-    /// Also score the rows that share a value of this column, such as a phone number
-    #[arg(long, value_name = "COL")]
-    pub also_on: Vec<String>,
+    /// Also score the rows that share a value of one of these columns, such as a phone number
+    #[arg(long, value_name = "A,B", value_parser = column_list)]
+    pub also_on: Vec<ColumnList>,
     /// Link the rows that agree on all these columns, whatever their score. May be repeated
     #[arg(long, value_name = "A,B", value_parser = column_list)]
     pub same_if: Vec<ColumnList>,
 
-    /// A cluster never holds two different values of this column
-    #[arg(long, value_name = "COL")]
-    pub must_agree: Vec<String>,
+    /// A cluster never holds two different values of any of these columns
+    #[arg(long, value_name = "A,B", value_parser = column_list)]
+    pub must_agree: Vec<ColumnList>,
     /// Rows that agree on this column never share a cluster
     #[arg(long, value_name = "COL")]
     pub unique_within: Vec<String>,
@@ -142,6 +142,9 @@ pub(super) struct LimitFlags {
     /// Count a row beyond a limit and match it with nothing, in place of refusing the job
     #[arg(long)]
     pub skip_oversized: bool,
+    /// Refuse a compressed file that holds more than this many times its size, beyond 64 MB
+    #[arg(long, value_name = "N", default_value_t = SourceFile::MAX_EXPANSION)]
+    pub max_expansion: u32,
 }
 
 #[derive(Args)]
@@ -167,7 +170,7 @@ pub(super) struct InputArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Sources (each flag once for all, or once per source in order)")]
 pub(super) struct SourceArgs {
-    /// A file with a known extension, - for standard input, or a table or view; NAME=SOURCE renames it
+    /// A file with a known extension, a folder of such parts, - for standard input, or a table or view; NAME=SOURCE renames it
     #[arg(value_name = "SOURCE", value_hint = ValueHint::FilePath, help_heading = "Arguments")]
     pub names: Vec<String>,
     /// postgres://, mysql://, sqlite://, or sc:// for Spark [default: $DATABASE_URL]
@@ -200,6 +203,9 @@ pub(super) struct SourceArgs {
     /// The character between a file's cells, or tab [default: the one in its header]
     #[arg(long, value_name = "CHAR")]
     pub delimiter: Vec<String>,
+    /// How a file's cells hold delimiters: quotes, none, backslash (COPY, mysql --batch) or spark [default: quotes]
+    #[arg(long, value_name = "STYLE")]
+    pub quoting: Vec<String>,
     /// A file's encoding, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME")]
     pub encoding: Vec<String>,
@@ -280,8 +286,8 @@ impl ScoreFlags {
         spec.beta = self.beta;
         spec.gamma = self.gamma;
         spec.mu = self.mu;
-        spec.also_on.clone_from(&self.also_on);
-        spec.must_agree.clone_from(&self.must_agree);
+        spec.also_on = self.also_on.concat();
+        spec.must_agree = self.must_agree.concat();
         spec.unique_within.clone_from(&self.unique_within);
         spec.unique.clone_from(&self.unique);
         spec.brands.clone_from(&self.brands);

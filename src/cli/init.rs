@@ -6,7 +6,7 @@ use super::args::InitArgs;
 use super::config::Config;
 use super::config_writer::{list, quoted, refuse_stdin, types_key};
 use super::overwrite::Files;
-use super::sources::{self, Connects, typed};
+use super::sources::{self, Connects, URL_VARIABLE, typed};
 use super::terminal::Terminal;
 use super::{Result, usage};
 
@@ -57,7 +57,8 @@ pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Resul
         );
     }
     yaml.push_str(TAIL);
-    args.target.write(&chosen, args.sources.url.is_empty(), &yaml, terminal)?;
+    let variable = args.sources.url.is_empty().then(|| URL_VARIABLE.to_owned());
+    args.target.write(&chosen, &vec![variable; chosen.len()], &yaml, terminal)?;
     terminal.note(&format!("Wrote {}. Check its columns, then run `textjoin run`.", args.target.output.display()));
     Ok(())
 }

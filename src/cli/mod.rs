@@ -8,6 +8,7 @@ mod config;
 mod config_writer;
 mod destination;
 mod flags;
+mod ignored;
 mod init;
 mod labelled;
 mod no_job;
@@ -79,6 +80,8 @@ fn dispatch() -> Result<()> {
         .timeout()
         .into_iter()
         .for_each(|seconds| terminal.monitor.stop_after(std::time::Duration::from_secs_f64(seconds)));
+    let resolved = resolved.subcommand_matches(name).unwrap_or(&resolved);
+    ignored::warn_of_options(own_matches, resolved, &terminal.monitor);
     let files = Files::of(&command, config.path.as_deref());
     files.check([])?;
     let session = Session { command: name, config: &config, terminal: &terminal, files: &files };
@@ -88,7 +91,7 @@ fn dispatch() -> Result<()> {
         Command::Compare(args) => session.compare(args),
         Command::Sql(args) => session.sql(args),
         Command::Eval(args) => session.eval(args),
-        Command::Tune(args) => session.tune(args, resolved.subcommand_matches(name).unwrap_or(&resolved)),
+        Command::Tune(args) => session.tune(args, resolved),
         Command::Explain(args) => session.explain(args),
         Command::Lookup(args) => session.lookup(args),
         Command::Init(args) => init::init(args, &files, &terminal),

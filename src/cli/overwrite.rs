@@ -92,6 +92,8 @@ fn is_same(a: &Path, b: &Path) -> bool {
     let stdout = Path::new("-");
     match (a.exists(), b.exists()) {
         _ if a == stdout || b == stdout => a == b,
+        // A new file in a folder of parts would be read as one of them.
+        _ if b.is_dir() => final_path(a).is_ok_and(|a| b.canonicalize().is_ok_and(|b| a.starts_with(b))),
         (true, true) => a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false),
         (false, false) => final_path(a).is_ok_and(|a| final_path(b).is_ok_and(|b| a == b)),
         _ => false,

@@ -35,6 +35,7 @@ impl Session<'_> {
             return Err(no_job(self.command, url.as_ref(), !input.sources.url.is_empty(), &self.terminal.monitor));
         }
         self.files.check(&sources)?;
+        super::ignored::warn_of_sources(&input.sources, &sources, &self.terminal.monitor);
         if (join.in_database || connects == Connects::No)
             && sources.iter().any(|source| source.limits.skip_oversized || !source.null_values.is_empty())
         {

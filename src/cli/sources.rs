@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use textjoin::spelling::split_names;
-use textjoin::{Choice, FileFormat, Location, Source, SourceFile, Url};
+use textjoin::{Choice, FileFormat, Location, Quoting, Source, SourceFile, Url};
 
 use super::config::{Columns, Config, SourceConfig, environment};
 use super::flags::SourceArgs;
@@ -24,7 +24,11 @@ pub(super) fn resolve(args: &SourceArgs, config: &Config, connects: Connects) ->
     let described: Vec<SourceConfig> = if args.names.is_empty() {
         config.sources.clone()
     } else {
-        args.names.iter().map(|name| parse_source(name, !args.input_format.is_empty())).collect::<Result<_>>()?
+        let has_database = connects == Connects::No || !matches!(lone_url(args, config), Ok(None));
+        args.names
+            .iter()
+            .map(|name| parse_source(name, !args.input_format.is_empty(), has_database))
+            .collect::<Result<_>>()?
     };
     let count = described.len();
     if described.iter().filter(|source| source.file.as_deref() == Some(Path::new(SourceFile::STDIN))).count() > 1 {
@@ -102,6 +106,11 @@ fn file(path: &Path, args: &SourceArgs, keys: [&SourceConfig; 2], place: usize, 
         file.delimiter = delimiter.as_deref().map(parse_delimiter).transpose()?;
         file.encoding = encoding.as_deref().map(SourceFile::encoding_name).transpose()?.map(str::to_owned);
         file.header_line = header_line.as_deref().map(parse_header_line).transpose()?;
+        file.quoting = setting("quoting", &args.quoting, |keys| keys.quoting.clone())?
+            .as_deref()
+            .map(parse_quoting)
+            .transpose()?;
+        file.max_expansion = args.limits.max_expansion;
         file.sheet = setting("sheet", &args.sheet, |keys| keys.sheet.clone())?;
     }
     Ok(source)
@@ -113,6 +122,10 @@ fn parse_delimiter(text: &str) -> Result<u8> {
         [byte] if !b"\"\r\n".contains(byte) => Ok(*byte),
         _ => Err(usage(format!("--delimiter takes one ASCII character, such as ';', or tab; not {text:?}"))),
     }
+}
+
+fn parse_quoting(name: &str) -> Result<Quoting> {
+    Quoting::named(name).ok_or_else(|| usage(format!("--quoting takes quotes, none, backslash or spark; not {name:?}")))
 }
 
 fn parse_header_line(text: &str) -> Result<u64> {
@@ -183,8 +196,9 @@ fn pick<'a>(flag: &str, values: &'a [String], place: usize, count: usize) -> Res
     }
 }
 
-/// Parses `SOURCE` or `NAME=SOURCE`. If a format is given, any existing file counts as a source file.
-fn parse_source(text: &str, has_format: bool) -> Result<SourceConfig> {
+/// Parses `SOURCE` or `NAME=SOURCE`. If a format is given, any existing file counts as a source file. Where a database is
+/// named, a folder needs a `/` in its path, since a table may have the same name.
+fn parse_source(text: &str, has_format: bool, has_database: bool) -> Result<SourceConfig> {
     if text.contains("://") {
         return Err(usage("a URL is not a source. Name the table, and give the URL with --url"));
     }
@@ -194,7 +208,8 @@ fn parse_source(text: &str, has_format: bool) -> Result<SourceConfig> {
         _ => (None, text),
     };
     let path = Path::new(source);
-    Ok(if source == SourceFile::STDIN || FileFormat::of(path).is_some() || has_format && path.exists() {
+    let is_folder = path.is_dir() && (!has_database || source.contains(std::path::is_separator));
+    Ok(if is_folder || source == SourceFile::STDIN || FileFormat::of(path).is_some() || has_format && path.exists() {
         SourceConfig { name, file: Some(source.into()), ..SourceConfig::default() }
     } else {
         SourceConfig { name, table: Some(source.to_owned()), ..SourceConfig::default() }

@@ -7,6 +7,9 @@ use super::connection::Connection;
 use crate::error::{Error, Result};
 use crate::spelling::did_you_mean;
 
+/// The comment on each table of a stored result starts so.
+pub(super) const RESULT_MARK: &str = "Made by textjoin:";
+
 /// A table or view as the user names it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct TableName {
@@ -71,9 +74,39 @@ impl ColumnKind {
 }
 
 impl Connection {
-    /// Every table and view that the user can see.
+    /// Every table and view that the user can see, but for those that textjoin has made.
     pub(crate) fn tables(&mut self) -> Result<Vec<Table>> {
-        self.dialect().backend().catalog(self, "", "")
+        let mut tables = Vec::new();
+        for table in self.dialect().backend().catalog(self, "", "")? {
+            if !table.name.name.starts_with("textjoin_") && !self.is_result(&table)? {
+                tables.push(table);
+            }
+        }
+        Ok(tables)
+    }
+
+    /// Only a table with the columns of a result is asked for its comment, since there may be thousands.
+    fn is_result(&mut self, Table { name, columns }: &Table) -> Result<bool> {
+        let first = columns.first().map(|column| column.name.as_str());
+        let may_be = matches!(first, Some("source" | "left_source" | "retired_id" | "cluster_id"));
+        let Some(store) = self.dialect().backend().result_store().ok().filter(|_| may_be) else { return Ok(false) };
+        let mut is_marked = false;
+        self.read(store.comment_query(), &[name.schema.as_deref().unwrap_or_default(), &name.name], |cells| {
+            is_marked |= cells[0].is_some_and(|comment| comment.contains(RESULT_MARK));
+            Ok(())
+        })?;
+        Ok(is_marked)
+    }
+
+    /// Whether row-level security keeps some rows of a table from this user.
+    pub(crate) fn hides_rows(&mut self, table: &TableName) -> Result<bool> {
+        let Some(query) = self.dialect().backend().row_security_query() else { return Ok(false) };
+        let mut hides = false;
+        self.read(query, &[&table.quoted(self.dialect())], |_| {
+            hides = true;
+            Ok(())
+        })?;
+        Ok(hides)
     }
 
     /// The table of this name, or the only one whose name differs from it in letter case alone.

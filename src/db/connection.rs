@@ -4,19 +4,16 @@
 //! `Drop` can clean up. Every call also waits for the job's stop signal.
 
 use std::path::Path;
-use std::time::Duration;
 
 use tokio::runtime::Runtime;
 
 use super::Dialect;
+use super::backend::Deployment;
 use super::cell::Cell;
 use super::url::Url;
 use super::wire::{Access, Wire};
 use crate::error::{Error, Result};
 use crate::monitor::{Event, Monitor};
-
-/// Without this limit, a host that drops packets would keep the user waiting for minutes.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct Connection {
     dialect: Dialect,
@@ -67,7 +64,7 @@ impl Connection {
         let wire = caller.call(async {
             let connect = url.dialect().backend().connect(url, access, monitor);
             let silent = |_| Error::failed("no answer. Check the host and the port");
-            tokio::time::timeout(CONNECT_TIMEOUT, connect).await.map_err(silent)?
+            tokio::time::timeout(url.connect_timeout()?, connect).await.map_err(silent)?
         });
         let wire = wire.map_err(|error| error.within(format!("cannot connect to {url}")))?;
         Ok(Self { dialect: url.dialect(), wire, in_snapshot: false, caller })
@@ -95,6 +92,14 @@ impl Connection {
     /// or a lock to the pool's other clients.
     fn require_own_session(&self) -> Result<()> {
         self.wire.pooler_error(self.place()).filter(|_| !self.in_snapshot).map_or(Ok(()), Err)
+    }
+
+    /// Keeps a server from closing the connection while it waits. A pooler's session is not ours to change.
+    pub(crate) fn allow_idling(&mut self) -> Result<()> {
+        match self.dialect.backend().deployment() {
+            Deployment::Server(server) if self.require_own_session().is_ok() => server.allow_idling(self),
+            _ => Ok(()),
+        }
     }
 
     /// Runs one or more statements, and discards their rows.

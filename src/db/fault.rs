@@ -14,6 +14,11 @@ pub(super) enum Fault {
     Locked,
     /// The server ended the session or the statement.
     Ended,
+    /// A statement passed the server's time limit, or someone cancelled it.
+    TimedOut,
+    TooManyConnections,
+    /// A text cannot be converted between the database's encoding and UTF-8.
+    Encoding,
 }
 
 impl From<sqlx::Error> for Error {
@@ -39,6 +44,18 @@ impl From<sqlx::Error> for Error {
                 "Another session holds a lock, and textjoin waits only a few seconds so that nobody queues behind it. \
                  Try again later"
             }
+            Some(Fault::TimedOut) => {
+                "If nobody cancelled it, raise the role's statement_timeout (max_execution_time on MySQL, \
+                 max_statement_time on MariaDB), or move the join with --work-url sqlite:"
+            }
+            Some(Fault::TooManyConnections) => {
+                "A join on a server takes --jobs connections, one to clean up, one to read and with --into one more. \
+                 Give --jobs 1 or --work-url sqlite:, or raise the limit"
+            }
+            Some(Fault::Encoding) => {
+                "The text does not fit the database's encoding. Mend it in a view with convert_from(), \
+                 or store the result in a UTF8 database with --work-url"
+            }
             Some(Fault::Ended) => "The server ended the connection or the statement. Run the job again once it is up",
         };
         Error::failed(format!("{message}. {remedy}"))
@@ -48,6 +65,15 @@ impl From<sqlx::Error> for Error {
 /// Explains why a server could not be reached. sqlx reports a bad certificate as a network failure.
 pub(super) fn refused_connection(error: sqlx::Error, authority_option: &str) -> Error {
     match error {
+        sqlx::Error::Io(cause) if cause.to_string().contains("UnsupportedCertVersion") => Error::failed(
+            "the server's certificate is of X.509 version 1, which textjoin's TLS cannot read. \
+             Issue it again as version 3, for example with openssl's -addext subjectAltName=DNS:HOST",
+        ),
+        sqlx::Error::Io(cause) if cause.to_string().contains("CaUsedAsEndEntity") => Error::failed(format!(
+            "the server's certificate is self-signed and marked as an authority, which cannot be verified. \
+             Issue it again with -addext basicConstraints=CA:FALSE and name it with {authority_option}. \
+             To encrypt without verifying, require TLS and drop {authority_option}"
+        )),
         sqlx::Error::Io(cause) if cause.to_string().contains("certificate") => Error::failed(format!(
             "{cause}. Name the authority that signed the server's certificate with {authority_option}, \
              and the host as that certificate does"

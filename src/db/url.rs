@@ -2,11 +2,19 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::{Dialect, UNKNOWN_SCHEME};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
 use crate::spelling::did_you_mean;
+
+/// Without this limit, a host that drops packets would keep the user waiting for minutes.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// The options by which Prisma and Supabase set up a pool of their own. They ask nothing of the server.
+pub(super) const POOL_OPTIONS: &[&str] =
+    &["connection_limit", "pool_timeout", "statement_cache_size", "pgbouncer", "supa"];
 
 /// A checked database URL. Neither `Display` nor `Debug` shows a password.
 #[derive(Clone, PartialEq, Eq)]
@@ -32,6 +40,9 @@ impl Url {
     pub fn parse(text: &str) -> Result<Self> {
         // A URL that does not parse is never echoed, because there is no telling where its password is.
         let scheme = text.split_once(':').map(|(scheme, _)| scheme).unwrap_or_default();
+        // SQLAlchemy names its driver after a plus. Its paths to SQLite files differ from ours, so those are not taken.
+        let plain = scheme.split('+').next().filter(|plain| *plain != "sqlite").unwrap_or(scheme);
+        let (text, scheme) = (&text.replacen(scheme, plain, 1), plain);
         let dialect = Dialect::ALL.iter().find(|dialect| dialect.backend().schemes().contains(&scheme));
         let dialect = *dialect.ok_or_else(|| Error::usage(UNKNOWN_SCHEME))?;
         Ok(Self { dialect, text: dialect.backend().parse_url(text)? })
@@ -71,6 +82,25 @@ impl Url {
     pub(super) fn option(&self, name: &str) -> Option<String> {
         let url = ::url::Url::parse(self.secret()).ok()?;
         url.query_pairs().filter(|(key, _)| key == name).last().map(|(_, value)| value.into_owned())
+    }
+
+    /// How long connecting may take. As in libpq, 0 sets no limit.
+    pub(super) fn connect_timeout(&self) -> Result<Duration> {
+        match self.option("connect_timeout").map(|seconds| seconds.parse()) {
+            None => Ok(CONNECT_TIMEOUT),
+            Some(Ok(0)) => Ok(Duration::MAX),
+            Some(Ok(seconds)) => Ok(Duration::from_secs(seconds)),
+            Some(Err(_)) => Err(Error::usage("connect_timeout takes whole seconds, such as 10")),
+        }
+    }
+
+    /// Whether Prisma's option `sslaccept` demands a verified certificate.
+    pub(super) fn is_strict(&self) -> Result<bool> {
+        match self.option("sslaccept").as_deref() {
+            Some("strict") => Ok(true),
+            None | Some("accept_invalid_certs") => Ok(false),
+            Some(_) => Err(Error::usage("sslaccept takes strict or accept_invalid_certs")),
+        }
     }
 
     /// A server's URL with one more option.

@@ -29,7 +29,8 @@ pub(crate) struct Workspace {
 /// Where the scratch tables are, and what is needed to drop them.
 enum Home {
     /// The keeper holds the run's claim. Stopping the job does not stop it, so that it can still clean up.
-    Server { server: &'static dyn Server, url: Url, keeper: Option<Box<Connection>> },
+    /// `grantees` are the users whom default privileges would let at a new table.
+    Server { server: &'static dyn Server, url: Url, keeper: Option<Box<Connection>>, grantees: Option<String> },
     /// A distributed database has no locks with which to claim a run.
     Distributed { url: Url },
     /// Deleting the folder drops all tables.
@@ -67,10 +68,12 @@ impl Workspace {
             if place > 0 {
                 connections.push(Connection::open(url, monitor)?);
             }
+            server.allow_idling(&mut connections[place])?;
             server.register_worker(&mut connections[place], names.run, place)?;
             isolation.map_or(Ok(()), |sql| connections[place].execute(sql))?;
         }
-        let home = Home::Server { server, url: url.clone(), keeper: Some(Box::new(keeper)) };
+        let grantees = server.default_grantees(&mut connections[0], schema)?;
+        let home = Home::Server { server, url: url.clone(), keeper: Some(Box::new(keeper)), grantees };
         Ok(Self { connections, home, names, created: Vec::new(), monitor: monitor.clone() })
     }
 
@@ -104,13 +107,25 @@ impl Workspace {
         &mut self.connections[0]
     }
 
+    /// The database's encoding, if its SQL is right only for texts of ASCII.
+    pub(crate) fn narrow_encoding(&mut self) -> Result<Option<String>> {
+        match self.home {
+            Home::Server { server, .. } => server.narrow_encoding(self.connection()),
+            Home::Distributed { .. } | Home::Embedded { .. } => Ok(None),
+        }
+    }
+
     pub(crate) fn configure(&mut self, settings: &str) -> Result<()> {
         self.connections.iter_mut().try_for_each(|connection| connection.execute(settings))
     }
 
     /// Runs the statement that creates `table`, which is dropped with the workspace.
     pub(crate) fn create(&mut self, table: &str, sql: &str) -> Result<()> {
-        let created = self.connection().execute(sql);
+        let sql = match &self.home {
+            Home::Server { grantees: Some(grantees), .. } => format!("{sql}; REVOKE ALL ON {table} FROM {grantees}"),
+            _ => sql.to_owned(),
+        };
+        let created = self.connection().execute(&sql);
         // A statement that the server refused made nothing, and the name may be someone else's. One
         // that was stopped on its way may have made the table.
         if created.is_ok() || self.monitor.check().is_err() {
@@ -191,7 +206,7 @@ impl Drop for Workspace {
                 connection.close();
                 dropped
             }),
-            Home::Server { server, url, keeper } => {
+            Home::Server { server, url, keeper, .. } => {
                 let (server, url, Some(mut keeper)) = (*server, url.clone(), keeper.take()) else { return };
                 // If the server has restarted, the keeper is lost too, but a new connection can drop the tables.
                 let dropped =

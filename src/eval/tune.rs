@@ -42,7 +42,7 @@ pub(crate) fn tune(job: &Job, labels: Option<&Sheet>, monitor: &Monitor) -> Resu
     }
     let (dataset, mut candidates) = JoinCandidates::open(&job, monitor)?;
     let truth = labels.map(|labels| Truth::new(labels, &named(&dataset.rows), monitor)).transpose()?;
-    overrides.locate(&dataset.rows, monitor);
+    overrides.locate(&dataset.rows, monitor)?;
     if truth.is_none() && [true, false].iter().any(|kind| overrides.applied().all(|(one, _)| one.is_same != *kind)) {
         return Err(Error::usage("to tune on overrides, mark some pairs of these rows as same and some as different"));
     }
@@ -74,7 +74,16 @@ pub(crate) fn tune(job: &Job, labels: Option<&Sheet>, monitor: &Monitor) -> Resu
             trials.extend(sweep(&scores, &[Linkage::Single], Some(parameters))?);
         }
         let best = trials.iter().rev().max_by(|a, b| a.fitted.f1().total_cmp(&b.fitted.f1()));
-        let after = best.filter(|best| best.fitted.f1() >= before.fitted.f1() + LEAST_GAIN).copied().unwrap_or(before);
+        let best = best.filter(|best| best.fitted.f1() >= before.fitted.f1() + LEAST_GAIN);
+        let is_worse = |best: &&Trial| best.held_out.f1() < before.held_out.f1();
+        if let Some(worse) = best.filter(is_worse) {
+            monitor.warn(format!(
+                "the settings that fit best do worse on the held-out rows, with an F1 of {:.3}, so the job's own stay. \
+                 Label more rows",
+                worse.held_out.f1()
+            ));
+        }
+        let after = best.filter(|best| !is_worse(best)).copied().unwrap_or(before);
         Ok(Tuned { before, after, tried: trials.len() })
     })
 }

@@ -195,6 +195,11 @@ impl JoinSettings {
         })
     }
 
+    /// The same settings, with a limit on the pairs that is at least the default one.
+    pub(crate) fn with_default_pair_limit(&self) -> Self {
+        Self { max_pairs: self.max_pairs.max(DEFAULT_MAX_PAIRS), ..self.clone() }
+    }
+
     /// The most rows that the join may go through.
     pub(crate) fn work_limit(&self) -> u64 {
         self.max_work.unwrap_or(DEFAULT_MAX_WORK)

@@ -48,14 +48,16 @@ impl Job {
     }
 
     /// The job of the join that a run would do, which depends on the scorer.
-    pub(crate) fn for_candidates(spec: &Spec) -> Result<Self> {
+    fn for_candidates(spec: &Spec) -> Result<Self> {
         let mut job = Self::for_join(spec)?;
         (job.scoring, job.emit) = (ScoreSettings::check(spec)?, spec.emit.unwrap_or(Emit::Clusters));
-        // On a cluster no nearest texts are added, or every row would have a partner and all would be one batch.
-        if spec.top.is_none() && !job.place.is_remote() && job.scoring.scorer.scorer().reads_records() {
+        if spec.top.is_none() && job.scoring.scorer.scorer().reads_records() {
             let probes = if job.emit == Emit::Matches { Probes::FirstSource } else { Probes::EverySource };
             job.join.adds_nearest = spec.phi.is_none().then_some(probes);
             job.join.probes_below_phi = spec.phi.is_some();
+        } else if spec.top.is_none() && spec.phi.is_none() && job.scoring.merging.threshold < job.join.phi.get() {
+            // The score is the cosine, so the join must find every pair that reaches the threshold.
+            job.join.phi = Phi::new(job.scoring.merging.threshold).unwrap_or(Phi::NONE);
         }
         Ok(job)
     }

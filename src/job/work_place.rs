@@ -37,11 +37,21 @@ impl WorkPlace {
                 Err(error) if error.is_forbidden() => monitor.warn(format!(
                     "cannot create tables in {url} ({error}), so the join runs {}. \
                      --work-schema or --work-url names another place",
-                    if self.needs_sql { "in an embedded SQLite" } else { "in memory" }
+                    self.fallback_name()
                 )),
                 opened => return opened.map(Some),
             }
         }
+        self.open_fallback(monitor)
+    }
+
+    /// Where the join runs if it cannot on a server, for messages.
+    pub(crate) fn fallback_name(&self) -> &'static str {
+        if self.needs_sql { "in an embedded SQLite" } else { "in memory" }
+    }
+
+    /// The database that does the join if no server does.
+    pub(crate) fn open_fallback(&self, monitor: &Monitor) -> Result<Option<Workspace>> {
         if !self.needs_sql && !self.url.as_ref().is_some_and(Url::is_file) {
             return Ok(None);
         }

@@ -9,7 +9,7 @@ use super::plan::MOST_LANES;
 use super::search::Search;
 use crate::error::Error;
 use crate::ids::{Id, MemberId, RowId};
-use crate::job::{Method, Sample};
+use crate::job::{JoinSettings, Method, Sample};
 use crate::source::{Member, Rows};
 
 /// About this many characters of each source are sampled.
@@ -110,7 +110,7 @@ impl<'a> Cost<'a> {
     }
 
     /// The rows that a sampled search for the nearest texts goes through.
-    pub(super) fn work_of_heads(&self, Sample(size): Sample) -> u64 {
+    fn work_of_heads(&self, Sample(size): Sample) -> u64 {
         let members = self.search.corpus.members.len() as f64;
         (members * HEADS * members.min(size.into())) as u64
     }
@@ -122,9 +122,16 @@ impl<'a> Cost<'a> {
         }
     }
 
-    /// The rows that the join goes through.
+    /// The rows that the join would go through by `method`, with any search for the nearest texts that a run adds.
+    fn whole_work(&self, method: Method) -> u64 {
+        let settings = JoinSettings { method, ..self.search.settings.clone() };
+        let nearest = settings.added_nearest(self.search.corpus.members.len());
+        self.work_of(method, settings.phi.get()) + nearest.map_or(0, |(_, sample)| self.work_of_heads(sample))
+    }
+
+    /// The figure that `--max-work` limits.
     pub(super) fn work(&self) -> u64 {
-        self.work_of(self.search.settings.method, self.search.settings.phi.get())
+        self.whole_work(self.search.settings.method)
     }
 
     /// If there are several blocks, returns a row of the most expensive one, and that block's cost.
@@ -149,12 +156,12 @@ impl<'a> Cost<'a> {
             + (85.0 * (copies * kept + 2.0 * heads)) as u64
     }
 
-    /// Estimates the pairs of rows with different texts, by comparing some members with all others.
-    pub(super) fn pairs(&self) -> u64 {
+    /// Estimates the pairs with different texts, by comparing some members with all others. `size` says how many pairs
+    /// two members stand for.
+    pub(super) fn pairs(&self, size: impl Fn((MemberId, MemberId)) -> u64 + Sync) -> u64 {
         let Search { corpus, vectors, settings, pairing } = self.search;
         let members = corpus.members.len();
         let stride = members.div_ceil((PROBE_COSINES / members.max(1)).max(20)).max(1);
-        let size = |member| corpus.rows_of_member.get(member).len() as u64;
         let count = |probe: &mut crate::text::Probe, member: MemberId| {
             let own = corpus.members[member];
             let partners = MemberId::enumerate(&corpus.members).filter(|(place, other)| {
@@ -162,7 +169,7 @@ impl<'a> Cost<'a> {
                     && other.text != own.text
                     && probe.cosine(own.text, other.text) >= settings.phi.least_cosine().max(f64::MIN_POSITIVE)
             });
-            size(member) * partners.map(|(other, _)| size(other)).sum::<u64>()
+            partners.map(|(other, _)| size((member, other))).sum::<u64>()
         };
         let ends: u64 =
             (0..members).into_par_iter().step_by(stride).map(MemberId::at).map_init(|| vectors.probe(), count).sum();
@@ -201,15 +208,17 @@ impl<'a> Cost<'a> {
         }
         let mut ways = Vec::new();
         let method = if settings.method == Method::Baseline { Method::Exact } else { settings.method };
-        if self.work_of(method, phi) <= limit {
+        if self.whole_work(method) <= limit {
             ways.push("--method exact".to_owned());
+        } else if self.work_of(method, phi) <= limit {
+            ways.push(format!("--phi {phi}"));
         } else {
             let higher = (1..=20)
                 .map(|step| f64::from(step) / 20.0)
                 .find(|higher| *higher > phi && self.work_of(method, *higher) <= limit);
             ways.extend(higher.map(|phi| format!("--phi {phi}")));
         }
-        let fits = |size: &u32| self.work_of(Method::Sampled { sample: Sample(*size), seed: 0 }, phi) <= limit;
+        let fits = |size: &u32| self.whole_work(Method::Sampled { sample: Sample(*size), seed: 0 }) <= limit;
         ways.extend([512, 128, 32, 8, 2].into_iter().find(fits).map(|size| format!("--sample {size}")));
         ways.push(format!(
             "a --block column that splits the rows into {} or more even parts",

@@ -1,10 +1,12 @@
 //! `--dry-run`: reads the sources and says what their join would cost. No database is written to.
 
 use super::cost::Cost;
-use super::search::Search;
+use super::row_pairs;
+use super::search::{Search, check_pair_count};
 use crate::error::Result;
 use crate::job::Job;
 use crate::monitor::Monitor;
+use crate::rules::{Records, Rules};
 use crate::source::{Corpus, Rows};
 use crate::text::Vectors;
 
@@ -16,18 +18,28 @@ pub(crate) fn forecast(job: &Job, monitor: &Monitor) -> Result<Vec<(&'static str
         let vectors = Vectors::new(&corpus.texts, settings.tokens);
         let search = Search::new(&corpus, &vectors, settings, None);
         let cost = Cost::new(&search);
-        if let Some(refusal) = cost.refusal(&rows) {
+        // A run scores equal rows once, so its limit is on the pairs of records.
+        let records = job.schema.as_ref().map(|_| {
+            let rules = Rules::read(job, monitor)?;
+            Records::new(&rows, &corpus, &rules, job.scoring.merging)
+        });
+        let (records, is_blocked) = (records.transpose()?, job.scoring.scorer.scorer().reads_records());
+        let size = |ends| match &records {
+            Some(records) => records.least_pairs(ends, is_blocked),
+            None => row_pairs::count(&corpus.rows_of_member, [ends].into_iter()),
+        };
+        let pairs = cost.pairs(size) + search.equal_texts(1).pairs.iter().map(|pair| size(pair.ends())).sum::<u64>();
+        if let Some(refusal) = cost.refusal(&rows).or_else(|| check_pair_count(settings, pairs).err()) {
             monitor.warn(format!("this job would be refused: {refusal}"));
         }
-        let nearest = settings.added_nearest(corpus.members.len());
-        let work = cost.work() + nearest.map_or(0, |(_, sample)| cost.work_of_heads(sample));
+        let work = cost.work();
         Ok(vec![
             ("rows", rows.rows.len() as u64),
             ("distinct_texts", corpus.texts.len() as u64),
             ("joined_rows", work),
             ("joined_rows_in_costliest_block", cost.costliest_block().map_or(work, |(_, work)| work)),
             ("scratch_bytes", if job.place.is_in_memory() { 0 } else { cost.scratch_bytes() }),
-            ("pairs", cost.pairs() + search.row_pairs(&search.equal_texts(1).pairs)),
+            ("pairs", pairs),
         ])
     })
 }

@@ -5,7 +5,7 @@ use super::cost::Cost;
 use super::engine::Engine;
 use super::plan::{Plan, Shape};
 use super::search::{Found, MemberPair, Search};
-use crate::db::unsupported;
+use crate::db::{Workspace, unsupported};
 use crate::error::{Error, Result};
 use crate::job::{Job, JoinSettings, Method};
 use crate::monitor::Monitor;
@@ -47,12 +47,13 @@ impl Joiner {
         }
         let wanted = Wanted::of(job);
         let opened = monitor.step("read", || Opened::all(&job.sources, &wanted, monitor))?;
-        let mut joiner = Self { engine: None, threads: job.place.jobs, few: None };
-        if let Some(workspace) = job.place.open(monitor)? {
+        let start = |workspace: Workspace| {
             let shape = Shape { jobs: Some(workspace.jobs()), ..Shape::of(&job.sources) };
             let plan = Plan::new(workspace.dialect(), workspace.names().clone(), settings, methods, shape)?;
-            joiner.engine = Some(Engine::new(plan, workspace, monitor)?);
-        }
+            Engine::new(plan, workspace, monitor)
+        };
+        let engine = job.place.open(monitor)?.map(start).transpose()?;
+        let mut joiner = Self { engine, threads: job.place.jobs, few: None };
         if let Some(engine) = joiner.engine.as_mut().filter(|_| settings.in_database) {
             let tables = opened.into_iter().filter_map(Opened::into_table).collect();
             let (rows, corpus) = copy::copy(engine, &job.sources, tables, wanted, settings.tokens)?;
@@ -63,6 +64,17 @@ impl Joiner {
             let corpus = Corpus::number(&mut rows.rows);
             Ok((rows, corpus))
         })?;
+        if let Some(engine) = joiner.engine.as_mut().filter(|_| !corpus.texts.iter().all(|text| text.is_ascii()))
+            && let Some(encoding) = engine.workspace.narrow_encoding()?
+        {
+            monitor.warn(format!(
+                "{} has the encoding {encoding}, in which SQL would misread some of the texts, so the join runs {}. \
+                 --work-url can name a database in UTF8",
+                engine.connection().place(),
+                job.place.fallback_name()
+            ));
+            joiner.engine = job.place.open_fallback(monitor)?.map(start).transpose()?;
+        }
         joiner.engine.iter_mut().try_for_each(|engine| engine.load(&corpus, settings.tokens))?;
         Ok((joiner, rows, corpus))
     }
@@ -131,6 +143,7 @@ impl Joiner {
                 Ok(Found::merge(near.transpose()?.into_iter().chain([found])))
             })?,
         };
+        let found = Found::merge([found, search.in_small_blocks(|_| true)]);
         summary.added_nearest = nearest.map(|(top, sample)| AddedNearest { top: top.k, sample: sample.0 });
         summary.candidates = found.candidates;
         summary.pairs = search.row_pairs(&found.pairs);

@@ -70,7 +70,10 @@ impl<'a> Pass<'a> {
                 let before = worker.ranking.found.pairs.len();
                 work(*member, &mut worker);
                 worker.ranking.close();
-                self.search.admit(&self.pairs, worker.ranking.found.pairs.len() - before)?;
+                // The nearest texts that a run adds have no φ, and do not count towards the limit.
+                if self.top.phi == self.search.settings.phi {
+                    self.search.admit(&self.pairs, worker.ranking.found.pairs.len() - before)?;
+                }
             }
             lock(&self.idle).push(worker);
             let part = |members: u64| members * PARTS / corpus.members.len() as u64;

@@ -17,6 +17,7 @@ mod remote;
 pub(crate) mod row_pairs;
 mod script;
 mod search;
+mod small_blocks;
 
 pub use compare::CompareOptions;
 pub(crate) use compare::{Compared, Trial, compare};

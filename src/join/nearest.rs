@@ -62,7 +62,7 @@ impl Search<'_> {
                 })?;
             }
             ranking.close();
-            self.admit(&passed, ranking.found.pairs.len() - before)
+            self.admit(&passed, if self.settings.top.is_some() { ranking.found.pairs.len() - before } else { 0 })
         })?;
         Ok(states.into_iter().map(|(ranking, ..)| ranking).collect())
     }

@@ -303,9 +303,19 @@ impl Plan {
 
     /// Stores the pairs of members, with the exact check in SQL.
     pub(crate) fn pairs(&self, method: Method) -> Step {
-        let search = self.search(method);
+        self.checked("pairs", self.search(method))
+    }
+
+    /// Stores the pairs with the nearest texts that a run adds, if it adds any.
+    pub(super) fn near_pairs(&self) -> Option<Step> {
+        let (top, sample) = self.nearest?;
+        Some(self.checked("near_pairs", self.search_heads(top, sample, self.settings.method.seed())))
+    }
+
+    fn checked(&self, relation: &str, search: Step) -> Step {
         let join = if search.file == "products" { "products" } else { "check" };
-        self.step("join", "pairs", Over::Members, context! { join, candidates => search.file, ..search.variables })
+        let variables = context! { join, candidates => search.file, ..search.variables };
+        self.step_into(relation, "join", "pairs", Over::Members, variables)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::ids::{Id, MemberId, TextId};
 use crate::job::{Job, Method};
 use crate::monitor::Monitor;
 use crate::source::{Corpus, Layout, Member, Opened, Row, Rows, Wanted, in_order};
-use crate::summary::Summary;
+use crate::summary::{AddedNearest, Summary};
 use crate::text::{Vectors, fingerprint};
 
 /// One query reads about this many pairs or tokens, because the database holds a whole result in one machine's memory.
@@ -117,9 +117,16 @@ impl<'a> Remote<'a> {
         })?;
         let longest = self.count("COALESCE(MAX(places), 1)", "texts")?;
         self.engine.plan.set_longest(longest as usize + job.join.tokens.padding()[1].len());
+        let members = self.count("COUNT(DISTINCT member_id)", "row_map")?;
+        self.engine.plan.nearest = job.join.added_nearest(members as usize);
+        summary.added_nearest =
+            self.engine.plan.nearest.map(|(top, sample)| AddedNearest { top: top.k, sample: sample.0 });
         self.engine.prepare(self.job.join.method)?;
+        let near = self.engine.plan.near_pairs();
+        self.engine.build_all(near.as_slice())?;
+        let near = near.and_then(|step| step.creates);
         self.engine.build(&self.engine.plan.pairs(self.job.join.method), None)?;
-        self.engine.build(&self.engine.plan.step("join", "partners", Over::Members, context! {}), None)?;
+        self.engine.build(&self.engine.plan.step("join", "partners", Over::Members, context! { near }), None)?;
         summary.distinct_texts = self.count("COUNT(*)", "texts")?;
         summary.candidates = self.count("COUNT(*)", "partners")?;
         summary.pairs = self.count("COALESCE(SUM(row_pairs), 0)", "partners")?;
@@ -159,7 +166,9 @@ impl<'a> Remote<'a> {
     /// Reads the pairs, and has the database sort the rows into batches of about `size` texts. Both rows of a pair are
     /// always in the same batch.
     pub(crate) fn pull(&mut self, summary: &Summary, size: usize) -> Result<Partnered> {
-        check_pair_count(&self.job.join, summary.candidates)?;
+        let settings = &self.job.join;
+        let limited = if settings.adds_nearest.is_some() { &settings.with_default_pair_limit() } else { settings };
+        check_pair_count(limited, summary.candidates)?;
         let (mut partners, mut df) = (Partners::default(), FxHashMap::default());
         self.monitor.clone().step("pull", || {
             self.fetch_slices(["left_id, right_id, cosine, text_id", "partners"], |cells| {

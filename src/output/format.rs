@@ -80,9 +80,11 @@ impl From<Format> for Style {
 }
 
 impl Style {
-    fn write_field(self, writer: &mut csv::Writer<impl Write>, cell: &str) -> csv::Result<()> {
+    /// Returns whether the cell was escaped as a formula.
+    fn write_field(self, writer: &mut csv::Writer<impl Write>, cell: &str) -> csv::Result<bool> {
         let cell = if self.is_raw { cell.into() } else { escape_formula(cell) };
-        writer.write_field(if self.is_for_terminal { printable(&cell) } else { Cow::from(&*cell) }.as_bytes())
+        writer.write_field(if self.is_for_terminal { printable(&cell) } else { Cow::from(&*cell) }.as_bytes())?;
+        Ok(matches!(cell, Cow::Owned(_)))
     }
 
     fn write_json(self, out: &mut dyn Write, text: &str) -> io::Result<()> {
@@ -111,7 +113,7 @@ impl<'a> Table<'a> {
 
     /// Writes the header and all rows. If the monitor stops the job, the error holds an [`Error`](crate::Error).
     pub fn write(self, out: &mut dyn Write, style: impl Into<Style>, monitor: &Monitor) -> io::Result<()> {
-        let writer = Writer { out, style: style.into(), header: self.columns };
+        let writer = Writer { out, style: style.into(), header: self.columns, monitor };
         let rows = self.rows.map(|row| monitor.check().map(|()| row).map_err(io::Error::other));
         let write = || match writer.style.format {
             Format::Csv => writer.delimited(b',', rows),
@@ -135,6 +137,7 @@ struct Writer<'a> {
     out: &'a mut dyn Write,
     style: Style,
     header: Vec<String>,
+    monitor: &'a Monitor,
 }
 
 impl Writer<'_> {
@@ -148,11 +151,19 @@ impl Writer<'_> {
             self.style.write_field(&mut writer, name).map_err(unwrapped)?;
         }
         writer.write_record(None::<&[u8]>).map_err(unwrapped)?;
+        let mut escaped = 0;
         for row in rows {
             for cell in row? {
-                self.style.write_field(&mut writer, &cell.text()).map_err(unwrapped)?;
+                escaped += u64::from(self.style.write_field(&mut writer, &cell.text()).map_err(unwrapped)?);
             }
             writer.write_record(None::<&[u8]>).map_err(unwrapped)?;
+        }
+        if escaped > 0 {
+            self.monitor.warn(format!(
+                "{} cell(s) that start with +, -, = or @, as phone numbers do, got a ' before them so that no \
+                 spreadsheet runs them. --raw writes them as they are",
+                indicatif::HumanCount(escaped)
+            ));
         }
         writer.flush()
     }

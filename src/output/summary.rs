@@ -163,6 +163,9 @@ fn stored(summary: &Summary, line: &mut impl FnMut(&str, String)) {
             format!("{}: {}", join.name, counted(&[(join.new_pairs, "new pairs"), (join.vanished_pairs, "vanished")])),
         );
     }
+    let readers =
+        summary.stored.iter().map(|run| &run.readers).chain(summary.stored_pairs.iter().map(|join| &join.readers));
+    readers.filter(|readers| !readers.is_empty()).for_each(|readers| line("readable by", readers.join(", ")));
 }
 
 fn excerpt(text: &str) -> String {

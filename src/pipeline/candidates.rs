@@ -37,7 +37,7 @@ impl JoinCandidates {
     pub(crate) fn open<'a>(job: &'a Job, monitor: &'a Monitor) -> Result<(Dataset<'a>, Self)> {
         let mut rules = Rules::read(job, monitor)?;
         let (mut join, mut rows, corpus) = Joiner::load(job, &[job.join.method], monitor)?;
-        rules.apply_to(&mut rows, monitor);
+        rules.apply_to(&mut rows, monitor)?;
         let dataset = Dataset::new(job, (rules, rows, corpus), monitor, |rows, corpus| {
             Ok((join.weigh(rows, corpus, &job.join, monitor)?, Summary::of(rows, corpus, &job.join, join.place())))
         })?;

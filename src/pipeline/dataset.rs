@@ -72,7 +72,12 @@ impl<'a> Dataset<'a> {
     /// Adds the pairs of records that the pairs of members stand for, and the pairs in `more`.
     pub(super) fn add_candidates(&mut self, pairs: &[MemberPair], more: &[(RecordId, RecordId)]) -> Result<()> {
         let is_blocked = self.job.scoring.scorer.scorer().reads_records();
-        check_pair_count(&self.job.join, record_pairs::least_count(&self.records, pairs, is_blocked))?;
+        let (settings, count) = (&self.job.join, |pair: &MemberPair| self.records.least_pairs(pair.ends(), is_blocked));
+        // The nearest texts that a run adds are its own choice, and only the default limit holds for them.
+        let is_asked_for =
+            |pair: &&MemberPair| settings.adds_nearest.is_none() || pair.cosine >= settings.phi.least_cosine();
+        check_pair_count(settings, pairs.iter().filter(is_asked_for).map(count).sum())?;
+        check_pair_count(&settings.with_default_pair_limit(), pairs.iter().map(count).sum())?;
         let mut all = record_pairs::of_members(&self.rows, &self.records, pairs, is_blocked);
         all.extend(more.iter().map(|(a, b)| self.candidate(*a, *b)));
         all.extend(self.candidates.iter().chain(&self.forbidden));

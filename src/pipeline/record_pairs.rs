@@ -7,33 +7,17 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::ids::{Id, MemberId, RecordId};
 use crate::join::MemberPair;
-use crate::rules::Records;
+use crate::rules::{COMMON_TEXT, Records};
 use crate::score::Candidate;
 use crate::source::{Row, Rows};
 use crate::text::normalise;
 
-/// When more records than this share a text, they are blocked by their attribute values and not all compared.
-const COMMON_TEXT: usize = 32;
-/// Among those records, a value is a blocking key if at most this many have it.
+/// Among the records of a common text, a value is a blocking key if at most this many have it.
 const RARE_VALUE: usize = 16;
 /// A record looks up this many of its blocking keys.
 const VALUES_LOOKED_UP: usize = 6;
 /// A record is also paired with this many of its neighbours in the order of the attributes.
 const NEIGHBOURS: usize = 2;
-
-/// A lower bound on the number of pairs of records, before they are built. `is_blocked` says whether the records of a
-/// common text are blocked by their values.
-pub(super) fn least_count(records: &Records, pairs: &[MemberPair], is_blocked: bool) -> u64 {
-    let count = |pair: &MemberPair| {
-        let [a, b] = [pair.left, pair.right].map(|member| records.of_member.get(member).len() as u64);
-        match (is_blocked && a.max(b) > COMMON_TEXT as u64, pair.left == pair.right) {
-            (true, _) => a.min(b),
-            (false, true) => a * (a - 1) / 2,
-            (false, false) => a * b,
-        }
-    };
-    pairs.iter().map(count).sum()
-}
 
 pub(super) fn of_members(rows: &Rows, records: &Records, pairs: &[MemberPair], is_blocked: bool) -> Vec<Candidate> {
     let indexes: FxHashMap<MemberId, ValueIndex> = (0..records.of_member.len())

@@ -84,6 +84,12 @@ pub(super) fn add(whole: &mut ClusteringSummary, batch: ClusteringSummary) {
 /// Warns when many of the probe's matches lie below the user's φ.
 pub(super) fn warn_of_phi(scored: &Scored) {
     let Dataset { job, monitor, records, probed, .. } = &scored.dataset;
+    let (threshold, phi) = (job.scoring.merging.threshold, job.join.phi.get());
+    if !job.scoring.scorer.scorer().reads_records() && threshold < phi - 1e-9 {
+        monitor.warn(format!(
+            "--threshold {threshold} acts as {phi}, since the score is the cosine. Lower --phi, or drop it"
+        ));
+    }
     let is_match = |pair: Candidate| {
         records.refusal(pair.left, pair.right).is_none() && job.scoring.merging.links(scored.score_of(pair))
     };

@@ -67,8 +67,8 @@ impl Rules {
 
     /// Finds the rows that the overrides name, and adds each `--also-on` value to its row's attributes, so that a
     /// value that makes two rows candidates is also evidence for the scorer.
-    pub(crate) fn apply_to(&mut self, rows: &mut Rows, monitor: &Monitor) {
-        self.overrides.locate(rows, monitor);
+    pub(crate) fn apply_to(&mut self, rows: &mut Rows, monitor: &Monitor) -> Result<()> {
+        self.overrides.locate(rows, monitor)?;
         for column in &self.settings.also_on {
             for index in 0..rows.rows.len() {
                 let value: Box<str> = rows.rule_value(&rows.rows[index], column).trim().into();
@@ -79,6 +79,7 @@ impl Rules {
                 }
             }
         }
+        Ok(())
     }
 
     /// For each `--same-if` rule, the row's values in its columns, unless one of them is empty.

@@ -11,4 +11,4 @@ mod records;
 pub(crate) use constraints::Rules;
 pub(crate) use overrides::Overrides;
 pub(crate) use pairing::{Obstacle, Pairing};
-pub(crate) use records::Records;
+pub(crate) use records::{COMMON_TEXT, Records};

@@ -16,6 +16,7 @@ use crate::spec::{RowName, Verdict};
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Overrides {
     pub verdicts: Vec<Verdict>,
+    is_from_file: bool,
     /// The two rows of each verdict, if both exist.
     found: Vec<Option<[RowId; 2]>>,
     /// For each row, its verdicts as (verdict number, side). A verdict of "same" puts both rows on side 0, and one of
@@ -59,10 +60,32 @@ impl Verdict {
             if left == right {
                 return Err(fault(format!("both rows are {left}. Name two rows")));
             }
-            Ok(Self { left, right, is_same })
+            let fingerprints = ["left_fingerprint", "right_fingerprint"]
+                .map(|column| Some(sheet.cell(line, sheet.places([column])?[0])?.trim().to_owned()));
+            Ok(Self { left, right, is_same, fingerprints })
         };
         (0..sheet.len()).map(read_line).collect()
     }
+}
+
+/// Refuses a verdict whose row number now belongs to another row, and gives fingerprints to those that have none.
+/// Returns whether any had none. `places` has the two rows of each verdict.
+fn check_numbered_rows(verdicts: &mut [Verdict], places: &[Option<RowId>], rows: &Rows) -> Result<bool> {
+    let mut is_unchecked = false;
+    for (verdict, ends) in verdicts.iter_mut().zip(places.chunks(2)) {
+        for (side, row) in ends.iter().enumerate().filter_map(|(side, row)| Some((side, &rows.rows[(*row)?]))) {
+            let Some(now) = rows.fingerprint(row) else { continue };
+            is_unchecked |= verdict.fingerprints[side].is_none();
+            if *verdict.fingerprints[side].get_or_insert_with(|| now.clone()) != now {
+                return Err(Error::failed(format!(
+                    "the override that {verdict} was made on another row {}, since ids are row numbers and the source \
+                     has changed. Restore the source, or name a key with --id and give --overrides a new file",
+                    row.id
+                )));
+            }
+        }
+    }
+    Ok(is_unchecked)
 }
 
 impl Overrides {
@@ -72,14 +95,21 @@ impl Overrides {
         let of_file = job.rules.override_file.as_deref().map(|path| Verdict::read(path, &sources, monitor));
         let mut verdicts = of_file.transpose()?.unwrap_or_default();
         verdicts.extend_from_slice(&job.rules.verdicts);
-        Ok(Self { verdicts, ..Self::default() })
+        Ok(Self { verdicts, is_from_file: job.rules.override_file.is_some(), ..Self::default() })
     }
 
     /// Finds the rows that the verdicts name, and warns of those that are missing.
-    pub(crate) fn locate(&mut self, rows: &Rows, monitor: &Monitor) {
-        let verdicts = std::mem::take(&mut self.verdicts);
+    pub(crate) fn locate(&mut self, rows: &Rows, monitor: &Monitor) -> Result<()> {
+        let mut verdicts = std::mem::take(&mut self.verdicts);
         let names = verdicts.iter().flat_map(|verdict| [&verdict.left, &verdict.right]);
         let places = rows.find(names.map(|name| (name.source.as_str(), name.id.as_str())));
+        let is_unchecked = check_numbered_rows(&mut verdicts, &places, rows)?;
+        if is_unchecked && self.is_from_file {
+            monitor.warn(
+                "--overrides names rows by their numbers, and will apply to other rows if the source changes. \
+                 Name a key with --id, or mark the pairs in a report, whose file has fingerprints of the rows",
+            );
+        }
         let (mut overrides, mut missing) = (Self::default(), Vec::new());
         for ((place, verdict), ends) in (0..).zip(&verdicts).zip(places.chunks(2)) {
             overrides.found.push(ends[0].zip(ends[1]).map(Into::into));
@@ -97,6 +127,7 @@ impl Overrides {
             ));
         }
         *self = Self { verdicts, ..overrides };
+        Ok(())
     }
 
     /// Each verdict that applies, with its rows.

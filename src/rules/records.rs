@@ -10,6 +10,9 @@ use crate::groups::Groups;
 use crate::ids::{Id, MemberId, RecordId, RowId};
 use crate::source::{Corpus, Row, Rows};
 
+/// When more records than this share a text, they are blocked by their attribute values and not all compared.
+pub(crate) const COMMON_TEXT: usize = 32;
+
 pub(crate) struct Records {
     /// Each record as a node of the graph that is clustered.
     pub nodes: Vec<Node>,
@@ -65,6 +68,17 @@ impl Records {
             )));
         }
         Ok(Self { nodes, of_row, forced, of_member, values })
+    }
+
+    /// A lower bound on the pairs of records that two members stand for. `is_blocked` says whether the records of a common
+    /// text are blocked by their values.
+    pub(crate) fn least_pairs(&self, (left, right): (MemberId, MemberId), is_blocked: bool) -> u64 {
+        let [a, b] = [left, right].map(|member| self.of_member.get(member).len() as u64);
+        match (is_blocked && a.max(b) > COMMON_TEXT as u64, left == right) {
+            (true, _) => a.min(b),
+            (false, true) => a * (a - 1) / 2,
+            (false, false) => a * b,
+        }
     }
 
     /// The row that stands for a record.

@@ -2,8 +2,9 @@
 
 use super::Sheet;
 use super::header::{TOP_ROWS, skip_to};
+use super::quoting;
 use crate::error::Result;
-use crate::spec::SourceFile;
+use crate::spec::{Quoting, SourceFile};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
@@ -12,10 +13,6 @@ impl Sheet {
     pub(super) fn add_delimited(&mut self, mut text: String, usual: u8, options: &SourceFile) -> Result<()> {
         if !text.contains('\n') {
             text = text.replace('\r', "\n");
-        }
-        // End the text with a line break, so that an unclosed quote always encloses one. That is how it is detected.
-        if !text.ends_with('\n') {
-            text.push('\n');
         }
         let announced = announced_delimiter(&text);
         let first_line = options.header_line.unwrap_or(1).max(1 + u64::from(announced.is_some()));
@@ -29,10 +26,12 @@ impl Sheet {
             None => self.delimiter_of(line, header, usual)?,
         };
         let mut later_names = header.split(char::from(delimiter)).skip(1).peekable();
-        if later_names.peek().is_some() && later_names.all(|name| name.starts_with(' ')) {
-            self.add_records(&without_padding(text, delimiter.into()), delimiter, first_line)?;
+        if options.quoting == Some(Quoting::Backslash) {
+            self.add_escaped_records(text, delimiter, first_line)?;
+        } else if later_names.peek().is_some() && later_names.all(|name| name.starts_with(' ')) {
+            self.add_records(&without_padding(text, delimiter.into()), delimiter, options.quoting, first_line)?;
         } else {
-            self.add_records(text, delimiter, first_line)?;
+            self.add_records(text, delimiter, options.quoting, first_line)?;
         }
         self.refuse_missing_header(options)?;
         self.refuse_hidden_table(options)?;
@@ -53,8 +52,32 @@ impl Sheet {
         }
     }
 
-    fn add_records(&mut self, text: &str, delimiter: u8, mut line: u64) -> Result<()> {
+    fn add_escaped_records(&mut self, text: &str, delimiter: u8, mut line: u64) -> Result<()> {
+        let mut rest = text.chars();
+        while let before @ [_, ..] = rest.as_str().as_bytes() {
+            let cells = quoting::take_escaped(&mut rest, delimiter.into());
+            self.add_record(line, cells.iter().map(String::as_str))?;
+            line += before[..before.len() - rest.as_str().len()].iter().filter(|byte| **byte == b'\n').count() as u64;
+        }
+        Ok(())
+    }
+
+    /// A row may be short only of columns that have no name.
+    fn add_record<'c>(&mut self, line: u64, cells: impl ExactSizeIterator<Item = &'c str> + Clone) -> Result<()> {
+        let count = cells.len();
+        if self.add_line(line, cells)? && self.header.iter().skip(count).any(|name| !name.is_empty()) {
+            return Err(self.ragged(line, count));
+        }
+        Ok(())
+    }
+
+    fn add_records(&mut self, text: &str, delimiter: u8, given: Option<Quoting>, mut line: u64) -> Result<()> {
+        let style = given.unwrap_or(Quoting::Quotes);
+        // Files with tabs are written in all of the ways.
+        let is_in_doubt = given.is_none() && delimiter == b'\t';
         let mut reader = csv::ReaderBuilder::new()
+            .quoting(style != Quoting::None)
+            .escape((style == Quoting::Spark).then_some(b'\\'))
             .delimiter(delimiter)
             .has_headers(false)
             .flexible(true)
@@ -67,19 +90,24 @@ impl Sheet {
             let consumed = &text[start..reader.position().byte() as usize];
             let written = consumed.trim_start_matches(['\r', '\n']);
             line += line_ends(&consumed[..consumed.len() - written.len()]);
-            let is_closed = |cell: &str| written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
-            if record.as_slice().contains('\n') && record.iter().any(|cell| cell.contains('\n') && !is_closed(cell)) {
-                return Err(self.fault(
-                    line,
-                    "a quote opens a cell and is not closed at its end. Close it, and write a quote inside a cell as \"\"",
-                ));
-            }
-            if self.add_line(line, (0..record.len()).map(|place| &record[place]))? && record.len() < self.header.len() {
-                let named = self.header.iter().rposition(|name| !name.is_empty()).unwrap_or_default();
-                if record.len() <= named {
-                    return Err(self.ragged(line, record.len()));
+            if style != Quoting::None && written.contains('"') {
+                if !quoting::are_quotes_closed(written, delimiter, style) {
+                    let fault = format!("a quote opens a cell and is not closed at its end. {}", quoting::REMEDY);
+                    return Err(self.fault(line, fault));
+                }
+                if is_in_doubt && quoting::may_be_several_rows(written, self.header.len()) {
+                    return Err(self.fault(
+                        line,
+                        "a quote opens a cell and swallows the next line, which looks like a row. For a source, \
+                         give --quoting none if quotes are plain text, or --quoting quotes if the cell has a line break",
+                    ));
                 }
             }
+            if is_in_doubt && written.contains('\\') {
+                let escaped = record.iter().enumerate().filter(|(_, cell)| quoting::has_escape(cell));
+                escaped.for_each(|(column, _)| self.doubt(column, line, quoting::ESCAPES));
+            }
+            self.add_record(line, (0..record.len()).map(|place| &record[place]))?;
             line += line_ends(written);
             start += consumed.len();
         }

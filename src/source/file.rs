@@ -8,21 +8,24 @@ use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 
 use super::Sheet;
+use super::expansion::Expansion;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::spec::{FileFormat, SourceFile};
+use crate::spec::{FileFormat, Quoting, SourceFile};
 use crate::spelling::unescape_formula;
 
 impl Sheet {
     pub(crate) fn read(source: &SourceFile, monitor: &Monitor) -> Result<Self> {
+        if source.path.is_dir() {
+            return Self::of_folder(source, monitor);
+        }
         let encoding = source.encoding.as_deref().map(SourceFile::encoding_of).transpose()?;
-        let bytes = if source.is_stdin() {
-            stdin(monitor)?
-        } else if source.gzipped {
-            read_all(MultiGzDecoder::new(open(&source.path)?), source)?
-        } else {
-            read_all(open(&source.path)?, source)?
-        };
+        let mut bytes = if source.is_stdin() { stdin(monitor)? } else { read_all(open(&source.path)?, source)? };
+        let expansion = Expansion::of(source, bytes.len());
+        if source.gzipped {
+            expansion.check(expansion.measure(MultiGzDecoder::new(&bytes[..])))?;
+            bytes = read_all(MultiGzDecoder::new(&bytes[..]), source)?;
+        }
         monitor.check()?;
         let text =
             |bytes| decode(bytes, encoding, source, ", or name a source's encoding, as in --encoding windows-1252");
@@ -32,8 +35,8 @@ impl Sheet {
             FileFormat::Tsv => sheet.add_delimited(text(bytes)?, b'\t', source),
             FileFormat::JsonLines => sheet.add_json_lines(&text(bytes)?),
             FileFormat::Json => sheet.add_json(&text(bytes)?),
-            FileFormat::Parquet => sheet.add_parquet(bytes),
-            FileFormat::Xlsx => sheet.add_workbook(bytes, source),
+            FileFormat::Parquet => sheet.add_parquet(bytes, expansion),
+            FileFormat::Xlsx => sheet.add_workbook(bytes, source, expansion),
         }?;
         Ok(sheet)
     }
@@ -45,7 +48,7 @@ impl Sheet {
 
     /// Reads a file that textjoin wrote, and undoes the escaping of formulas in its cells.
     pub(crate) fn of_result(path: &Path, monitor: &Monitor) -> Result<Self> {
-        let file = SourceFile::at(path.to_owned(), None)?.1;
+        let file = SourceFile { quoting: Some(Quoting::Quotes), ..SourceFile::at(path.to_owned(), None)?.1 };
         let written = Self::read(&file, monitor)?;
         if !matches!(file.format, FileFormat::Csv | FileFormat::Tsv) {
             return Ok(written);

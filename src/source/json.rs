@@ -58,8 +58,7 @@ impl Sheet {
                 self.header.push(field.clone());
                 self.header.len() - 1
             });
-            cells.resize(cells.len().max(place + 1), String::new());
-            cells[place] = match value.get() {
+            let cell = match value.get() {
                 "null" => String::new(),
                 text if text.starts_with('"') => serde_json::from_str(text)?,
                 nested if nested.starts_with(['{', '[']) && nested.len() <= LARGEST_RESPELLED => {
@@ -67,9 +66,11 @@ impl Sheet {
                 }
                 other => other.to_owned(),
             };
+            cells.push((place, cell));
         }
         if !cells.is_empty() {
-            self.push_row(line, cells);
+            cells.sort_unstable_by_key(|(place, _)| *place);
+            self.push_cells(line, cells);
         }
         Ok(())
     }

@@ -4,13 +4,17 @@ mod aliases;
 mod attributes;
 mod corpus;
 mod delimited;
+mod expansion;
 mod file;
+mod folder;
 mod header;
 mod json;
 mod key;
 mod layout;
 mod limits;
 mod parquet;
+mod parquet_value;
+mod quoting;
 mod sheet;
 mod table;
 mod workbook;
@@ -33,7 +37,7 @@ use crate::ids::{Id, MemberId, RowId};
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::spec::{Location, Source, parse_table_name};
-use crate::text::Attribute;
+use crate::text::{Attribute, fingerprint};
 
 /// One input row.
 #[derive(Debug, Default)]
@@ -76,6 +80,8 @@ pub(crate) struct Rows {
     pub rows: Vec<Row>,
     pub sources: Vec<String>,
     pub wanted: Wanted,
+    /// The sources whose ids are row numbers.
+    pub numbered: Vec<u32>,
 }
 
 /// A source whose columns have been checked, so that a mistake shows before any work.
@@ -109,13 +115,17 @@ impl<'a> Opened<'a> {
                 let name = parse_table_name(name)?;
                 let place = connections.iter().position(|(other, _)| *other == url).unwrap_or(connections.len());
                 if place == connections.len() {
-                    connections.push((url, Shared::new(Connection::open(url, monitor)?.into())));
+                    // It may wait while other sources are read.
+                    let mut connection = Connection::open(url, monitor)?;
+                    connection.allow_idling()?;
+                    connections.push((url, Shared::new(connection.into())));
                 }
                 return OpenTable::open(source, &connections[place].1, &name, wanted, monitor).map(Self::Table);
             }
         };
         let layout = Layout::new(source, &sheet.columns_for(source, wanted), wanted)
             .map_err(|error| sheet.hint_at_header(source, error))?;
+        sheet.doubts_in(&layout.places).for_each(|doubt| monitor.warn(doubt));
         if wanted.is_stored && layout.key.is_empty() {
             monitor.warn(format!(
                 "{} has no column id, so the stored ids are row numbers, which shift when the file changes. \
@@ -159,8 +169,10 @@ impl Rows {
     }
 
     pub(crate) fn read(sources: &[Source], opened: Vec<Opened>, wanted: Wanted) -> Result<Self> {
+        let numbered = (0..).zip(&opened).filter(|(_, source)| source.layout().key.is_empty());
+        let numbered = numbered.map(|(position, _)| position).collect();
         let each = (0..).zip(opened).map(|(position, source)| source.read(position));
-        Self::of(sources, each, wanted)
+        Ok(Self { numbered, ..Self::of(sources, each, wanted)? })
     }
 
     pub(crate) fn of(sources: &[Source], each: impl Iterator<Item = Result<Vec<Row>>>, wanted: Wanted) -> Result<Self> {
@@ -176,7 +188,12 @@ impl Rows {
             return Err(Error::refused("a job takes at most 2,147,483,647 rows. Split it with --where"));
         }
         let sources = sources.iter().map(|source| source.name.clone()).collect();
-        Ok(Self { rows, sources, wanted })
+        Ok(Self { rows, sources, wanted, numbered: Vec::new() })
+    }
+
+    /// For a row whose id is only its number, a hash of its text. The letter keeps a spreadsheet from reading a number.
+    pub(crate) fn fingerprint(&self, row: &Row) -> Option<String> {
+        self.numbered.contains(&row.source).then(|| format!("t{:08x}", fingerprint(&row.text) >> 32))
     }
 
     pub(crate) fn source_name(&self, row: &Row) -> &str {

@@ -1,6 +1,8 @@
 //! A file's cells in memory, whatever its format was.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -17,9 +19,15 @@ pub(crate) struct Sheet {
     format: Option<FileFormat>,
     pub(super) header: Vec<String>,
     text: String,
+    /// Only the cells that have a value are kept, since the rows of JSON may each have other keys.
     cell_ends: Vec<usize>,
+    cell_columns: Vec<u32>,
     /// For each row, its line in the file and the end of its cells.
     rows: Vec<(u64, usize)>,
+    /// For a folder, the first row and the name of each part.
+    parts: Vec<(usize, String)>,
+    /// For some columns, why their values may not be what the user sees.
+    doubts: BTreeMap<usize, String>,
 }
 
 impl Sheet {
@@ -44,21 +52,59 @@ impl Sheet {
     }
 
     pub(super) fn push_row(&mut self, line: u64, cells: impl IntoIterator<Item = impl AsRef<str>>) {
-        for cell in cells {
+        self.push_cells(line, cells.into_iter().enumerate());
+    }
+
+    /// Adds a row from its cells, each with its column, in the order of the columns.
+    pub(super) fn push_cells(&mut self, line: u64, cells: impl IntoIterator<Item = (usize, impl AsRef<str>)>) {
+        for (column, cell) in cells.into_iter().filter(|(_, cell)| !cell.as_ref().is_empty()) {
             self.text.push_str(cell.as_ref());
             self.cell_ends.push(self.text.len());
+            self.cell_columns.push(column as u32);
         }
         self.rows.push((line, self.cell_ends.len()));
     }
 
+    /// Appends the rows of a part. `columns` has the place here of each of its columns, and `more` is added to each row.
+    pub(super) fn append(&mut self, part: Self, columns: &[usize], more: &[(usize, String)]) {
+        self.parts.push((self.len(), part.name.clone()));
+        for row in 0..part.len() {
+            let own = part.cells_of(row).map(|cell| (columns[part.cell_columns[cell] as usize], part.text_of(cell)));
+            let mut cells: Vec<_> = own.chain(more.iter().map(|(column, value)| (*column, &**value))).collect();
+            cells.sort_unstable();
+            self.push_cells(part.line(row), cells);
+        }
+        self.doubts.extend(part.doubts.into_iter().filter_map(|(column, doubt)| Some((*columns.get(column)?, doubt))));
+    }
+
+    fn cells_of(&self, row: usize) -> Range<usize> {
+        row.checked_sub(1).map_or(0, |before| self.rows[before].1)..self.rows[row].1
+    }
+
+    fn text_of(&self, cell: usize) -> &str {
+        &self.text[cell.checked_sub(1).map_or(0, |before| self.cell_ends[before])..self.cell_ends[cell]]
+    }
+
     /// An empty cell is NULL, and so is one past the end of a short row.
     pub(crate) fn cell(&self, row: usize, column: usize) -> Option<&str> {
-        let index = row.checked_sub(1).map_or(0, |before| self.rows[before].1) + column;
-        if index >= self.rows[row].1 {
-            return None;
+        let cells = self.cells_of(row);
+        Some(self.text_of(cells.start + self.cell_columns[cells].binary_search(&(column as u32)).ok()?))
+    }
+
+    /// About the bytes that the cells would take as CSV.
+    pub(super) fn bytes(&self) -> u64 {
+        (self.text.len() + self.cell_ends.len() + self.rows.len()) as u64
+    }
+
+    /// Notes the first reason to doubt a column. It becomes a warning if a job reads the column.
+    pub(super) fn doubt(&mut self, column: usize, line: u64, reason: &str) {
+        if !self.doubts.contains_key(&column) {
+            self.doubts.insert(column, format!("{}: {reason}", self.place_of_line(&self.name, line)));
         }
-        let start = index.checked_sub(1).map_or(0, |before| self.cell_ends[before]);
-        Some(&self.text[start..self.cell_ends[index]]).filter(|cell| !cell.is_empty())
+    }
+
+    pub(super) fn doubts_in(&self, columns: &[usize]) -> impl Iterator<Item = &String> {
+        columns.iter().filter_map(|column| self.doubts.get(column))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -73,21 +119,22 @@ impl Sheet {
 
     /// The file and line of a row, for messages.
     pub(crate) fn place(&self, row: usize) -> String {
-        self.place_of_line(self.line(row))
+        let part = self.parts[..self.parts.partition_point(|(first, _)| *first <= row)].last();
+        self.place_of_line(part.map_or(&self.name, |(_, name)| name), self.line(row))
     }
 
     pub(super) fn line(&self, row: usize) -> u64 {
         self.rows[row].0
     }
 
-    fn place_of_line(&self, line: u64) -> String {
+    fn place_of_line(&self, file: &str, line: u64) -> String {
         let unit =
             if matches!(self.format, None | Some(FileFormat::Parquet | FileFormat::Xlsx)) { "row" } else { "line" };
-        format!("{}, {unit} {line}", self.name)
+        format!("{file}, {unit} {line}")
     }
 
     pub(super) fn fault(&self, line: u64, fault: impl Display) -> Error {
-        Error::failed(format!("{}: {fault}", self.place_of_line(line)))
+        Error::failed(format!("{}: {fault}", self.place_of_line(&self.name, line)))
     }
 
     /// Adds the lines of the first repeated id to an error about repeated ids.
@@ -103,18 +150,17 @@ impl Sheet {
         }
     }
 
-    /// A column's cells that are not empty.
-    pub(crate) fn values(&self, column: usize) -> impl Iterator<Item = &str> {
-        (0..self.rows.len()).filter_map(move |row| self.cell(row, column))
-    }
-
     /// The sheet's columns. A column counts as text if it has a letter outside a JSON object.
     pub(crate) fn columns(&self) -> Vec<Column> {
         let is_text = |cell: &str| !cell.starts_with('{') && cell.chars().any(char::is_alphabetic);
+        let mut has_text = vec![None; self.header.len()];
+        for (cell, column) in self.cell_columns.iter().enumerate() {
+            let has_text = &mut has_text[*column as usize];
+            *has_text = Some(*has_text == Some(true) || is_text(self.text_of(cell)));
+        }
         let column = |(place, name): (usize, &String)| {
-            let mut cells = self.values(place).peekable();
             let mut column = Column::untyped(name);
-            if (name.is_empty() || cells.peek().is_some()) && !cells.any(is_text) {
+            if !has_text[place].unwrap_or(!name.is_empty()) {
                 column.kind = ColumnKind::Other;
             }
             column

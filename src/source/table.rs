@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::limits::Excess;
 use super::{Layout, Row, Wanted, in_order, layout};
-use crate::db::{Column, Connection, Selected, TableName, Url};
+use crate::db::{Connection, Key, Selected, TableName};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::spec::{AttributeTable, Location, Source, parse_table_name};
@@ -45,6 +45,13 @@ impl<'a> OpenTable<'a> {
         let layout = Layout::new(source, &table.columns, wanted)?;
         if let Some(filter) = &source.filter {
             connection.check_filter(&table.name, &layout.columns[0], filter)?;
+        }
+        if connection.hides_rows(&table.name)? {
+            monitor.warn(format!(
+                "row-level security applies to {} for this role, so the job sees only the rows that its policies allow. \
+                 To match all rows, use a role with BYPASSRLS",
+                source.name
+            ));
         }
         if layout.key.is_empty() {
             monitor.warn(format!(
@@ -108,9 +115,9 @@ impl<'a> OpenTable<'a> {
     }
 }
 
-/// The database and the key column of a table whose key is one column. Fails if the table has no key, because a stored
+/// The key of a table whose key is one column. Fails if the table has no key, because a stored
 /// result needs one.
-pub(crate) fn key_column<'a>(source: &'a Source, monitor: &Monitor) -> Result<Option<(&'a Url, Column)>> {
+pub(crate) fn key_column<'a>(source: &'a Source, monitor: &Monitor) -> Result<Option<Key<'a>>> {
     let Location::Table { url: Some(url), name } = &source.location else { return Ok(None) };
     let mut connection = Connection::open(url, monitor)?;
     let table = connection.existing_table(&parse_table_name(name)?)?;
@@ -122,7 +129,11 @@ pub(crate) fn key_column<'a>(source: &'a Source, monitor: &Monitor) -> Result<Op
             source.name
         )));
     }
-    Ok(if let [key] = layout.key[..] { Some((url, layout.columns[key].clone())) } else { None })
+    Ok(if let [key] = layout.key[..] {
+        Some(Key { url, table: table.name, column: layout.columns[key].clone() })
+    } else {
+        None
+    })
 }
 
 fn select_attributes(connection: &mut Connection, attributes: &AttributeTable, layout: &Layout) -> Result<String> {

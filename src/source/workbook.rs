@@ -1,10 +1,12 @@
 //! Reads one worksheet of an `.xlsx` file.
 
+use std::collections::BTreeMap;
 use std::io::Cursor;
 
 use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use super::Sheet;
+use super::expansion::Expansion;
 use crate::error::{Error, Result};
 use crate::spec::SourceFile;
 
@@ -13,32 +15,68 @@ type Workbook = Xlsx<Cursor<Vec<u8>>>;
 /// Excel's limit on columns. Only a damaged file has a cell beyond it.
 const MOST_COLUMNS: u32 = 16_384;
 
+const NOT_COMPUTED: &str = "the file holds a formula but not its value, so the cell is read as empty. \
+     Open the workbook in a spreadsheet and save it";
+const ALL_ZERO: &str = "every formula of this column holds 0 or nothing, as when the program that wrote the file computed none. \
+     If that is wrong, open the workbook in a spreadsheet and save it";
+
+/// The cells of one row that have a value, by their columns.
+type Cells = BTreeMap<usize, String>;
+
 impl Sheet {
-    pub(super) fn add_workbook(&mut self, bytes: Vec<u8>, options: &SourceFile) -> Result<()> {
+    pub(super) fn add_workbook(&mut self, bytes: Vec<u8>, options: &SourceFile, expansion: Expansion) -> Result<()> {
+        check_members(&bytes, expansion)?;
         let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| self.unreadable(error))?;
         let Some(name) = self.choose_worksheet(&mut workbook, options.sheet.as_deref())? else { return Ok(()) };
+        let merged = workbook.merge_cells_by_sheet_name(&name).map_err(|error| self.unreadable(error))?;
+        let last_rows: BTreeMap<_, _> = merged.iter().map(|range| (range.start, range.end.0)).collect();
         // Read cell by cell, because a range would allocate every empty cell up to the farthest stray value.
         let mut reader = workbook.worksheet_cells_reader(&name).map_err(|error| self.unreadable(error))?;
-        let (mut line, mut cells) = (0, Vec::<String>::new());
-        while let Some(cell) = reader.next_cell().map_err(|error| self.unreadable(error))? {
-            let ((row, column), value) = (cell.get_position(), spell(cell.get_value()));
-            let own_line = u64::from(row) + 1;
-            if value.is_empty() || own_line < options.header_line.unwrap_or(1) {
+        let (mut line, mut cells) = (0, Cells::new());
+        // The value and the last line of each column's merged cell, and the first line of a column of zero formulas.
+        let (mut merged, mut zeros) = (BTreeMap::new(), BTreeMap::new());
+        while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(|error| self.unreadable(error))? {
+            let (own_line, column, value) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize, spell(&cell.value));
+            if own_line < options.header_line.unwrap_or(1) {
                 continue;
             }
-            if column >= MOST_COLUMNS {
+            if cell.formula.is_some() {
+                let first = zeros.entry(column).or_insert(Some(own_line));
+                *first = first.filter(|_| value == "0" || value.is_empty());
+                if cell.value == DataRef::Empty {
+                    self.doubt(column, own_line, NOT_COMPUTED);
+                }
+            }
+            if value.is_empty() {
+                continue;
+            }
+            if cell.pos.1 >= MOST_COLUMNS {
                 return Err(self.unreadable(XlsxError::Unexpected("a cell lies outside the worksheet")));
             }
             if own_line != line {
-                self.add_line(line, cells.iter().map(String::as_str))?;
-                (line, cells) = (own_line, Vec::new());
+                self.add_cells(line, std::mem::take(&mut cells))?;
+                expansion.check(self.bytes())?;
+                merged.retain(|_, (_, last)| *last >= own_line);
+                cells.extend(merged.iter().map(|(column, (value, _))| (*column, String::clone(value))));
+                line = own_line;
             }
-            cells.resize(cells.len().max(column as usize + 1), String::new());
-            cells[column as usize] = value;
+            // A cell that is merged down the rows is the value of each of them.
+            if let Some(last) = last_rows.get(&cell.pos).filter(|_| !self.header.is_empty()) {
+                merged.insert(column, (value.clone(), u64::from(*last) + 1));
+            }
+            cells.insert(column, value);
         }
-        self.add_line(line, cells.iter().map(String::as_str))?;
+        self.add_cells(line, cells)?;
+        for (column, line) in zeros.into_iter().filter_map(|(column, line)| Some((column, line?))) {
+            self.doubt(column, line, ALL_ZERO);
+        }
         self.refuse_missing_header(options)?;
         self.refuse_title(options)
+    }
+
+    fn add_cells(&mut self, line: u64, cells: Cells) -> Result<()> {
+        let width = cells.last_key_value().map_or(0, |(column, _)| column + 1);
+        self.add_line(line, (0..width).map(|column| cells.get(&column).map_or("", String::as_str))).map(drop)
     }
 
     /// Chooses the named worksheet, or else the only visible one that has a value. Returns `None` if none has a value.
@@ -73,6 +111,16 @@ impl Sheet {
     }
 }
 
+/// A workbook is a zip archive, whose own record of its sizes may be false.
+fn check_members(bytes: &[u8], expansion: Expansion) -> Result<()> {
+    let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else { return Ok(()) };
+    let mut total = 0;
+    (0..archive.len()).try_for_each(|member| {
+        total += archive.by_index(member).map_or(0, |member| expansion.measure(member));
+        expansion.check(total)
+    })
+}
+
 fn has_value(workbook: &mut Workbook, name: &str) -> Result<bool, XlsxError> {
     let mut reader = workbook.worksheet_cells_reader(name)?;
     while let Some(cell) = reader.next_cell()? {
@@ -87,6 +135,13 @@ fn spell(value: &DataRef) -> String {
     match value {
         // Errors such as `#N/A` are read as empty, because otherwise they would all match each other.
         DataRef::Error(_) => String::new(),
+        // A time of day is stored as a part of the first day, and a duration as a number of days.
+        DataRef::DateTime(serial) if serial.as_f64() >= 0.0 && (serial.is_duration() || serial.as_f64() < 1.0) => {
+            let milliseconds = (serial.as_f64() * 86_400_000.0).round() as u64;
+            let (seconds, rest) = (milliseconds / 1000, milliseconds % 1000);
+            let fraction = if rest > 0 { format!(".{rest:03}") } else { String::new() };
+            format!("{:02}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+        }
         DataRef::DateTime(serial) => match serial.as_datetime().filter(|_| serial.is_datetime()) {
             Some(time) => time.to_string().trim_end_matches(" 00:00:00").to_owned(),
             None => serial.as_f64().to_string(),

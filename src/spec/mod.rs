@@ -7,7 +7,7 @@ mod verdict;
 
 use std::path::PathBuf;
 
-pub use file::{FileFormat, SourceFile};
+pub use file::{FileFormat, Quoting, SourceFile};
 pub use names::{Emit, LegalForms, MethodName, TokenName};
 pub(crate) use source::parse_table_name;
 pub use source::{AttributeTable, Location, RowLimits, Source};

@@ -94,7 +94,7 @@ pub struct RowLimits {
 
 impl Default for RowLimits {
     fn default() -> Self {
-        Self { max_text_length: 50_000, max_attributes: 1_000, max_json_depth: 32, skip_oversized: false }
+        Self { max_text_length: 1_000_000, max_attributes: 20_000, max_json_depth: 32, skip_oversized: false }
     }
 }
 
@@ -109,7 +109,7 @@ pub(crate) fn parse_table_name(text: &str) -> Result<TableName> {
 }
 
 impl Source {
-    /// A file, whose extension tells its format, named after the file.
+    /// A file, whose extension tells its format, or a folder of such files. It is named after the file or folder.
     pub fn file(path: impl Into<PathBuf>) -> Result<Self> {
         Self::file_as(path, None)
     }

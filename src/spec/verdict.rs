@@ -15,13 +15,15 @@ pub struct Verdict {
     pub(crate) left: RowName,
     pub(crate) right: RowName,
     pub(crate) is_same: bool,
+    /// For a row whose id is its number, the hash of the text that it had when it was judged.
+    pub(crate) fingerprints: [Option<String>; 2],
 }
 
 impl Verdict {
     /// Each row is given as the name of its source and its id.
     pub fn new(left: (&str, &str), right: (&str, &str), is_same: bool) -> Self {
         let [left, right] = [left, right].map(|(source, id)| RowName { source: source.into(), id: id.into() });
-        Self { left, right, is_same }
+        Self { left, right, is_same, fingerprints: [None, None] }
     }
 }
 

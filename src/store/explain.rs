@@ -15,7 +15,7 @@ impl Reader {
             let mut rules = Rules::read(&job, monitor)?;
             let (mut rows, stored) = monitor.step("read", || rows::read(tables, &job, Wanted::of(&job), None))?;
             let pair = question.find(&rows)?;
-            rules.apply_to(&mut rows, monitor);
+            rules.apply_to(&mut rows, monitor)?;
             let known = stored.iter().map(|row| Some(row.text_number)).collect();
             let (dataset, mut candidates) =
                 IndexCandidates::open(tables, manifest.index, (&job, rules, rows), known, monitor)?;

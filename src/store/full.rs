@@ -31,10 +31,20 @@ pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &M
         }
         Ok((index, additions))
     })?;
-    let before = match target.manifest() {
+    let mut before = match target.manifest() {
         Some(_) if target.has_rows() => monitor.step("compare", || Before::read(&mut target.tables, rows))?,
         _ => Before::nothing(rows),
     };
+    if before.all().next().is_none() {
+        before = Before::recover(&mut target.tables, rows)?;
+        if before.all().next().is_some() {
+            monitor.warn(format!(
+                "the tables textjoin_* have no rows of {0}, so its cluster ids were recovered from {0} itself. \
+                 If it had overrides, brands or synonyms, name their files again",
+                target.tables.name()
+            ));
+        }
+    }
     let (generation, rows_at_full_run) = (target.next_generation(), rows.rows.len() as u64);
     let mut manifest =
         Manifest { generation, settings, index, model, has_column_ends: true, rows_at_full_run, ..Manifest::default() };

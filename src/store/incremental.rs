@@ -49,7 +49,7 @@ pub(super) fn run(
     if !manifest.has_column_ends {
         rows.rows.iter_mut().for_each(|row| row.ends = Box::default());
     }
-    rules.apply_to(&mut rows, monitor);
+    rules.apply_to(&mut rows, monitor)?;
     let (before, fresh) = monitor.step("compare", || {
         let before = Before::read(tables, &rows)?;
         let fresh = before.fresh(&rows);
@@ -104,8 +104,9 @@ fn summarise(manifest: &Manifest, changed_rows: u64, redone: &[bool], monitor: &
 
 /// The rows of the overrides that were added or dropped.
 fn overruled_rows(rows: &Rows, now: &[Verdict], before: &[Verdict]) -> Vec<RowId> {
-    let [now, before] = [now, before].map(|verdicts| verdicts.iter().collect::<FxHashSet<_>>());
-    let names = now.symmetric_difference(&before).flat_map(|verdict| [&verdict.left, &verdict.right]);
+    let [now, before] = [now, before]
+        .map(|verdicts| verdicts.iter().map(|one| ([&one.left, &one.right], one.is_same)).collect::<FxHashSet<_>>());
+    let names = now.symmetric_difference(&before).flat_map(|(names, _)| *names);
     let names: Vec<_> = names.map(|name| (name.source.as_str(), name.id.as_str())).collect();
     rows.find(names.iter().copied()).into_iter().flatten().collect()
 }

@@ -10,7 +10,7 @@ use crate::db::StoredTables;
 use crate::error::{Error, Result};
 use crate::ids::{ClusterId, Id, MemberId, RowId, TextId, TextNumber};
 use crate::job::Job;
-use crate::join::MemberPair;
+use crate::join::{MemberPair, Search};
 use crate::monitor::Monitor;
 use crate::pipeline::{self, CandidateSource, Dataset, Scope, Scored};
 use crate::rules::Rules;
@@ -119,6 +119,8 @@ impl CandidateSource for IndexCandidates {
             let exclusive = dataset.records.keys_of_members();
             let neighbours = Neighbours::new(dataset, &exclusive, &self.text_numbers, &self.index, &self.postings);
             let mut pairs = neighbours.of(&members);
+            let search = Search::new(&dataset.corpus, &dataset.vectors, &dataset.job.join, Some(&exclusive));
+            pairs.extend(search.in_small_blocks(|member| self.is_joined[member]).pairs);
             for mut cluster in clusters.into_values() {
                 cluster.sort_unstable();
                 cluster.dedup();

@@ -26,19 +26,21 @@ pub(crate) fn join(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) 
         let name = format!("{}_pairs", target.tables.name());
         let generation = target.next_generation();
         let (settings, last_cluster_id) = (Settings::of(spec, job), target.last_cluster_id());
-        target.write(
+        let readers = target.write(
             &Manifest { generation, is_join: true, settings, last_cluster_id, ..Manifest::default() },
+            monitor,
             |tables, ids| {
-                [Role::Pairs, Role::Rows, Role::Index].into_iter().try_for_each(|role| tables.clear(role))?;
-                let cells = joined
-                    .row_pairs()
-                    .map(|(left, right, pair)| pair_cells(&joined.rows, ids, [left, right], pair.cosine));
-                tables.load(Role::Pairs, cells)?;
+                [Role::Rows, Role::Index].into_iter().try_for_each(|role| tables.clear(role))?;
+                tables.replace(Role::Pairs, None, ids, || {
+                    joined
+                        .row_pairs()
+                        .map(|(left, right, pair)| pair_cells(&joined.rows, ids, [left, right], pair.cosine))
+                })?;
                 tables.analyze(&[Role::Pairs])
             },
         )?;
         let new_pairs = joined.summary.pairs.saturating_sub(stored - vanished);
-        Ok(StoredPairs { name, new_pairs, vanished_pairs: vanished })
+        Ok(StoredPairs { name, new_pairs, vanished_pairs: vanished, readers })
     })?;
     joined.summary.stored_pairs = Some(summary);
     Ok(joined)
@@ -55,7 +57,8 @@ pub(crate) fn join_remotely(job: &Job, into: &Placement, monitor: &Monitor) -> R
     into.limit_change(vanished_pairs, stored, "pairs", false)?;
     monitor.step("store", || table.publish(remote.workspace()))?;
     let new_pairs = summary.pairs.saturating_sub(stored - vanished_pairs);
-    summary.stored_pairs = Some(StoredPairs { name: table.name.to_string(), new_pairs, vanished_pairs });
+    summary.stored_pairs =
+        Some(StoredPairs { name: table.name.to_string(), new_pairs, vanished_pairs, readers: Vec::new() });
     Ok(Joined::without_pairs(summary))
 }
 
@@ -81,7 +84,8 @@ fn count_vanished(tables: &mut StoredTables, joined: &Joined) -> Result<(u64, u6
 
 pub(super) fn pair_cells(rows: &Rows, ids: &IdType, pair: [RowId; 2], cosine: f64) -> Vec<Cell> {
     let pair = pair.map(|row| &rows.rows[row]);
-    let names = pair.iter().flat_map(|row| [Cell::Text(rows.source_name(row).to_owned()), ids.cell(&row.id)]);
+    let names =
+        pair.iter().flat_map(|row| [Cell::Text(rows.source_name(row).to_owned()), ids.cell(row.source, &row.id)]);
     // Postgres cannot store NUL.
     let texts = pair.iter().map(|row| Cell::Text(row.text.replace('\0', "␀")));
     names.chain([Cell::Real(cosine)]).chain(texts).collect()

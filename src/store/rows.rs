@@ -25,6 +25,8 @@ pub(super) struct StoredRow {
 pub(super) struct Before {
     pub of_row: Vec<Option<StoredRow>>,
     pub deleted: Vec<StoredRow>,
+    /// The highest id in use or retired, where the rows were recovered from the result's own tables.
+    pub last_cluster_id: ClusterId,
 }
 
 /// The numbers and the id are read as one cell, because SQLite's driver is slow for each cell.
@@ -73,7 +75,34 @@ fn row_of(source: u32, id: &str, content: Option<&str>) -> Result<Row> {
 
 impl Before {
     pub(super) fn nothing(rows: &Rows) -> Self {
-        Self { of_row: vec![None; rows.rows.len()], deleted: Vec::new() }
+        Self { of_row: vec![None; rows.rows.len()], deleted: Vec::new(), last_cluster_id: ClusterId(0) }
+    }
+
+    /// Reads the clusters from the result's own tables, for when a restore has brought back only those.
+    pub(super) fn recover(tables: &mut StoredTables, rows: &Rows) -> Result<Self> {
+        let (mut before, mut stored) = (Self::nothing(rows), Vec::new());
+        tables.read_whole(Role::Clusters, |cells| {
+            let (cluster, is_canonical) = (number(cells[2])?, cells[..2] == cells[3..]);
+            let name = [cells[0], cells[1]].map(|cell| cell.unwrap_or_default().to_owned());
+            stored.push((name, StoredRow { text_number: TextNumber::NONE, cluster, is_canonical, fingerprint: 0 }));
+            before.last_cluster_id = before.last_cluster_id.max(cluster);
+            Ok(())
+        })?;
+        tables.read_whole(Role::Retired, |cells| {
+            number(cells[0]).map(|id| before.last_cluster_id = before.last_cluster_id.max(id))
+        })?;
+        let places = rows.find(stored.iter().map(|([source, id], _)| (source.as_str(), id.as_str())));
+        Ok(before.with(stored.iter().map(|(_, row)| *row).zip(places)))
+    }
+
+    fn with(mut self, found: impl IntoIterator<Item = (StoredRow, Option<RowId>)>) -> Self {
+        for (row, place) in found {
+            match place {
+                Some(place) => self.of_row[place] = Some(row),
+                None => self.deleted.push(row),
+            }
+        }
+        self
     }
 
     pub(super) fn read(tables: &mut StoredTables, rows: &Rows) -> Result<Self> {
@@ -92,14 +121,7 @@ impl Before {
             .into_par_iter()
             .map(|(row, source, id)| (row, source.and_then(|source| places.get(&(source, &names[id])).copied())))
             .collect();
-        let mut before = Self::nothing(rows);
-        for (row, place) in found {
-            match place {
-                Some(place) => before.of_row[place] = Some(row),
-                None => before.deleted.push(row),
-            }
-        }
-        Ok(before)
+        Ok(Self::nothing(rows).with(found))
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &StoredRow> {
@@ -135,7 +157,7 @@ pub(super) fn read(
     })?;
     rows.par_sort_by(|(a, _), (b, _)| a.order(b));
     let (rows, stored) = rows.into_iter().unzip();
-    Ok((Rows { rows, sources, wanted }, stored))
+    Ok((Rows { rows, sources, wanted, numbered: Vec::new() }, stored))
 }
 
 /// Writes the rows whose text `is_wanted`.

@@ -43,10 +43,13 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn save(self, target: Target, job: &Job, monitor: &Monitor) -> Result<Outcome> {
         let Self { mut outcome, before, text_numbers, mut manifest, additions, redone } = self;
-        let keeps_canonical =
-            target.manifest().is_some_and(|old| old.settings.score.prefer == manifest.settings.score.prefer);
+        // A full run follows `--prefer`, since the user has said which row is best.
+        let prefer = &manifest.settings.score.prefer;
+        let keeps_canonical = (redone.is_some() || prefer.is_empty())
+            && target.manifest().is_none_or(|old| old.settings.score.prefer == *prefer);
+        let last_id = target.last_cluster_id().max(before.last_cluster_id);
         let Succession { retired, last_cluster_id, mut summary } =
-            identity::inherit(&mut outcome, &before, target.last_cluster_id(), keeps_canonical)?;
+            identity::inherit(&mut outcome, &before, last_id, keeps_canonical)?;
         let version = |manifest: &Manifest| manifest.model.as_deref().map(model_version);
         let versions = target.manifest().and_then(version).zip(version(&manifest));
         // A new model moves rows and deletes none.
@@ -65,13 +68,20 @@ impl Draft {
         manifest.last_cluster_id = last_cluster_id;
         manifest.remembered.set_verdicts(&outcome.overrides.verdicts);
         target.tables.name().clone_into(&mut summary.name);
-        let is_afresh = target.manifest().is_none();
+        let is_afresh = target.tables.found(Role::Clusters).is_none();
         let is_redone = |row: RowId| redone.as_ref().is_none_or(|redone| redone[row]);
-        monitor.step("store", || {
-            target.write(&manifest, |tables, ids| {
+        summary.readers = monitor.step("store", || {
+            target.write(&manifest, monitor, |tables, ids| {
                 let texts = make_room(tables, &before, &text_numbers, redone.as_deref())?;
-                write_clusters(tables, ids, &outcome, is_redone)?;
-                write_pairs(tables, ids, &outcome, &listed, is_redone)?;
+                let clusters = || cluster_rows(ids, &outcome, is_redone);
+                let pairs = || pair_rows(ids, &outcome, &listed, is_redone);
+                if redone.is_some() {
+                    tables.load(Role::Clusters, clusters())?;
+                    tables.load(Role::ScoredPairs, pairs())?;
+                } else {
+                    tables.replace(Role::Clusters, Some("cluster_id"), ids, clusters)?;
+                    tables.replace(Role::ScoredPairs, Some("left_cluster_id"), ids, pairs)?;
+                }
                 if is_afresh {
                     tables.clear(Role::Retired)?;
                 }
@@ -99,8 +109,7 @@ fn make_room(
     redone: Option<&[bool]>,
 ) -> Result<Option<FxHashSet<TextNumber>>> {
     let Some(redone) = redone else {
-        let roles = [Role::Clusters, Role::ScoredPairs, Role::Rows, Role::Index];
-        return roles.into_iter().try_for_each(|role| tables.clear(role)).map(|()| None);
+        return [Role::Rows, Role::Index].into_iter().try_for_each(|role| tables.clear(role)).map(|()| None);
     };
 
     let rows = (0..redone.len()).filter(|row| redone[*row]);
@@ -115,21 +124,15 @@ fn make_room(
     Ok(Some(texts.into_iter().collect()))
 }
 
-fn write_clusters(
-    tables: &mut StoredTables,
-    ids: &IdType,
-    outcome: &Outcome,
-    is_wanted: impl Fn(RowId) -> bool,
-) -> Result<()> {
+fn cluster_rows(ids: &IdType, outcome: &Outcome, is_wanted: impl Fn(RowId) -> bool) -> impl Iterator<Item = Vec<Cell>> {
     let name = |row: RowId| {
         let row = &outcome.rows.rows[row];
-        [Cell::Text(outcome.rows.source_name(row).to_owned()), ids.cell(&row.id)]
+        [Cell::Text(outcome.rows.source_name(row).to_owned()), ids.cell(row.source, &row.id)]
     };
-    let cells = RowId::below(outcome.rows.rows.len()).filter(|row| is_wanted(*row)).map(|row| {
+    RowId::below(outcome.rows.rows.len()).filter(move |row| is_wanted(*row)).map(move |row| {
         let cluster = Cell::Integer(outcome.cluster_of_row[row].0.into());
         name(row).into_iter().chain([cluster]).chain(name(outcome.canonical_of_row[row])).collect()
-    });
-    tables.load(Role::Clusters, cells)
+    })
 }
 
 /// The rows of each record that are listed in pairs.
@@ -151,21 +154,19 @@ fn listed_rows(outcome: &Outcome, monitor: &Monitor) -> Groups<RecordId, RowId> 
     listed
 }
 
-fn write_pairs(
-    tables: &mut StoredTables,
-    ids: &IdType,
-    outcome: &Outcome,
-    listed: &Groups<RecordId, RowId>,
+fn pair_rows<'a>(
+    ids: &'a IdType,
+    outcome: &'a Outcome,
+    listed: &'a Groups<RecordId, RowId>,
     is_wanted: impl Fn(RowId) -> bool,
-) -> Result<()> {
+) -> impl Iterator<Item = Vec<Cell>> {
     let pairs = row_pairs::list(listed, &outcome.links, ScoredPair::ends);
-    let cells = pairs.filter(|(left, right, _)| is_wanted(*left) || is_wanted(*right)).map(|(left, right, pair)| {
+    pairs.filter(move |(left, right, _)| is_wanted(*left) || is_wanted(*right)).map(|(left, right, pair)| {
         let mut cells = pair_cells(&outcome.rows, ids, [left, right], pair.cosine);
         cells.push(Cell::Real(pair.score));
         cells.extend([left, right].map(|row| Cell::Integer(outcome.cluster_of_row[row].0.into())));
         cells
-    });
-    tables.load(Role::ScoredPairs, cells)
+    })
 }
 
 /// Records the retired ids. Each points directly at a live id, so those whose successor has just been retired are

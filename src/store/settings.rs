@@ -118,20 +118,26 @@ struct StoredVerdict {
 struct StoredName {
     source: String,
     id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<String>,
 }
 
 impl Remembered {
     pub(super) fn verdicts(&self) -> Vec<Verdict> {
         let verdict = |StoredVerdict { left, right, is_same }: &StoredVerdict| {
-            Verdict::new((&left.source, &left.id), (&right.source, &right.id), *is_same)
+            let fingerprints = [left, right].map(|row| row.fingerprint.clone());
+            Verdict { fingerprints, ..Verdict::new((&left.source, &left.id), (&right.source, &right.id), *is_same) }
         };
         self.verdicts.iter().map(verdict).collect()
     }
 
     pub(super) fn set_verdicts(&mut self, verdicts: &[Verdict]) {
         let stored = |verdict: &Verdict| {
-            let [left, right] = [&verdict.left, &verdict.right]
-                .map(|row| StoredName { source: row.source.clone(), id: row.id.clone() });
+            let [left, right] = [(&verdict.left, 0), (&verdict.right, 1)].map(|(row, side)| StoredName {
+                source: row.source.clone(),
+                id: row.id.clone(),
+                fingerprint: verdict.fingerprints[side].clone(),
+            });
             StoredVerdict { left, right, is_same: verdict.is_same }
         };
         self.verdicts = verdicts.iter().map(stored).collect();
@@ -250,7 +256,8 @@ fn first_difference(key: &str, now: &Value, before: &Value) -> Option<String> {
         (Value::Array(now), Value::Array(before)) if key == "sources" => {
             now.iter().zip(before).find_map(|(now, before)| first_difference("", now, before))
         }
-        _ if now == before => None,
+        // A row that a changed limit lets in or leaves out counts as a changed row.
+        _ if now == before || ["max_text_length", "max_attributes", "max_json_depth"].contains(&key) => None,
         _ if key == "attribute_table" => Some("attribute_table has changed".to_owned()),
         _ => Some(format!("--{} was {} and is now {}", key.replace('_', "-"), spell(before), spell(now))),
     }

@@ -1,5 +1,7 @@
 //! The tables of a result. They are checked and locked before the work, and written after it.
 
+use std::collections::BTreeMap;
+
 use indicatif::HumanCount;
 
 use super::manifest::Manifest;
@@ -65,7 +67,12 @@ impl Target {
         }
         tables.check_rights(roles)?;
         let keys: Vec<_> = job.sources.iter().map(|source| key_column(source, monitor)).collect::<Result<_>>()?;
-        let ids = fitting_type(&tables, roles, IdType::shared(&into.url, &keys))?;
+        let mut ids = fitting_type(&tables, roles, IdType::shared(&into.url, &keys))?;
+        for (source, key) in (0..).zip(&keys) {
+            if let Some(key) = key.as_ref().filter(|key| *key.url == into.url) {
+                ids.note_exceptions(source, key, &mut tables.connection)?;
+            }
+        }
         Ok(Self { tables, ids, roles: roles.to_vec(), last_manifest, into: into.clone() })
     }
 
@@ -100,44 +107,62 @@ impl Target {
         self.last_manifest.as_ref().map_or(0, |manifest| manifest.generation) + 1
     }
 
-    /// Stores the manifest and whatever `work` writes, in one transaction.
+    /// Stores the manifest and whatever `work` writes, in one transaction. Returns the other users who may read the
+    /// copies of the texts.
     pub(super) fn write(
         mut self,
         manifest: &Manifest,
+        monitor: &Monitor,
         work: impl FnOnce(&mut StoredTables, &IdType) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Vec<String>> {
         let missing: Vec<Role> = self.roles.iter().copied().filter(|role| self.tables.found(*role).is_none()).collect();
         let (name, generation) = (self.tables.name().to_owned(), self.next_generation() - 1);
+        let (all, mut readers) = ([&self.roles[..], &Role::SHARED].concat(), Vec::new());
         let written = self.tables.change(&missing, &self.ids, |tables| {
             if Manifest::read(tables)?.map_or(0, |manifest| manifest.generation) != generation {
                 return Err(Error::refused("another run has written it meanwhile, and its result stays. Run again"));
             }
             work(tables, &self.ids)?;
+            readers = tables.readers(&all)?;
             manifest.write(tables)
         });
+        if written.is_ok() && missing.is_empty() && manifest.changes_since == 0 {
+            // The result is stored, so the run has succeeded whatever becomes of this.
+            let _ = self.tables.reclaim(&all);
+        }
         self.tables.connection.close();
-        written.map_err(|error| error.within(format!("storing {name}")))
+        written.map_err(|error| error.within(format!("storing {name}")))?;
+        if !missing.is_empty() && !readers.is_empty() {
+            monitor.warn(format!(
+                "the tables of {name} and the tables textjoin_* hold copies of the sources' text, and {} can read some \
+                 of them. If that is not meant, revoke it, or store the result in a schema of its own",
+                readers.join(", ")
+            ));
+        }
+        Ok(readers)
     }
 }
 
 /// The type for the id columns. Existing columns keep their type, because views may depend on it, so this fails if that
 /// type cannot hold the `wanted` one.
 fn fitting_type(tables: &StoredTables, roles: &[Role], wanted: IdType) -> Result<IdType> {
-    let mut fitting = None;
+    let (mut fitting, mut too_narrow) = (None, BTreeMap::new());
     for (role, table) in roles.iter().filter_map(|role| Some((role, tables.found(*role)?))) {
         for column in table.columns.iter().filter(|column| role.id_columns().contains(&column.name.as_str())) {
             let existing = IdType::of(tables.connection.dialect(), column);
             if !existing.holds(&wanted) {
-                return Err(Error::failed(format!(
-                    "the ids are now of the type {:?}, and {}.{} is {:?}. Alter that column, or choose another name",
-                    wanted.declared(),
-                    table.name,
-                    column.name,
-                    existing.declared()
-                )));
+                too_narrow.insert(*role, format!("{}.{} is {:?}", table.name, column.name, existing.declared()));
             }
             fitting.get_or_insert(existing);
         }
     }
-    Ok(fitting.unwrap_or(wanted))
+    let Some(example) = too_narrow.values().next() else { return Ok(fitting.unwrap_or(wanted)) };
+    let statements = too_narrow.keys().map(|role| Some(format!("\n  {};", tables.retype(*role, &wanted)?)));
+    let remedy = match statements.collect::<Option<String>>() {
+        Some(statements) => {
+            format!("Alter all id columns as follows, which keeps the cluster ids, and run again:{statements}")
+        }
+        None => "Alter the id columns of the result's tables, or choose another name".to_owned(),
+    };
+    Err(Error::failed(format!("the ids are now of the type {:?}, and {example}. {remedy}", wanted.declared())))
 }

@@ -48,7 +48,7 @@ pub struct Finding {
 pub(crate) fn database(url: &Url, monitor: &Monitor) -> Result<Vec<Finding>> {
     let mut connection = Connection::open(url, monitor)?;
     let mut findings = Vec::new();
-    let tables = connection.tables()?.into_iter().filter(|table| !table.name.name.starts_with("textjoin_"));
+    let tables = connection.tables()?.into_iter();
     for table in tables.filter(|table| !text_columns(&table.columns).is_empty()).take(SURVEYED_TABLES) {
         let short = TableName { schema: None, ..table.name.clone() };
         let is_enough = connection.table(&short)?.is_some_and(|found| found.name == table.name);

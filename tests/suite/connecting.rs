@@ -126,7 +126,7 @@ fn postgres_takes_variables_a_password_file_and_a_socket() {
 #[test]
 fn pgbouncer_serves_a_source_but_not_the_work() {
     let mut server = Server::start(Engine::Postgres, &[]);
-    let port = server.start_pooler();
+    let port = server.start_pooler("pool_mode = transaction\ndefault_pool_size = 1");
     let db = server.database();
     db.execute(NAMES);
     // The pool has one session, so this view shows whatever an earlier client left in it.

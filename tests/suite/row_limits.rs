@@ -22,9 +22,9 @@ fn with_twins(name: &str, specs: &str) -> Sandbox {
 #[test]
 fn each_limit_refuses_and_can_be_lifted_or_skipped() {
     for (name, specs, flag, enough) in [
-        ("Orla".to_owned() + &"é".repeat(49_997), "{}".to_owned(), "--max-text-length", 50_001),
-        ("Orla".into(), json!("x".repeat(50_001)).to_string(), "--max-text-length", 50_001),
-        ("Orla".into(), json!({"a": vec![1; 1_001]}).to_string(), "--max-attributes", 1_001),
+        ("Orla".to_owned() + &"é".repeat(999_997), "{}".to_owned(), "--max-text-length", 1_000_001),
+        ("Orla".into(), json!("x".repeat(1_000_001)).to_string(), "--max-text-length", 1_000_001),
+        ("Orla".into(), json!({"a": vec![1; 20_001]}).to_string(), "--max-attributes", 20_001),
         ("Orla".into(), nested(33), "--max-json-depth", 33),
     ] {
         let sandbox = with_twins(&name, &specs);

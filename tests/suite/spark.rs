@@ -59,6 +59,15 @@ fn run_pulls_back_only_the_rows_with_a_partner_in_batches(db: &Database) {
     assert!(reading.len() == 1 && reading[0].contains("INSERT INTO"), "{reading:?}");
 }
 
+fn run_adds_the_nearest_texts_and_leaves_the_users_session_open(db: &Database) {
+    let table = Table::of_names(["Norvik K107X9013 cordless drill with battery and charger", "Drill Norvik K107X9013"]);
+    db.load("names", &table.among_unrelated());
+    let url = format!("{};session_id=00000000-0000-4000-8000-{:012x}", db.url, fastrand::u32(..));
+    // The job opens the session several times, and a released one could not be opened again.
+    let run = db.sandbox.textjoin(&format!("run names --in-database --url '{url}'"));
+    assert_eq!(run.duplicates(), ["1 2"]);
+}
+
 fn join_leaves_its_pairs_in_spark(db: &Database) {
     db.load("names", &Table::messy(1));
     db.execute("CREATE TABLE mine_pairs (a INT)");
@@ -153,6 +162,7 @@ on_spark!(
     every_method_stays_in_the_database,
     common_tokens_lose_no_pair_in_their_cells,
     run_pulls_back_only_the_rows_with_a_partner_in_batches,
+    run_adds_the_nearest_texts_and_leaves_the_users_session_open,
     join_leaves_its_pairs_in_spark,
     odd_names_and_types_are_read,
     a_file_can_be_joined_there_and_the_rest_is_refused_by_name,

@@ -71,13 +71,13 @@ on_every_database!(
 );
 
 #[test]
-fn a_stored_canonical_row_stays_until_the_preference_changes() {
+fn a_full_run_chooses_the_canonical_row_by_the_preference() {
     let db = Database::sqlite();
     db.load("vendors", &Table::new(["name", "year"], [["Tarn Foods", "2001"], ["TARN FOODS", "2005"]]));
     run(&db, "--prefer year:desc");
     db.execute("INSERT INTO vendors VALUES (3, 'Tarn Foods.', '1999'), (4, 'Tarn Foods', '2020')");
     run(&db, "--prefer year:desc");
-    assert_stored(&db, &["1 1 2", "2 1 2", "3 1 2", "4 1 2"], &[]);
+    assert_stored(&db, &["1 1 4", "2 1 4", "3 1 4", "4 1 4"], &[]);
     db.store("run vendors --on name --into whole --prefer year").succeeds();
     assert_eq!(db.lines("MAX(canonical_id), MIN(canonical_id)", "whole"), ["3 3"]);
 }

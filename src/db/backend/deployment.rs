@@ -36,6 +36,16 @@ pub(in crate::db) trait Server: Sync {
         monitor: &Monitor,
     ) -> Result<Option<&'static str>>;
 
+    /// The users whom a new table in `schema` would be granted to unasked, as a list for REVOKE.
+    fn default_grantees(&self, _connection: &mut Connection, _schema: Option<&str>) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// The database's encoding, if it cannot hold every character or cannot count them.
+    fn narrow_encoding(&self, _connection: &mut Connection) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Keeps the server from closing a connection for being idle.
     fn allow_idling(&self, connection: &mut Connection) -> Result<()>;
 

@@ -86,6 +86,21 @@ pub(super) trait Backend: Sync {
         false
     }
 
+    /// Where a column may hold values of any type, an expression for the class of `value`: blob, integer, real or text.
+    fn value_class(&self, _value: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether two types of different names hold the same values.
+    fn is_same_type(&self, _declared: &str, _other: &str) -> bool {
+        false
+    }
+
+    /// A query that gives a row if the server hides some rows of a table from this user. Its parameter is the table.
+    fn row_security_query(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Whether a type, as the catalog reports it, can be written in CREATE TABLE.
     fn can_declare(&self, _declared: &str) -> bool {
         true

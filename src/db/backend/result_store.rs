@@ -65,6 +65,21 @@ pub(in crate::db) trait ResultStore: Sync {
     /// The SQL that creates a table, and the statements that index it once its rows are loaded.
     fn create_table(&self, new: &NewTable) -> (String, Vec<String>);
 
+    /// The statement that gives the id columns of an existing table the type of `new`, if the database has one.
+    fn retype_ids(&self, _new: &NewTable) -> Option<String> {
+        None
+    }
+
+    /// A query for the other users who may read a table, whose parameters are the schema and the name.
+    fn readers_query(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Frees the space of deleted rows for new ones, where the database would be late to.
+    fn reclaim(&self, _connection: &mut Connection, _tables: &[String]) -> Result<()> {
+        Ok(())
+    }
+
     /// Updates the planner's statistics of tables that have been rewritten, where the database would be late to.
     fn analyze(&self, _connection: &mut Connection, _tables: &[String]) -> Result<()> {
         Ok(())

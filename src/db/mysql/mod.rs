@@ -12,16 +12,19 @@ use super::backend::{Backend, Deployment, ResultStore, standard_literal};
 use super::catalog::{ColumnKind, Table};
 use super::connection::Connection;
 use super::fault::Fault;
-use super::url::{Url, UrlText};
+use super::url::{POOL_OPTIONS, Url, UrlText};
 use super::wire::{Access, Pending, Wire};
 use crate::error::Result;
 use crate::monitor::Monitor;
 
 const URL_OPTIONS: &[&[&str]] = &[
     &["ssl-mode", "sslmode"],
-    &["ssl-ca", "sslca"],
-    &["ssl-cert", "sslcert"],
-    &["ssl-key", "sslkey"],
+    &["ssl-ca", "sslca", "ssl_ca"],
+    &["ssl-cert", "sslcert", "ssl_cert"],
+    &["ssl-key", "sslkey", "ssl_key"],
+    &["sslaccept"],
+    &["connect_timeout"],
+    POOL_OPTIONS,
     &["socket"],
     &["timezone", "time-zone"],
     &["charset"],
@@ -47,6 +50,8 @@ impl Backend for Mysql {
             1044 | 1046 | 1142 | 1143 | 1290 | 1792 | 1836 => Some(Fault::Forbidden),
             3 | 1021 | 1114 => Some(Fault::DiskFull),
             1205 => Some(Fault::Locked),
+            1969 | 3024 => Some(Fault::TimedOut),
+            1040 | 1203 | 1226 => Some(Fault::TooManyConnections),
             1053 | 1317 | 1927 | 4031 => Some(Fault::Ended),
             _ => None,
         }

@@ -54,6 +54,29 @@ impl ResultStore for Mysql {
         false
     }
 
+    /// An index on an id is made anew, because a longer id may need one on a prefix.
+    fn retype_ids(&self, new: &NewTable) -> Option<String> {
+        let retype = |column| {
+            let index = new
+                .indexed
+                .contains(column)
+                .then(|| format!(", DROP INDEX {column}, ADD INDEX ({column}{})", id_prefix(new)));
+            format!("MODIFY {column} {} NOT NULL{}", new.id_type, index.unwrap_or_default())
+        };
+        Some(format!("ALTER TABLE {} {}", new.table, new.id_columns.iter().map(retype).collect::<Vec<_>>().join(", ")))
+    }
+
+    /// The catalog shows the grants of others only to a user who may read the database `mysql`.
+    fn readers_query(&self) -> Option<&'static str> {
+        Some(
+            "SELECT CAST(GRANTEE AS CHAR) FROM ( \
+               SELECT GRANTEE, TABLE_SCHEMA, NULL AS TABLE_NAME, PRIVILEGE_TYPE FROM information_schema.SCHEMA_PRIVILEGES \
+               UNION SELECT GRANTEE, TABLE_SCHEMA, TABLE_NAME, PRIVILEGE_TYPE FROM information_schema.TABLE_PRIVILEGES) g \
+             WHERE ? LIKE TABLE_SCHEMA AND (TABLE_NAME = ? OR TABLE_NAME IS NULL) AND PRIVILEGE_TYPE = 'SELECT' \
+             AND CAST(REPLACE(GRANTEE, '''', '') AS BINARY) <> CAST(CURRENT_USER() AS BINARY)",
+        )
+    }
+
     fn long_text_type(&self) -> &'static str {
         "LONGTEXT"
     }

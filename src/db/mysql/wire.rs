@@ -9,7 +9,7 @@ use crate::db::cell::Cell;
 use crate::db::fault::refused_connection;
 use crate::db::url::Url;
 use crate::db::wire::{LOCK_TIMEOUT, Pending, Rows, Wire, sqlx_methods};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const BEGIN_SNAPSHOT: &str = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; \
      START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
@@ -32,7 +32,10 @@ pub(super) async fn connect(url: &Url) -> Result<Box<dyn Wire>> {
     if verifies_nothing && url.option("ssl-ca").is_some() {
         options = options.ssl_mode(MySqlSslMode::VerifyCa);
     }
-    let mut link = options.connect().await.map_err(|error| refused_connection(error, "ssl-ca"))?;
+    if url.is_strict()? {
+        options = options.ssl_mode(MySqlSslMode::VerifyIdentity);
+    }
+    let mut link = log_in(options).await?;
     // A server's own default for `autocommit` could hide one connection's rows from the others, and its default for
     // `sql_select_limit` could truncate results. Neither would give an error.
     let seconds = LOCK_TIMEOUT.as_secs();
@@ -43,6 +46,29 @@ pub(super) async fn connect(url: &Url) -> Result<Box<dyn Wire>> {
     );
     sqlx::raw_sql(AssertSqlSafe(settings)).execute(&mut link).await?;
     Ok(Box::new(MysqlWire { link }))
+}
+
+/// A login by IAM, PAM or LDAP sends the password as it is, so it is allowed only over TLS.
+async fn log_in(options: MySqlConnectOptions) -> Result<MySqlConnection> {
+    let mode = options.get_ssl_mode();
+    let is_encrypted = !matches!(mode, MySqlSslMode::Disabled | MySqlSslMode::Preferred);
+    let needs_tls = || {
+        Error::failed(
+            "this login sends its password as clear text, which textjoin does only over TLS. Turn TLS on, and give ssl-mode=VERIFY_IDENTITY",
+        )
+    };
+    match options.clone().enable_cleartext_plugin(is_encrypted).connect().await {
+        Err(sqlx::Error::Protocol(cause)) if cause.contains("cleartext") => match mode {
+            MySqlSslMode::Preferred => {
+                options.ssl_mode(MySqlSslMode::Required).enable_cleartext_plugin(true).connect().await
+            }
+            _ => return Err(needs_tls()),
+        }
+        .map_err(|error| {
+            if matches!(error, sqlx::Error::Tls(_)) { needs_tls() } else { refused_connection(error, "ssl-ca") }
+        }),
+        other => other.map_err(|error| refused_connection(error, "ssl-ca")),
+    }
 }
 
 struct MysqlWire {

@@ -1,6 +1,7 @@
 //! Postgres.
 
 mod options;
+mod pooler;
 mod result_store;
 mod server;
 mod wire;
@@ -36,8 +37,8 @@ impl Backend for Postgres {
         UrlText::of_server(text, options::URL_OPTIONS)
     }
 
-    fn connect<'a>(&self, url: &'a Url, _: Access, _: &'a Monitor) -> Pending<'a, Box<dyn Wire>> {
-        Box::pin(wire::connect(url))
+    fn connect<'a>(&self, url: &'a Url, _: Access, monitor: &'a Monitor) -> Pending<'a, Box<dyn Wire>> {
+        Box::pin(wire::connect(url, monitor))
     }
 
     fn classify(&self, error: &dyn DatabaseError) -> Option<Fault> {
@@ -45,7 +46,10 @@ impl Backend for Postgres {
             "42501" | "25006" => Some(Fault::Forbidden),
             "53100" | "53400" => Some(Fault::DiskFull),
             "55P03" => Some(Fault::Locked),
-            "57P01" | "57P02" | "57P03" => Some(Fault::Ended),
+            "57P01" | "57P02" | "57P03" | "57P05" => Some(Fault::Ended),
+            "57014" => Some(Fault::TimedOut),
+            "53300" => Some(Fault::TooManyConnections),
+            "22021" | "22P05" => Some(Fault::Encoding),
             _ => None,
         }
     }
@@ -92,6 +96,10 @@ impl Backend for Postgres {
 
     fn fold(&self, name: &str) -> String {
         name.to_ascii_lowercase()
+    }
+
+    fn row_security_query(&self) -> Option<&'static str> {
+        Some("SELECT 'hidden' WHERE row_security_active(CAST($1 AS text))")
     }
 
     fn has_uuid_type(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
-use crate::db::url::Url;
+use crate::db::url::{POOL_OPTIONS, Url};
 use crate::error::{Error, Result};
 
 pub(super) const URL_OPTIONS: &[&[&str]] = &[
@@ -18,10 +18,17 @@ pub(super) const URL_OPTIONS: &[&[&str]] = &[
     &["password"],
     &["application_name"],
     &["options"],
+    &["schema", "currentSchema"],
+    &["connect_timeout"],
+    &["target_session_attrs"],
+    &["channel_binding"],
+    &["gssencmode"],
+    &["sslaccept"],
+    POOL_OPTIONS,
 ];
 
 /// Variables by which libpq picks another server or demands more of it, and which sqlx never reads.
-const UNSUPPORTED_VARIABLES: [&str; 9] = [
+const UNSUPPORTED_VARIABLES: [&str; 7] = [
     "PGSERVICE",
     "PGSSLCRL",
     "PGSSLCRLDIR",
@@ -29,8 +36,6 @@ const UNSUPPORTED_VARIABLES: [&str; 9] = [
     "PGREQUIRESSL",
     "PGREQUIREAUTH",
     "PGREQUIREPEER",
-    "PGCHANNELBINDING",
-    "PGGSSENCMODE",
 ];
 
 fn variable(name: &str) -> Option<String> {
@@ -40,6 +45,7 @@ fn variable(name: &str) -> Option<String> {
 /// Takes sqlx's reading of the URL and the environment, and corrects it where libpq's differs.
 pub(super) fn options(url: &Url) -> Result<PgConnectOptions> {
     check_variables()?;
+    check_demands(url)?;
     let mut url = url.clone();
     for (option, name) in [("sslrootcert", "PGSSLROOTCERT"), ("sslcert", "PGSSLCERT"), ("sslkey", "PGSSLKEY")] {
         if let (None, Some(path)) = (url.option(option), variable(name)) {
@@ -60,7 +66,46 @@ pub(super) fn options(url: &Url) -> Result<PgConnectOptions> {
     if options.get_application_name().is_none() {
         options = options.application_name("textjoin");
     }
+    if url.is_strict()? {
+        options = options.ssl_mode(PgSslMode::VerifyFull);
+    }
     with_verification(options, &url)
+}
+
+/// Refuses a demand for a kind of security that sqlx lacks. A mere preference needs nothing.
+fn check_demands(url: &Url) -> Result<()> {
+    for (option, name) in [("channel_binding", "PGCHANNELBINDING"), ("gssencmode", "PGGSSENCMODE")] {
+        let given = url.option(option).map(|value| (option, value)).or_else(|| Some((name, variable(name)?)));
+        if let Some((origin, value)) = given.filter(|(_, value)| !["disable", "prefer"].contains(&&**value)) {
+            return Err(Error::usage(format!(
+                "{origin} is {value:?}, which textjoin cannot honour. Remove it and give sslmode=verify-full, \
+                 which also encrypts and makes sure of the server"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The kind of server that the user demands, and a condition that holds on such a server. textjoin connects to one host,
+/// so a preference has nothing to choose from.
+pub(super) fn target(url: &Url) -> Result<Option<(String, &'static str)>> {
+    let Some(target) = url.option("target_session_attrs").or_else(|| variable("PGTARGETSESSIONATTRS")) else {
+        return Ok(None);
+    };
+    let condition = match target.as_str() {
+        "any" | "prefer-standby" => return Ok(None),
+        "read-write" => "current_setting('transaction_read_only') = 'off'",
+        "read-only" => "current_setting('transaction_read_only') = 'on'",
+        "primary" => "NOT pg_is_in_recovery()",
+        "standby" => "pg_is_in_recovery()",
+        _ => {
+            return Err(Error::usage(format!(
+                "target_session_attrs or PGTARGETSESSIONATTRS is {target:?}. \
+                 Set it to any, read-write, read-only, primary, standby or prefer-standby"
+            )));
+        }
+    };
+    Ok(Some((target, condition)))
 }
 
 /// Turns verification on when a certificate authority is named, since sqlx checks it only in the two verifying modes.

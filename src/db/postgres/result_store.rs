@@ -51,6 +51,24 @@ impl ResultStore for Postgres {
         (create, indexed.iter().map(|column| format!("CREATE INDEX ON {table} ({column})")).collect())
     }
 
+    fn retype_ids(&self, NewTable { table, id_columns, id_type, .. }: &NewTable) -> Option<String> {
+        let retype = |column| format!("ALTER {column} TYPE {id_type} USING {column}::text::{id_type}");
+        Some(format!("ALTER TABLE {table} {}", id_columns.iter().map(retype).collect::<Vec<_>>().join(", ")))
+    }
+
+    fn readers_query(&self) -> Option<&'static str> {
+        Some(
+            "SELECT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE CAST(pg_get_userbyid(a.grantee) AS text) END \
+             FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace, aclexplode(c.relacl) a \
+             WHERE n.nspname = $1 AND c.relname = $2 AND a.privilege_type = 'SELECT' AND a.grantee <> c.relowner",
+        )
+    }
+
+    /// Postgres skips a table that this role does not own, with only a notice.
+    fn reclaim(&self, connection: &mut Connection, tables: &[String]) -> Result<()> {
+        connection.execute(&format!("VACUUM (SKIP_LOCKED, TRUNCATE false) {}", tables.join(", ")))
+    }
+
     /// Postgres would otherwise plan with the statistics of the old rows until autovacuum runs.
     fn analyze(&self, connection: &mut Connection, tables: &[String]) -> Result<()> {
         connection.execute(&format!("ANALYZE (SKIP_LOCKED) {}", tables.join(", ")))

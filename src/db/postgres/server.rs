@@ -17,6 +17,21 @@ impl Server for Postgres {
         Ok(None)
     }
 
+    fn default_grantees(&self, connection: &mut Connection, schema: Option<&str>) -> Result<Option<String>> {
+        connection.value(&format!(
+            "SELECT string_agg(DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(a.grantee)) END, ', ') \
+             FROM pg_catalog.pg_default_acl d LEFT JOIN pg_catalog.pg_namespace n ON n.oid = d.defaclnamespace, \
+               aclexplode(d.defaclacl) a \
+             WHERE d.defaclobjtype = 'r' AND pg_get_userbyid(d.defaclrole) = current_user AND a.grantee <> d.defaclrole \
+             AND (n.oid IS NULL OR n.nspname = {})",
+            schema_name(schema)
+        ))
+    }
+
+    fn narrow_encoding(&self, connection: &mut Connection) -> Result<Option<String>> {
+        connection.value("SELECT NULLIF(current_setting('server_encoding'), 'UTF8')")
+    }
+
     fn allow_idling(&self, connection: &mut Connection) -> Result<()> {
         connection.execute(
             "SELECT set_config(name, '0', false) FROM pg_catalog.pg_settings WHERE name = 'idle_session_timeout'",
@@ -49,9 +64,13 @@ impl Server for Postgres {
     }
 }
 
+fn schema_name(schema: Option<&str>) -> String {
+    schema.map_or_else(|| "current_schema()".to_owned(), |schema| Postgres.literal(schema))
+}
+
 /// Fails with a forbidden error unless the role can create tables in `schema`, or else in the current schema.
 pub(super) fn check_schema(connection: &mut Connection, schema: Option<&str>) -> Result<()> {
-    let named = schema.map_or_else(|| "current_schema()".to_owned(), |schema| Postgres.literal(schema));
+    let named = schema_name(schema);
     let obstacle = connection.value(&format!(
         "SELECT CASE WHEN pg_is_in_recovery() THEN 'it is a standby' \
            WHEN current_setting('transaction_read_only') = 'on' THEN 'its transactions are read-only' \

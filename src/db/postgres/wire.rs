@@ -3,52 +3,92 @@
 use std::fmt::Write;
 
 use futures_util::TryStreamExt;
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{AssertSqlSafe, ConnectOptions, PgConnection, Row};
 
-use super::options::options;
+use super::Postgres;
+use super::options::{options, target};
+use super::pooler::is_pooled;
+use crate::db::backend::Backend;
 use crate::db::cell::Cell;
 use crate::db::fault::refused_connection;
 use crate::db::url::Url;
 use crate::db::wire::{EachList, LOCK_TIMEOUT, Pending, Rows, Wire, sqlx_methods};
 use crate::error::{Error, Result};
+use crate::monitor::Monitor;
 
 const COPY_BYTES: usize = 1 << 18;
-
-/// Returns rows only behind a pooler. Both settings are in our startup message, but a pooler logs in by itself and
-/// replays them with SET, so the server reports another source for them.
-const IS_POOLED: &str = "SELECT FROM pg_catalog.pg_settings \
-     WHERE name IN ('application_name', 'DateStyle') AND source IN ('session', 'default', 'configuration file')";
 
 struct PostgresWire {
     link: PgConnection,
     /// A pooler may give the session to another client after any transaction, so nothing may be left in it.
     is_pooled: bool,
+    /// The URL's option `schema`.
+    schema: Option<String>,
 }
 
-pub(super) async fn connect(url: &Url) -> Result<Box<dyn Wire>> {
-    let mut link = options(url)?.connect().await.map_err(|error| match error {
+pub(super) async fn connect(url: &Url, monitor: &Monitor) -> Result<Box<dyn Wire>> {
+    let (mut options, target) = (options(url)?, target(url)?);
+    let mut link = log_in(&mut options, monitor).await.map_err(|error| match error {
         sqlx::Error::Database(cause) if cause.message().starts_with("unsupported startup parameter") => {
             Error::failed(format!("{}. This is a connection pooler: connect directly to Postgres", cause.message()))
         }
         other => refused_connection(other, "sslrootcert"),
     })?;
-    let is_pooled = !sqlx::raw_sql(IS_POOLED).fetch_all(&mut link).await?.is_empty();
-    let mut wire = PostgresWire { link, is_pooled };
+    if let Some((target, condition)) = target
+        && sqlx::raw_sql(AssertSqlSafe(format!("SELECT WHERE {condition}"))).fetch_all(&mut link).await?.is_empty()
+    {
+        return Err(Error::failed(format!(
+            "the server is not {target}, which target_session_attrs or PGTARGETSESSIONATTRS demands. Name another host"
+        )));
+    }
+    let is_pooled = is_pooled(&mut link, url, &options).await?;
+    let mut wire = PostgresWire { link, is_pooled, schema: url.option("schema") };
     if !is_pooled {
-        wire.execute(&wire.limit_lock_waits()).await?;
+        wire.execute(&wire.settings()).await?;
     }
     Ok(Box::new(wire))
 }
 
+/// In the modes `prefer` and `allow`, libpq tries the other way if TLS or pg_hba.conf refuses the first. The options are
+/// left in the mode that worked.
+async fn log_in(options: &mut PgConnectOptions, monitor: &Monitor) -> sqlx::Result<PgConnection> {
+    let error = match options.connect().await {
+        Err(error) => error,
+        link => return link,
+    };
+    let is_tls_fault = matches!(&error, sqlx::Error::Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData);
+    let is_refused = error.as_database_error().is_some_and(|cause| cause.code().as_deref() == Some("28000"));
+    let other = match options.get_ssl_mode() {
+        PgSslMode::Prefer if is_tls_fault || is_refused => PgSslMode::Disable,
+        PgSslMode::Allow if is_refused => PgSslMode::Require,
+        _ => return Err(error),
+    };
+    *options = options.clone().ssl_mode(other);
+    let Ok(link) = options.connect().await else { return Err(error) };
+    if is_tls_fault {
+        monitor.warn(format!(
+            "the connection is not encrypted, which sslmode=prefer allows, because TLS failed: {}",
+            refused_connection(error, "sslrootcert")
+        ));
+    }
+    Ok(link)
+}
+
 impl PostgresWire {
-    /// A statement that sets the lock timeout, unless the user or the server has set one. Behind a pooler it holds for
-    /// the transaction, and otherwise for the session.
-    fn limit_lock_waits(&self) -> String {
-        format!(
-            "SELECT set_config('lock_timeout', '{}s', {}) WHERE current_setting('lock_timeout') = '0'",
-            LOCK_TIMEOUT.as_secs(),
-            self.is_pooled
-        )
+    /// A statement that makes our settings: for the transaction behind a pooler, and otherwise for the session. A proxy
+    /// may have dropped those of the startup message. A lock timeout of the user's or the server's stays.
+    fn settings(&self) -> String {
+        let timeout = format!("COALESCE(NULLIF(current_setting('lock_timeout'), '0'), '{}s')", LOCK_TIMEOUT.as_secs());
+        let fixed = [("DateStyle", "'ISO, MDY'"), ("TimeZone", "'UTC'"), ("client_encoding", "'UTF8'")];
+        let path = self.schema.as_ref().map(|schema| format!("quote_ident({})", Postgres.literal(schema)));
+        let all = fixed
+            .into_iter()
+            .chain([("lock_timeout", &*timeout)])
+            .chain(path.as_deref().map(|path| ("search_path", path)));
+        let calls: Vec<String> =
+            all.map(|(name, value)| format!("set_config('{name}', {value}, {})", self.is_pooled)).collect();
+        format!("SELECT {}", calls.join(", "))
     }
 }
 
@@ -65,15 +105,16 @@ impl Wire for PostgresWire {
 
     fn begin_snapshot(&self) -> Vec<String> {
         let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".to_owned();
-        if self.is_pooled { vec![begin, self.limit_lock_waits()] } else { vec![begin] }
+        if self.is_pooled { vec![begin, self.settings()] } else { vec![begin] }
     }
 
     fn pooler_error(&self, place: &str) -> Option<Error> {
         self.is_pooled.then(|| {
             Error::failed(format!(
-                "{place} is a connection pooler, such as PgBouncer, and the join needs sessions of its own. \
-                 Connect directly to Postgres, or name another database for the work with --work-url"
+                "{place} is a connection pooler that gives no session of its own. \
+                 Connect directly to Postgres, or to the pooler's port for session mode"
             ))
+            .forbidden()
         })
     }
 }

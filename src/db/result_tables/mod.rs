@@ -1,5 +1,6 @@
 //! The tables of one stored result: where they are, whether they are ours, and the one way to change them.
 
+mod changes;
 mod id_type;
 mod migrations;
 mod rights;
@@ -9,10 +10,10 @@ mod rows;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-pub(crate) use id_type::IdType;
+pub(crate) use id_type::{IdType, Key};
 pub(crate) use role::Role;
 
-use super::backend::{Deployment, ResultStore};
+use super::backend::ResultStore;
 use super::catalog::{Table, TableName};
 use super::connection::Connection;
 use super::url::Url;
@@ -160,10 +161,12 @@ impl StoredTables {
             }
             std::thread::sleep(Duration::from_millis(100));
         }
-        match self.connection.dialect().backend().deployment() {
-            Deployment::Server(server) => server.allow_idling(&mut self.connection),
-            Deployment::Embedded(_) | Deployment::Distributed(_) => Ok(()),
-        }
+        self.connection.allow_idling()
+    }
+
+    /// The statement that gives a table's id columns another type, if the database has one.
+    pub(crate) fn retype(&self, role: Role, ids: &IdType) -> Option<String> {
+        self.store.retype_ids(&role.design(self.store, &self.table(role), &self.name, ids))
     }
 
     /// Makes the `missing` tables, and runs `work` in a transaction, which a failure or a kill undoes.

@@ -22,6 +22,20 @@ impl StoredTables {
         self.connection.execute("ROLLBACK")
     }
 
+    /// The other users that were granted the right to read one of these tables, as far as this user can see.
+    pub(crate) fn readers(&mut self, roles: &[Role]) -> Result<Vec<String>> {
+        let mut readers = std::collections::BTreeSet::new();
+        for (query, role) in
+            self.store.readers_query().iter().flat_map(|query| roles.iter().map(move |role| (query, role)))
+        {
+            self.connection.read(query, &[&self.schema, &self.table_name(*role).name], |cells| {
+                readers.extend(cells[0].map(str::to_owned));
+                Ok(())
+            })?;
+        }
+        Ok(readers.into_iter().collect())
+    }
+
     fn try_writing(&mut self, role: Role) -> Result<()> {
         let (table, columns) = (self.table(role), role.column_list());
         let changes = [

@@ -2,6 +2,7 @@
 
 use super::id_type::IdType;
 use crate::db::backend::{NewTable, ResultStore};
+use crate::db::catalog::RESULT_MARK;
 
 /// What a table holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,10 +59,10 @@ impl Role {
             Self::Retired => of_result("retired ids"),
             Self::Migrations | Self::Jobs | Self::Rows | Self::Index => self.table_name(result),
         };
-        format!("Made by textjoin: {what}")
+        format!("{RESULT_MARK} {what}")
     }
 
-    fn columns(self) -> &'static [&'static str] {
+    pub(super) fn columns(self) -> &'static [&'static str] {
         match self {
             Self::Clusters => &["source", "id", "cluster_id", "canonical_source", "canonical_id"],
             Self::Pairs => &PAIR_COLUMNS[..7],
@@ -106,6 +107,16 @@ impl Role {
         result: &str,
         ids: &IdType,
     ) -> (String, Vec<String>) {
+        store.create_table(&self.design(store, table, result, ids))
+    }
+
+    pub(super) fn design<'a>(
+        self,
+        store: &dyn ResultStore,
+        table: &'a str,
+        result: &str,
+        ids: &'a IdType,
+    ) -> NewTable<'a> {
         let define = |column: &&str| match *column {
             _ if self.id_columns().contains(column) => format!("{column} {} NOT NULL", ids.declared()),
             "successor_id" => format!("{column} BIGINT"),
@@ -114,7 +125,7 @@ impl Role {
             _ if column.ends_with("_text") => format!("{column} {} NOT NULL", store.long_text_type()),
             _ => format!("{column} TEXT NOT NULL"),
         };
-        store.create_table(&NewTable {
+        NewTable {
             table,
             name: self.table_name(result),
             columns: self.columns().iter().map(define).collect::<Vec<_>>().join(", "),
@@ -123,7 +134,7 @@ impl Role {
             id_columns: self.id_columns(),
             id_type: ids.declared(),
             id_kind: ids.kind,
-        })
+        }
     }
 }
 

@@ -4,7 +4,9 @@ use std::fmt::Display;
 
 use super::StoredTables;
 use super::role::Role;
+use crate::db::catalog::Column;
 use crate::db::cell::Cell;
+use crate::db::select::Selected;
 use crate::error::Result;
 
 impl StoredTables {
@@ -47,6 +49,23 @@ impl StoredTables {
     pub(crate) fn analyze(&mut self, roles: &[Role]) -> Result<()> {
         let tables: Vec<String> = roles.iter().map(|role| self.table(*role)).collect();
         self.store.analyze(&mut self.connection, &tables)
+    }
+
+    /// Lets the next run use the space of the rows that this one has deleted. It must follow the commit.
+    pub(crate) fn reclaim(&mut self, roles: &[Role]) -> Result<()> {
+        let tables: Vec<String> = roles.iter().map(|role| self.table(*role)).collect();
+        self.store.reclaim(&mut self.connection, &tables)
+    }
+
+    /// Streams all columns of one of the result's own tables as text, with ids spelled as a source's are.
+    pub(crate) fn read_whole(&mut self, role: Role, each: impl FnMut(&[Option<&str>]) -> Result<()>) -> Result<()> {
+        let Some(table) = self.found.get(&role) else { return Ok(()) };
+        let column = |name: &&str| {
+            table.columns.iter().find(|column| column.name == *name).cloned().unwrap_or_else(|| Column::untyped(name))
+        };
+        let columns: Vec<Column> = role.columns().iter().map(column).collect();
+        let cells: Vec<Selected> = columns.iter().map(Selected::Column).collect();
+        self.connection.read(&self.connection.dialect().select(&table.name, &cells, None), &[], each)
     }
 }
 

@@ -30,7 +30,12 @@ use crate::error::{Error, Result};
 const LOAD_BYTES: usize = 16 << 20;
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(10);
 
-struct Session(SparkConnectClient);
+struct Session {
+    client: SparkConnectClient,
+    /// Marks our statements, since a session that the URL names may run the user's own too.
+    tag: String,
+    is_borrowed: bool,
+}
 
 pub(super) async fn connect(url: &Url) -> Result<Box<dyn Wire>> {
     // The crate's own message would repeat the URL.
@@ -45,7 +50,8 @@ pub(super) async fn connect(url: &Url) -> Result<Box<dyn Wire>> {
         spark_connect_core::get_runtime().spawn(async move { SparkConnectClient::connect(&own).await.map_err(fault) });
     let mut client = connecting.await.map_err(unreadable)??;
     client.set_retry_policy(RetryPolicy::no_retries());
-    let session = Session(client);
+    let tag = format!("textjoin-{:016x}", fastrand::u64(..));
+    let session = Session { client, tag, is_borrowed: channel.get("session_id").is_some() };
     // Otherwise Spark would replace a ${name} in the user's names.
     let mut settings = vec!["SET spark.sql.variable.substitute = false".to_owned()];
     for (option, statement) in [("catalog", "SET CATALOG"), ("schema", "USE")] {
@@ -87,7 +93,12 @@ impl Wire for Session {
     /// If this fails, the server ends the session after a timeout of its own.
     fn close(self: Box<Self>) -> Pending<'static> {
         Box::pin(async move {
-            let release = async { self.0.interrupt_all().await.and(self.0.release_session().await) };
+            let release = async {
+                let _ = self.client.interrupt_tag(&self.tag).await;
+                if !self.is_borrowed {
+                    let _ = self.client.release_session().await;
+                }
+            };
             let _ = tokio::time::timeout(CLOSE_TIMEOUT, release).await;
             Ok(())
         })
@@ -133,14 +144,15 @@ impl Session {
     }
 
     async fn run(&self, plan: OpType, mut each: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
-        let user_id = self.0.user_id().unwrap_or_default().to_owned();
+        let user_id = self.client.user_id().unwrap_or_default().to_owned();
         let request = proto::ExecutePlanRequest {
-            session_id: self.0.session_id().to_owned(),
+            session_id: self.client.session_id().to_owned(),
+            tags: vec![self.tag.clone()],
             user_context: Some(proto::UserContext { user_id, ..Default::default() }),
             plan: Some(proto::Plan { op_type: Some(plan) }),
             ..Default::default()
         };
-        let mut responses = self.0.execute_plan(request).await.map_err(fault)?;
+        let mut responses = self.client.execute_plan(request).await.map_err(fault)?;
         while let Some(response) =
             responses.message().await.map_err(|status| fault(SparkError::from_grpc_status(status)))?
         {

@@ -46,7 +46,17 @@ impl Backend for Sqlite {
     }
 
     fn catalog(&self, connection: &mut Connection, schema: &str, name: &str) -> Result<Vec<Table>> {
-        connection.read_catalog(include_str!("../../../queries/sqlite/catalog.sql"), schema, name)
+        const CATALOG: &str = include_str!("../../../queries/sqlite/catalog.sql");
+        if !name.is_empty() {
+            return connection.read_catalog(CATALOG, schema, name);
+        }
+        let mut names = Vec::new();
+        connection.fetch("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY name", |cells| {
+            names.extend(cells[0].filter(|name| !name.is_empty()).map(str::to_owned));
+            Ok(())
+        })?;
+        // A broken view, or a virtual table whose module is missing, has no columns to list.
+        Ok(names.iter().flat_map(|name| connection.read_catalog(CATALOG, schema, name).unwrap_or_default()).collect())
     }
 
     fn deployment(&self) -> Deployment {
@@ -80,6 +90,17 @@ impl Backend for Sqlite {
     /// A source's schema is `main` when its file is opened, but has another name when the file is attached.
     fn qualifies_sources(&self) -> bool {
         false
+    }
+
+    fn value_class(&self, value: &str) -> Option<String> {
+        Some(format!("TYPEOF({value})"))
+    }
+
+    /// A type's name only chooses its affinity, and its length limits nothing.
+    fn is_same_type(&self, declared: &str, other: &str) -> bool {
+        let both = [declared, other];
+        both.iter().all(|name| name.to_lowercase().contains("int"))
+            || both.iter().all(|name| ColumnKind::of(name) == ColumnKind::Text)
     }
 
     /// SQLite reports a type without its quotes, so an unusual one could not be written back.

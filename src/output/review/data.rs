@@ -52,6 +52,8 @@ type Cells<'a> = [Cow<'a, str>; 2];
 #[derive(Serialize, Hash)]
 struct ShownRow<'a> {
     cells: Cells<'a>,
+    /// Only a row whose id is its number has one.
+    fingerprint: Option<String>,
     label: String,
     cluster: ClusterId,
     text: String,
@@ -85,6 +87,7 @@ struct Override<'a> {
     left: Cells<'a>,
     right: Cells<'a>,
     is_same: bool,
+    fingerprints: &'a [Option<String>; 2],
 }
 
 impl<'a> Page<'a> {
@@ -123,7 +126,7 @@ impl<'a> Override<'a> {
     fn of(verdict: &'a Verdict) -> Self {
         let [left, right] =
             [&verdict.left, &verdict.right].map(|name| [name.source.as_str(), &name.id].map(escape_formula));
-        Self { left, right, is_same: verdict.is_same }
+        Self { left, right, is_same: verdict.is_same, fingerprints: &verdict.fingerprints }
     }
 }
 
@@ -180,6 +183,7 @@ impl<'a> ShownRow<'a> {
         let (source, id) = (rows.source_name(row), excerpt(&row.id, CAPS.value));
         Self {
             cells: [source, &row.id].map(escape_formula),
+            fingerprint: rows.fingerprint(row),
             label: if rows.sources.len() > 1 { format!("{}:{id}", printable(source)) } else { id },
             cluster,
             text: excerpt(&row.text, CAPS.text),

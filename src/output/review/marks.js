@@ -57,9 +57,15 @@ class Marks {
 
   download() {
     const quoted = (cell) => (/[",;\t\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
-    const lines = this.verdicts().map(({ left, right, is_same }) =>
-      `${[...left, ...right, is_same ? 'same' : 'different'].map(quoted).join(',')}\n`);
-    const header = 'left_source,left_id,right_source,right_id,verdict\n';
+    const ofRows = new Map(data.rows.map((row) => [JSON.stringify(row.cells), row.fingerprint]));
+    const fingerprintsOf = ({ left, right, fingerprints }) =>
+      fingerprints ?? [left, right].map((cells) => ofRows.get(JSON.stringify(cells)));
+    const isNumbered = this.verdicts().flatMap(fingerprintsOf).some(Boolean);
+    const lines = this.verdicts().map((verdict) => {
+      const cells = [...verdict.left, ...verdict.right, verdict.is_same ? 'same' : 'different'];
+      return `${[...cells, ...(isNumbered ? fingerprintsOf(verdict) : [])].map((cell) => quoted(cell ?? '')).join(',')}\n`;
+    });
+    const header = `left_source,left_id,right_source,right_id,verdict${isNumbered ? ',left_fingerprint,right_fingerprint' : ''}\n`;
     const file = new Blob([header, lines.join('')], { type: 'text/csv' });
     Object.assign(element('a'), { href: URL.createObjectURL(file), download: 'overrides.csv' }).click();
     this.hasUnsaved = false;

@@ -92,15 +92,18 @@ impl Server {
         self.launch();
     }
 
-    /// Puts PgBouncer in transaction mode before Postgres, with one session a database for all its
-    /// clients, and returns its port. Skips the test when PgBouncer is missing.
-    pub fn start_pooler(&mut self) -> u16 {
+    /// Runs a program in the server's folder.
+    pub fn run(&self, line: &str) {
+        succeed(&mut self.program(line));
+    }
+
+    /// Puts PgBouncer with these settings before Postgres, and returns its port. Skips the test when it is missing.
+    pub fn start_pooler(&mut self, pool: &str) -> u16 {
         require(&["pgbouncer"]);
         let port = free_port();
         let settings = format!(
             "[databases]\n* = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
-             unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\n\
-             default_pool_size = 1\n",
+             unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\n{pool}\n",
             self.port
         );
         fs::write(self.path("pgbouncer.ini"), settings).unwrap();
