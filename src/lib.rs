@@ -52,8 +52,9 @@ pub use api::{
     clean_temporary_folders, own_process, read_text,
 };
 pub use choice::Choice;
+pub use cli::keys::spec_of_keys;
 #[doc(hidden)]
-pub use cli::main as command_line;
+pub use cli::{command_line_of, main as command_line};
 pub use cluster::Linkage;
 pub use db::{Dialect, Leftovers, Url};
 pub use error::{Error, ErrorKind};
@@ -66,8 +67,8 @@ pub use output::{Cell, Format, Style, Table};
 pub use pipeline::Explanation;
 pub use score::{ColumnType, ScorerName};
 pub use spec::{
-    AttributeTable, Emit, FileFormat, LegalForms, Location, MethodName, Quoting, RowLimits, Source, SourceFile, Spec,
-    TokenName, Verdict,
+    AttributeTable, Emit, FileFormat, LegalForms, Location, MergeRule, MethodName, Quoting, RowLimits, Source,
+    SourceFile, Spec, TokenName, Verdict,
 };
 pub use store::Match;
 pub use summary::Summary;

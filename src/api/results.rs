@@ -6,6 +6,7 @@ use crate::join::Joined;
 use crate::monitor::Monitor;
 use crate::output::{Table, review_page, tables};
 use crate::pipeline::Outcome;
+use crate::pipeline::golden::MergedRow;
 use crate::source::Rows;
 use crate::spec::Emit;
 use crate::summary::Summary;
@@ -83,6 +84,7 @@ pub struct Pairs {
 #[derive(Debug)]
 pub struct Clusters {
     pub(super) outcome: Outcome,
+    pub(super) merged: Vec<MergedRow>,
     pub(super) emit: Emit,
     pub(super) monitor: Monitor,
 }
@@ -168,6 +170,7 @@ impl Clusters {
             Emit::Matches => tables::matches(&self.outcome),
             Emit::Canonical => tables::canonical(&self.outcome),
             Emit::Unmatched => tables::unmatched(&self.outcome),
+            Emit::Golden => tables::golden(&self.outcome.rows, &self.merged),
         }
     }
 

@@ -39,8 +39,12 @@ impl Spec {
             if let (Emit::Pairs, Some(clustering)) = (job.emit, &outcome.summary.clustering) {
                 check_pair_count(&job.join, clustering.links)?;
             }
+            if !self.merge.is_empty() && job.emit != Emit::Golden && job.into.is_none() {
+                monitor.warn("--merge is ignored without --emit golden or --into");
+            }
+            let merged = if job.emit == Emit::Golden { outcome.merge(&self.merge) } else { Vec::new() };
             outcome.summary.close(&monitor);
-            Ok(Clusters { outcome, emit: job.emit, monitor })
+            Ok(Clusters { outcome, merged, emit: job.emit, monitor })
         })
     }
 

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ValueEnum, ValueHint};
 
-use textjoin::{Dialect, Emit, Url};
+use textjoin::{Dialect, Emit, Spec, Url};
 
 use super::flags::{InputArgs, JoinFlags, OutputArgs, ScoreFlags, SourceArgs, StoreFlags, Verbosity};
-use super::values::{UrlParser, choice, seconds};
+use super::values::{ColumnRules, UrlParser, choice, column_rules, seconds};
 
 pub(super) const DEFAULT_CONFIG: &str = "textjoin.yaml";
 
@@ -28,6 +28,9 @@ pub(super) struct RunArgs {
     /// What to write [default: clusters; with --into, nothing unless --output or --format is given]
     #[arg(long, value_parser = choice::<Emit>())]
     pub emit: Option<Emit>,
+    /// How --emit golden and NAME_golden merge a column: first, most-common, longest, newest:COL, min, max, sum or list [default: first]
+    #[arg(long, value_name = "COL=RULE,…", value_parser = column_rules)]
+    pub merge: Vec<ColumnRules>,
     /// Add each row's confidence to the clusters, and its nearest row to the matches
     #[arg(long)]
     pub scores: bool,
@@ -42,6 +45,15 @@ pub(super) struct RunArgs {
     /// Join all rows and learn the weights anew, though the config says `incremental`
     #[arg(long)]
     pub full: bool,
+}
+
+impl RunArgs {
+    /// Sets all but the sources, the join and the stored result's place.
+    pub(super) fn set(&self, spec: &mut Spec) {
+        self.score.set(spec);
+        (spec.emit, spec.scores, spec.incremental) = (self.emit, self.scores, self.incremental);
+        spec.merge = self.merge.concat();
+    }
 }
 
 #[derive(Args)]

@@ -13,13 +13,13 @@ use super::{Result, usage};
 impl Session<'_> {
     pub(super) fn run(&self, args: &RunArgs) -> Result<()> {
         let mut spec = self.storing_spec(&args.input, &args.join, &args.store)?;
-        args.score.set(&mut spec);
-        (spec.emit, spec.scores, spec.incremental) = (args.emit, args.scores, args.incremental);
+        args.set(&mut spec);
         if args.dry_run {
             return self.forecast(&spec, false, &args.output);
         }
         let output = Output::open(&args.output)?.silent_if(spec.into.is_some() && args.emit.is_none(), &args.output);
         let page = args.report.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
+        spec.max_output_rows = output.style.format.most_rows();
         let clusters = spec.run()?;
         if let Some(page) = page {
             page.write_text(&clusters.report()?)?;
@@ -68,7 +68,7 @@ impl Session<'_> {
             CompareResult::Diff => comparison.differences(),
         };
         self.finish(output, table, || Some(comparison.summary()))?;
-        let typed: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+        let typed: Vec<String> = self.words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let (advice, mut flags) = comparison.recommendation();
         if !flags.contains("--sample") && (self.config.has("sample") || self.config.has("method")) {
             flags.push_str(" --method exact");

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_yaml::{Mapping, Value};
 
 use textjoin::spelling::{did_you_mean, quote_name};
-use textjoin::{AttributeTable, Error, Monitor, SourceFile};
+use textjoin::{AttributeTable, Error, Monitor, Source, SourceFile};
 
 use super::args::{DEFAULT_CONFIG, typed_part_of_job};
 use super::command::Cli;
@@ -53,6 +53,9 @@ pub(super) struct Config {
 pub(super) struct SourceConfig {
     pub file: Option<PathBuf>,
     pub table: Option<String>,
+    /// Rows in memory, which a client gives in place of a file or a table.
+    #[serde(skip)]
+    pub rows: Option<Source>,
     pub name: Option<String>,
     pub url: Option<String>,
     pub url_env: Option<String>,
@@ -94,10 +97,13 @@ impl Config {
     }
 
     fn read(path: &Path) -> Result<Self> {
+        Self::parse(path, &textjoin::read_text(Some(path), &Monitor::default())?)
+    }
+
+    pub(super) fn parse(path: &Path, text: &str) -> Result<Self> {
         let wrong = |error: serde_yaml::Error| usage(format!("{}: {error}", path.display()));
-        let text = textjoin::read_text(Some(path), &Monitor::default())?;
         let keys: Option<Mapping> =
-            serde_yaml::from_str(&text).map_err(|error| usage(format!("{}{}", wrong(error), unseen_cause(&text))))?;
+            serde_yaml::from_str(text).map_err(|error| usage(format!("{}{}", wrong(error), unseen_cause(text))))?;
         let keys = keys
             .unwrap_or_default()
             .into_iter()
@@ -208,7 +214,7 @@ impl Config {
         let flag = format!("--{}", arg.get_long().unwrap_or_default());
         let pairs: Vec<Value>;
         let values = match value {
-            Value::Mapping(types) if arg.get_id() == "types" => {
+            Value::Mapping(types) if ["types", "merge"].contains(&arg.get_id().as_str()) => {
                 let pair = |(column, kind)| Ok(format!("{}={}", quote_name(&scalar(column)?), scalar(kind)?).into());
                 pairs = types.iter().map(pair).collect::<Result<_>>()?;
                 &pairs

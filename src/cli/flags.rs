@@ -188,7 +188,7 @@ pub(super) struct SourceArgs {
     /// Columns with other names of the row: each one name, or a JSON array of several
     #[arg(long, value_name = "A,B")]
     pub aliases: Vec<String>,
-    /// Carry these columns into the output
+    /// Carry these columns into the output, or with '*' all
     #[arg(long, value_name = "A,B")]
     pub keep: Vec<String>,
     /// Only these rows of a table

@@ -10,6 +10,7 @@ mod destination;
 mod flags;
 mod ignored;
 mod init;
+pub(crate) mod keys;
 mod labelled;
 mod no_job;
 mod overwrite;
@@ -44,19 +45,24 @@ fn failed(message: impl Into<String>) -> Error {
 
 /// The binary's whole `main`. It is not part of the library's API.
 pub fn main() -> ExitCode {
+    command_line_of(std::env::args_os().collect()).into()
+}
+
+/// The same for these words, of which the first is the program's name. Returns the exit status.
+pub fn command_line_of(words: Vec<OsString>) -> u8 {
     textjoin::own_process();
-    let Err(error) = dispatch() else { return ExitCode::SUCCESS };
+    let Err(error) = dispatch(&words) else { return 0 };
     say(&format!("error: {error}"));
-    ExitCode::from(match error.kind() {
+    match error.kind() {
         ErrorKind::Usage => 2,
         ErrorKind::Refused => 3,
         ErrorKind::Interrupted => 130,
         _ => 1,
-    })
+    }
 }
 
-fn dispatch() -> Result<()> {
-    let mut words: Vec<OsString> = std::env::args_os().collect();
+fn dispatch(typed_words: &[OsString]) -> Result<()> {
+    let mut words = typed_words.to_vec();
     let matches = Cli::command().try_get_matches_from(&words).map_err(wrong_usage)?;
     let typed = Cli::from_arg_matches(&matches).map_err(wrong_usage)?;
     let config = match &typed.command {
@@ -84,7 +90,7 @@ fn dispatch() -> Result<()> {
     ignored::warn_of_options(own_matches, resolved, &terminal.monitor);
     let files = Files::of(&command, config.path.as_deref());
     files.check([])?;
-    let session = Session { command: name, config: &config, terminal: &terminal, files: &files };
+    let session = Session { command: name, words: typed_words, config: &config, terminal: &terminal, files: &files };
     let result = match &command {
         Command::Run(args) => session.run(args),
         Command::Join(args) => session.join(args),

@@ -14,6 +14,7 @@ use super::{Result, usage};
 /// The config, the terminal and the files of one invocation.
 pub(super) struct Session<'a> {
     pub command: &'a str,
+    pub words: &'a [std::ffi::OsString],
     pub config: &'a Config,
     pub terminal: &'a Terminal,
     pub files: &'a Files,
@@ -23,7 +24,7 @@ pub(super) struct Session<'a> {
 pub(super) struct Output {
     /// This is `None` for a result that is only stored.
     pub destination: Option<Destination>,
-    style: Style,
+    pub style: Style,
     summary: Option<Destination>,
 }
 
@@ -86,13 +87,16 @@ impl Output {
     pub(super) fn open(args: &OutputArgs) -> Result<Self> {
         let destination = Destination::open(args.output.as_deref())?;
         let extension = args.output.as_deref().and_then(|path| path.extension()?.to_str()).map(str::to_lowercase);
-        if let (None, Some(unwritten @ ("json" | "xlsx" | "parquet" | "gz"))) = (args.format, extension.as_deref()) {
+        if let (None, Some(unwritten @ ("json" | "gz"))) = (args.format, extension.as_deref()) {
             return Err(usage(format!(
-                "textjoin writes no .{unwritten} file. End --output in .csv, .tsv or .jsonl, or name a --format"
+                "textjoin writes no .{unwritten} file. End --output in .csv, .tsv, .jsonl, .parquet or .xlsx, or name a --format"
             )));
         }
         let default = if destination.is_terminal() { Format::Table } else { Format::Csv };
         let format = args.format.or_else(|| Format::of_file(args.output.as_deref()?)).unwrap_or(default);
+        if matches!(format, Format::Parquet | Format::Xlsx) && destination.is_terminal() {
+            return Err(usage("this --format is not text. Name a file with --output"));
+        }
         let mut style = Style::from(format);
         (style.is_raw, style.is_for_terminal) = (args.raw, destination.is_terminal());
         let summary = args.summary.as_deref().map(|path| Destination::open(Some(path))).transpose()?;

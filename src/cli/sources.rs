@@ -70,7 +70,9 @@ pub(super) fn resolve(args: &SourceArgs, config: &Config, connects: Connects) ->
                 let url = url(typed?, &own, config);
                 Source::table_at(table_url(url, name, connects)?, name)?
             }
-            _ => return Err(usage("each of the config's sources needs either a file or a table")),
+            _ => {
+                own.rows.clone().ok_or_else(|| usage("each of the config's sources needs either a file or a table"))?
+            }
         };
         let defaults = &config.defaults;
         source.on = columns("on", &args.on, &own.on, &defaults.on)?;

@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use textjoin::spelling::{did_you_mean, split_names};
-use textjoin::{Choice, ColumnType, Error, Url};
+use textjoin::{Choice, ColumnType, Error, MergeRule, Url};
 
 /// Takes the names of a [`Choice`], and lists them in the help.
 pub(super) fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
@@ -51,31 +51,46 @@ pub(super) fn share(text: &str) -> Result<f64, &'static str> {
 
 /// The value of one flag. Without these aliases, clap would take a list of lists for groups of values.
 pub(super) type ColumnList = Vec<String>;
+pub(super) type ColumnRules = Vec<(String, MergeRule)>;
 pub(super) type ColumnTypes = Vec<(String, ColumnType)>;
 
 pub(super) fn column_list(text: &str) -> Result<ColumnList, Error> {
     split_names(text, ',')
 }
 
-/// `COL=TYPE,…`, where a column whose name has a comma is in double quotes.
-pub(super) fn column_types(text: &str) -> Result<ColumnTypes, String> {
+/// `COL=VALUE,…`, where a column whose name has a comma is in double quotes.
+fn assignments<T>(
+    text: &str,
+    example: &str,
+    value: impl Fn(&str) -> Result<T, String>,
+) -> Result<Vec<(String, T)>, String> {
     let mut is_quoted = false;
     let is_separator = |c: char| {
         is_quoted ^= c == '"';
         c == ',' && !is_quoted
     };
     let parse = |item: &str| {
-        let (column, name) = item.rsplit_once('=').ok_or("write COL=TYPE, as in born=date")?;
-        let (column, name) = (split_names(column, ',').map_err(|error| error.to_string())?.concat(), name.trim());
-        let names = ColumnType::ALL.iter().map(|kind| kind.name());
-        let unknown = || {
-            format!(
-                "{name:?} is no type.{} The types are: {}",
-                did_you_mean(name, names.clone()),
-                Vec::from_iter(names.clone()).join(", ")
-            )
-        };
-        Ok((column, ColumnType::named(&name.to_lowercase()).ok_or_else(unknown)?))
+        let (column, name) = item.rsplit_once('=').ok_or(example)?;
+        Ok((split_names(column, ',').map_err(|error| error.to_string())?.concat(), value(name.trim())?))
     };
     text.split(is_separator).filter(|item| !item.trim().is_empty()).map(parse).collect()
+}
+
+pub(super) fn column_types(text: &str) -> Result<ColumnTypes, String> {
+    assignments(text, "write COL=TYPE, as in born=date", |name| {
+        ColumnType::named(&name.to_lowercase()).ok_or_else(|| {
+            let names = Vec::from_iter(ColumnType::ALL.iter().map(|kind| kind.name()));
+            format!(
+                "{name:?} is no type.{} The types are: {}",
+                did_you_mean(name, names.iter().copied()),
+                names.join(", ")
+            )
+        })
+    })
+}
+
+pub(super) fn column_rules(text: &str) -> Result<ColumnRules, String> {
+    assignments(text, "write COL=RULE, as in city=most-common", |rule| {
+        rule.parse().map_err(|error: Error| error.to_string())
+    })
 }

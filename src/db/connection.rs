@@ -8,7 +8,6 @@ use std::path::Path;
 use tokio::runtime::Runtime;
 
 use super::Dialect;
-use super::backend::Deployment;
 use super::cell::Cell;
 use super::url::Url;
 use super::wire::{Access, Wire};
@@ -90,16 +89,8 @@ impl Connection {
 
     /// Behind a pooler only [`Self::read`] and snapshots are allowed, because any other statement might leave a setting
     /// or a lock to the pool's other clients.
-    fn require_own_session(&self) -> Result<()> {
+    pub(super) fn require_own_session(&self) -> Result<()> {
         self.wire.pooler_error(self.place()).filter(|_| !self.in_snapshot).map_or(Ok(()), Err)
-    }
-
-    /// Keeps a server from closing the connection while it waits. A pooler's session is not ours to change.
-    pub(crate) fn allow_idling(&mut self) -> Result<()> {
-        match self.dialect.backend().deployment() {
-            Deployment::Server(server) if self.require_own_session().is_ok() => server.allow_idling(self),
-            _ => Ok(()),
-        }
     }
 
     /// Runs one or more statements, and discards their rows.

@@ -29,7 +29,7 @@ pub use leftovers::Leftovers;
 pub(crate) use leftovers::{clean_folders, clean_server};
 pub(crate) use queries::{IdRange, Queries};
 pub(crate) use remote::RemotePairs;
-pub(crate) use result_tables::{IdType, Key, Role, StoredTables};
+pub(crate) use result_tables::{IdType, KeptColumn, Key, Role, StoredTables};
 pub(crate) use scratch::ScratchNames;
 pub(crate) use select::Selected;
 pub(crate) use spark::unsupported;

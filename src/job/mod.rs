@@ -28,6 +28,7 @@ pub(crate) struct Job {
     pub emit: Emit,
     /// Whether the result shows confidences and nearest rows.
     pub shows_scores: bool,
+    pub max_output_rows: Option<u64>,
     pub into: Option<Placement>,
 }
 
@@ -44,6 +45,7 @@ impl Job {
             rules: RuleSettings::default(),
             emit: Emit::Pairs,
             shows_scores: false,
+            max_output_rows: spec.max_output_rows,
         })
     }
 
@@ -64,7 +66,13 @@ impl Job {
 
     /// The job of a whole run.
     pub(crate) fn for_run(spec: &Spec) -> Result<Self> {
-        let job = Self::for_candidates(spec)?;
+        let mut job = Self::for_candidates(spec)?;
+        // A merged row without columns would be of no use.
+        if (job.emit == Emit::Golden || !spec.merge.is_empty())
+            && job.sources.iter().all(|source| source.keep.is_empty())
+        {
+            job.sources.iter_mut().for_each(|source| source.keep = vec!["*".to_owned()]);
+        }
         Placement::check_run(job.into.as_ref(), spec)?;
         job.scoring.check_other_names(spec)?;
         let (rules, schema) = (RuleSettings::check(spec)?, Some(scoring::schema(spec, &job.join)?));

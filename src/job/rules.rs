@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::{Error, Result};
-use crate::spec::{Emit, LegalForms, Spec, Verdict};
+use crate::spec::{Emit, LegalForms, MergeRule, Spec, Verdict};
 use crate::spelling::did_you_mean;
 
 #[derive(Debug, Clone, Default)]
@@ -25,6 +25,7 @@ pub(crate) struct RuleSettings {
     /// The overrides beside those of the file.
     pub verdicts: Vec<Verdict>,
     pub preferences: Vec<Preference>,
+    pub merge: Vec<(String, MergeRule)>,
 }
 
 /// One column of `--prefer`.
@@ -83,6 +84,7 @@ impl RuleSettings {
             has_strict_legal_forms: spec.legal_forms == Some(LegalForms::Strict),
             override_file: spec.overrides.clone(),
             verdicts: spec.verdicts.clone(),
+            merge: spec.merge.clone(),
             preferences: spec.prefer.iter().map(|typed| Preference::new(typed)).collect(),
         })
     }
@@ -99,6 +101,11 @@ impl RuleSettings {
     pub(crate) fn columns(&self) -> Vec<String> {
         let mut columns = [&self.unique_within[..], &self.must_agree, &self.also_on, &self.same_if.concat()].concat();
         columns.extend(self.preferences.iter().map(|preference| preference.column.clone()));
+        for (_, rule) in &self.merge {
+            if let MergeRule::Newest(column) = rule {
+                columns.push(column.clone());
+            }
+        }
         columns.sort();
         columns.dedup();
         columns

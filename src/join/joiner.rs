@@ -45,8 +45,8 @@ impl Joiner {
                 "Drop the flag",
             ));
         }
-        let wanted = Wanted::of(job);
-        let opened = monitor.step("read", || Opened::all(&job.sources, &wanted, monitor))?;
+        let mut wanted = Wanted::of(job);
+        let opened = monitor.step("read", || Opened::all(&job.sources, &mut wanted, monitor))?;
         let start = |workspace: Workspace| {
             let shape = Shape { jobs: Some(workspace.jobs()), ..Shape::of(&job.sources) };
             let plan = Plan::new(workspace.dialect(), workspace.names().clone(), settings, methods, shape)?;

@@ -66,8 +66,8 @@ impl<'a> Remote<'a> {
                 "on Spark with --in-database the exact --top is the slow baseline. For a large table add --sample 128",
             );
         }
-        let wanted = Wanted::of(job);
-        let opened = monitor.step("read", || Opened::all(&job.sources, &wanted, monitor))?;
+        let mut wanted = Wanted::of(job);
+        let opened = monitor.step("read", || Opened::all(&job.sources, &mut wanted, monitor))?;
         let tables: Vec<_> = opened.into_iter().filter_map(Opened::into_table).collect();
         if tables.iter().any(|table| table.layout.key.is_empty()) {
             return Err(unsupported("--in-database on a table with no key", "Name one with --id"));

@@ -13,6 +13,9 @@ use crate::spec::{Location, Source, Spec, parse_table_name};
 pub(crate) fn script(spec: &Spec, dialect: Dialect) -> Result<String> {
     let mut settings = JoinSettings::check(spec)?;
     settings.in_database = true;
+    if spec.sources.iter().flat_map(|source| &source.keep).any(|column| column == "*") {
+        return Err(Error::usage("sql reads no database, so it cannot know what --keep '*' means. Name the columns"));
+    }
     let wanted = Wanted::kept_by(&spec.sources);
     let tables: Vec<_> = spec.sources.iter().map(|source| assume_columns(source, &wanted)).collect::<Result<_>>()?;
     let sources = copy::describe(

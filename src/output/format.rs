@@ -1,4 +1,4 @@
-//! A table of results, and its spelling as CSV, JSON Lines or an aligned table.
+//! A table of results, and its spelling in each format.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -6,8 +6,11 @@ use std::path::Path;
 
 use comfy_table::{ContentArrangement, presets};
 
+use super::typed::Typed;
+use super::{Cell, parquet, workbook};
 use crate::choice::choices;
 use crate::monitor::Monitor;
+use crate::source::Rows;
 use crate::spelling::{escape_formula, printable, printable_json};
 
 choices! {
@@ -17,6 +20,8 @@ choices! {
         Csv = "csv": "",
         Tsv = "tsv": "",
         Jsonl = "jsonl": "",
+        Parquet = "parquet": "",
+        Xlsx = "xlsx": "",
     }
 }
 
@@ -27,37 +32,15 @@ impl Format {
             "csv" => Some(Self::Csv),
             "tsv" => Some(Self::Tsv),
             "jsonl" | "ndjson" => Some(Self::Jsonl),
+            "parquet" => Some(Self::Parquet),
+            "xlsx" => Some(Self::Xlsx),
             _ => None,
         }
     }
-}
 
-/// A value in a [`Table`].
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub enum Cell<'a> {
-    /// A text or an id.
-    Text(&'a str),
-    /// A whole number.
-    Count(u64),
-    /// A score or another figure, which is written to six decimals.
-    Figure(f64),
-    /// No value.
-    Blank,
-}
-
-impl Cell<'_> {
-    fn text(&self) -> Cow<'_, str> {
-        match self {
-            Self::Text(text) => (*text).into(),
-            Self::Count(count) => count.to_string().into(),
-            Self::Figure(figure) => {
-                // Round half up from nine decimals, in integers, as the printed SQL does.
-                let millionths = ((figure * 1e9).round() as u64 + 500) / 1_000;
-                format!("{}.{:06}", millionths / 1_000_000, millionths % 1_000_000).into()
-            }
-            Self::Blank => "".into(),
-        }
+    /// The most rows that the format holds below its header, if it has a limit.
+    pub fn most_rows(self) -> Option<u64> {
+        (self == Self::Xlsx).then_some(workbook::MOST_ROWS as u64)
     }
 }
 
@@ -98,12 +81,20 @@ impl Style {
 /// A result under the columns that the command writes. It iterates over its rows, which are made as they are needed.
 pub struct Table<'a> {
     columns: Vec<String>,
+    /// For each column, whether its texts may be written as numbers or dates. Ids never are.
+    may_be_typed: Vec<bool>,
     rows: Box<dyn Iterator<Item = Vec<Cell<'a>>> + 'a>,
 }
 
 impl<'a> Table<'a> {
     pub(super) fn new(columns: Vec<String>, rows: impl Iterator<Item = Vec<Cell<'a>>> + 'a) -> Self {
-        Self { columns, rows: Box::new(rows) }
+        Self { may_be_typed: vec![false; columns.len()], columns, rows: Box::new(rows) }
+    }
+
+    /// Says which kept column of the rows each column shows, from the column `first` on.
+    pub(super) fn keeping(mut self, rows: &Rows, first: usize, kept: impl Iterator<Item = usize>) -> Self {
+        self.may_be_typed[first..].iter_mut().zip(kept).for_each(|(may, kept)| *may = rows.wanted.may_be_typed(kept));
+        self
     }
 
     /// The names of the columns.
@@ -120,6 +111,11 @@ impl<'a> Table<'a> {
             Format::Tsv => writer.delimited(b'\t', rows),
             Format::Jsonl => writer.json_lines(rows),
             Format::Table => writer.aligned(rows),
+            Format::Parquet => parquet::write(&Typed::new(writer.header, &self.may_be_typed, rows)?, writer.out),
+            Format::Xlsx => {
+                let rows = rows.take(workbook::MOST_ROWS + 1);
+                workbook::write(&Typed::new(writer.header, &self.may_be_typed, rows)?, writer.out)
+            }
         };
         monitor.step("write", || Ok(write())).map_err(io::Error::other)?
     }

@@ -1,14 +1,19 @@
 //! Results as tables under fixed columns, in words, and as pages.
 
 mod advice;
+mod cell;
 mod explanation;
 mod format;
+mod parquet;
 mod plot;
 mod review;
 mod summary;
 pub(crate) mod tables;
+mod typed;
+mod workbook;
 
 pub(crate) use advice::{recommendation, worst_mistakes};
-pub use format::{Cell, Format, Style, Table};
+pub use cell::Cell;
+pub use format::{Format, Style, Table};
 pub(crate) use plot::recall_against_time;
 pub(crate) use review::review_page;

@@ -5,6 +5,7 @@ use crate::eval::{Measured, Tuned};
 use crate::ids::{Id, RowId};
 use crate::join::{Compared, Joined, MemberPair, Trial, row_pairs};
 use crate::pipeline::Outcome;
+use crate::pipeline::golden::{GOLDEN_COLUMNS, MergedRow};
 use crate::source::Rows;
 use crate::store::Match;
 
@@ -15,13 +16,27 @@ const ROW_COLUMNS: [&str; 4] = ["cluster_id", "source", "id", "text"];
 
 pub(crate) fn pairs(joined: &Joined) -> Table<'_> {
     let rows = joined.row_pairs().map(|(left, right, pair)| pair_cells(&joined.rows, left, right, pair.cosine, &[]));
-    Table::new(pair_header(&joined.rows, &[]), rows)
+    Table::new(pair_header(&joined.rows, &[]), rows).keeping(&joined.rows, PAIR_COLUMNS.len(), each_twice(&joined.rows))
 }
 
 pub(crate) fn scored_pairs(outcome: &Outcome) -> Table<'_> {
     let rows = (outcome.row_pairs())
         .map(|(left, right, pair)| pair_cells(&outcome.rows, left, right, pair.cosine, &[Cell::Figure(pair.score)]));
-    Table::new(pair_header(&outcome.rows, &["score"]), rows)
+    let header = pair_header(&outcome.rows, &["score"]);
+    Table::new(header, rows).keeping(&outcome.rows, PAIR_COLUMNS.len() + 1, each_twice(&outcome.rows))
+}
+
+fn each_twice(rows: &Rows) -> impl Iterator<Item = usize> {
+    (0..rows.wanted.kept.len()).flat_map(|kept| [kept; 2])
+}
+
+pub(crate) fn golden<'a>(rows: &Rows, merged: &'a [MergedRow]) -> Table<'a> {
+    let lines = merged.iter().map(|row| {
+        let counts = [row.cluster.0.into(), row.size as u64].map(Cell::Count);
+        counts.into_iter().chain(row.values.iter().map(|value| kept_cell(value))).collect()
+    });
+    let header = header(&GOLDEN_COLUMNS, rows.wanted.kept_names(&GOLDEN_COLUMNS), &[]);
+    Table::new(header, lines).keeping(rows, GOLDEN_COLUMNS.len(), 0..rows.wanted.kept.len())
 }
 
 pub(crate) fn clusters(outcome: &Outcome) -> Table<'_> {
@@ -57,7 +72,11 @@ fn some_rows(outcome: &Outcome, is_wanted: impl Fn(RowId) -> bool) -> Table<'_> 
         cells
     });
     let last = if outcome.scores.is_some() { &["confidence"][..] } else { &[] };
-    Table::new(header(&ROW_COLUMNS, rows.wanted.kept_names(&[&ROW_COLUMNS, last].concat()), last), cells)
+    Table::new(header(&ROW_COLUMNS, rows.wanted.kept_names(&[&ROW_COLUMNS, last].concat()), last), cells).keeping(
+        rows,
+        ROW_COLUMNS.len(),
+        0..rows.wanted.kept.len(),
+    )
 }
 
 fn header(first: &[&str], kept: impl IntoIterator<Item = String>, last: &[&str]) -> Vec<String> {
@@ -74,21 +93,26 @@ fn nearest_cells<'a>(nearest: Option<(&'a str, &'a str, f64)>) -> [Cell<'a>; 3] 
 pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
     const COLUMNS: [&str; 6] = ["id", "text", "match_id", "match_text", "score", "runner_up_score"];
     let rows = &outcome.rows;
-    let lines = rows.rows.iter().zip(&outcome.matches).enumerate().map(|(index, (row, found))| {
+    // Each column of the output is a kept column and a source. Under `*`, a source has only the columns that it really has.
+    let is_there =
+        |(kept, source): &(usize, usize)| !rows.wanted.keeps_all || rows.wanted.kept_columns[*kept][*source].is_some();
+    let halves: Vec<_> = (0..rows.wanted.kept.len()).flat_map(|kept| [(kept, 0), (kept, 1)]).filter(is_there).collect();
+    let of_lines = halves.clone();
+    let lines = rows.rows.iter().zip(&outcome.matches).enumerate().map(move |(index, (row, found))| {
         let other = found.map(|found| &rows.rows[found.row]);
         let mut cells = vec![Cell::Text(&row.id), Cell::Text(&row.text)];
         cells.extend(other.map_or([Cell::Blank; 2], |other| [Cell::Text(&other.id), Cell::Text(&other.text)]));
         cells.extend([found.map(|found| found.score), found.and_then(|found| found.runner_up)].map(figure_cell));
-        for (place, value) in rows.kept(row).iter().enumerate() {
-            cells.extend([kept_cell(value), other.map_or(Cell::Blank, |other| kept_cell(&rows.kept(other)[place]))]);
-        }
+        let value = |(kept, source): &(usize, usize)| Some(kept_cell(&rows.kept([Some(row), other][*source]?)[*kept]));
+        cells.extend(of_lines.iter().map(|half| value(half).unwrap_or(Cell::Blank)));
         let described = |(row, score): (RowId, f64)| (&*rows.rows[row].id, &*rows.rows[row].text, score);
         cells.extend(outcome.scores.iter().flat_map(|scores| nearest_cells(scores.nearest[index].map(described))));
         cells
     });
     let last = if outcome.scores.is_some() { &NEAREST_COLUMNS[..] } else { &[] };
-    let kept = rows.wanted.kept_names(&[&COLUMNS, last].concat()).into_iter();
-    Table::new(header(&COLUMNS, kept.flat_map(|name| [name.clone(), format!("match_{name}")]), last), lines)
+    let names = rows.wanted.kept_names(&[&COLUMNS, last].concat());
+    let named = halves.iter().map(|(kept, source)| [["", "match_"][*source], &names[*kept]].concat());
+    Table::new(header(&COLUMNS, named, last), lines).keeping(rows, COLUMNS.len(), halves.iter().map(|(kept, _)| *kept))
 }
 
 /// A text that matches nothing has one line, with blanks. `nearest` has each text's best row, if those are wanted.

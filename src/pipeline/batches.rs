@@ -19,6 +19,7 @@ pub(super) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
     }
     let needs_every_row = [
         (job.emit == Emit::Matches, "--emit matches"),
+        (job.emit == Emit::Golden, "--emit golden"),
         (job.rules.override_file.is_some() || !job.rules.verdicts.is_empty(), "--overrides"),
         (!job.rules.also_on.is_empty(), "--also-on"),
         (!job.rules.same_if.is_empty(), "--same-if"),

@@ -1,5 +1,6 @@
 //! Where the candidate pairs come from.
 
+use super::output_check::check_output;
 use super::{Dataset, Scope};
 use crate::error::Result;
 use crate::job::{Job, Phi, Probes, Top};
@@ -38,6 +39,7 @@ impl JoinCandidates {
         let mut rules = Rules::read(job, monitor)?;
         let (mut join, mut rows, corpus) = Joiner::load(job, &[job.join.method], monitor)?;
         rules.apply_to(&mut rows, monitor)?;
+        check_output(job, &rows)?;
         let dataset = Dataset::new(job, (rules, rows, corpus), monitor, |rows, corpus| {
             Ok((join.weigh(rows, corpus, &job.join, monitor)?, Summary::of(rows, corpus, &job.join, join.place())))
         })?;

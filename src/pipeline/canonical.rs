@@ -25,30 +25,50 @@ impl Preference {
     }
 }
 
-/// Returns the canonical row of each row's cluster. Among equally good rows, the one with the smallest id is chosen.
-pub(super) fn choose<'a>(
-    rows: &Rows,
-    clusters: &[ClusterId],
-    rows_of_record: &Groups<RecordId, RowId>,
-    scored: impl Iterator<Item = &'a ScoredPair>,
-    preferences: &[Preference],
-) -> Vec<RowId> {
-    let centrality = if preferences.is_empty() { centrality(clusters, rows_of_record, scored) } else { Vec::new() };
-    let is_better = |a: RowId, b: RowId| match preferences {
-        [] => centrality[a] > centrality[b],
-        _ => {
-            let orders = preferences.iter().map(|by| by.compare(rows, &rows.rows[a], &rows.rows[b]));
-            orders.fold(Ordering::Equal, Ordering::then).is_lt()
-        }
-    };
-    let mut best = vec![None; clusters.len() + 1];
-    for (row, cluster) in RowId::enumerate(clusters) {
-        let best = &mut best[*cluster];
-        if best.is_none_or(|other| is_better(row, other)) {
-            *best = Some(row);
+/// What makes one row of a cluster a better canonical row than another.
+#[derive(Debug)]
+pub(crate) enum Merit {
+    /// For each row, the sum of its scores within its cluster.
+    Centrality(Vec<u64>),
+    Preferences(Vec<Preference>),
+}
+
+impl Merit {
+    pub(super) fn new<'a>(
+        clusters: &[ClusterId],
+        rows_of_record: &Groups<RecordId, RowId>,
+        scored: impl Iterator<Item = &'a ScoredPair>,
+        preferences: &[Preference],
+    ) -> Self {
+        match preferences {
+            [] => Self::Centrality(centrality(clusters, rows_of_record, scored)),
+            _ => Self::Preferences(preferences.to_vec()),
         }
     }
-    clusters.iter().map(|cluster| best[*cluster].unwrap_or_default()).collect()
+
+    /// The better row is the lesser. Among equally good rows, that is the one with the smallest id.
+    pub(super) fn compare(&self, rows: &Rows, a: RowId, b: RowId) -> Ordering {
+        let order = match self {
+            Self::Centrality(sums) => sums[b].cmp(&sums[a]),
+            Self::Preferences(preferences) => {
+                let orders = preferences.iter().map(|by| by.compare(rows, &rows.rows[a], &rows.rows[b]));
+                orders.fold(Ordering::Equal, Ordering::then)
+            }
+        };
+        order.then(a.cmp(&b))
+    }
+
+    /// Returns the canonical row of each row's cluster.
+    pub(super) fn choose(&self, rows: &Rows, clusters: &[ClusterId]) -> Vec<RowId> {
+        let mut best = vec![None; clusters.len() + 1];
+        for (row, cluster) in RowId::enumerate(clusters) {
+            let best = &mut best[*cluster];
+            if best.is_none_or(|other| self.compare(rows, row, other).is_lt()) {
+                *best = Some(row);
+            }
+        }
+        clusters.iter().map(|cluster| best[*cluster].unwrap_or_default()).collect()
+    }
 }
 
 /// For each row, the sum of its scores with the other rows of its cluster, in billionths so that ties are exact.

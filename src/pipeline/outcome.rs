@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::canonical::Merit;
 use super::matches::{self, BestMatch};
-use super::{Dataset, Scored, canonical, confidence, summary};
+use super::{Dataset, Scored, confidence, summary};
 use crate::error::Result;
 use crate::groups::{Groups, least};
 use crate::ids::{ClusterId, RecordId, RowId};
@@ -20,6 +21,7 @@ pub(crate) struct Outcome {
     pub cluster_of_row: Vec<ClusterId>,
     /// The canonical row of each row's cluster.
     pub canonical_of_row: Vec<RowId>,
+    pub(super) merit: Merit,
     pub overrides: Overrides,
     pub summary: Summary,
     /// How the columns compare in the pairs nearest the threshold, which the report shows.
@@ -105,14 +107,15 @@ impl Scored<'_> {
         clusters.matched_rows = wants_matches.then(|| matches.iter().flatten().count() as u64);
         (summary.clustering, summary.model) = (Some(clusters), learned);
         let scored = links.iter().chain(&unlinked);
-        let canonical_of_row =
-            canonical::choose(&rows, &cluster_of_row, &rows_of_record, scored, &job.rules.preferences);
+        let merit = Merit::new(&cluster_of_row, &rows_of_record, scored, &job.rules.preferences);
+        let canonical_of_row = merit.choose(&rows, &cluster_of_row);
         let overrides = rules.overrides;
         Ok(Outcome {
             column_parts,
             rows,
             cluster_of_row,
             canonical_of_row,
+            merit,
             overrides,
             summary,
             rows_of_record,

@@ -1,5 +1,7 @@
 //! Finds the columns that a job names among those that a source has, and makes rows of their cells.
 
+use rustc_hash::FxHashSet;
+
 use super::{Row, aliases, attributes, key};
 use crate::db::{Column, ColumnKind};
 use crate::error::{Error, Result};
@@ -7,6 +9,9 @@ use crate::job::Job;
 use crate::spec::{RowLimits, Source};
 use crate::spelling::{did_you_mean, quote_name};
 use crate::text::agreement_key;
+
+/// In a list of kept columns, this stands for all.
+const ALL: &str = "*";
 
 /// The columns that every row carries, whichever source it is from.
 #[derive(Debug, Clone, Default)]
@@ -16,6 +21,10 @@ pub(crate) struct Wanted {
     pub rules: Vec<String>,
     /// Whether the ids will be kept beyond this run.
     pub is_stored: bool,
+    /// Whether `--keep '*'` chose some of the kept columns.
+    pub keeps_all: bool,
+    /// For each kept column, how each source has it. It is empty until the sources are open.
+    pub kept_columns: Vec<Vec<Option<Column>>>,
 }
 
 impl Wanted {
@@ -33,6 +42,27 @@ impl Wanted {
         Self { kept, ..Self::default() }
     }
 
+    /// Replaces `*` by the columns of the sources that keep all. Returns whether there are any such.
+    pub(super) fn expand<'a>(&mut self, layouts: impl Iterator<Item = &'a Layout> + Clone) -> bool {
+        self.keeps_all = layouts.clone().any(|layout| layout.keeps_all);
+        if self.keeps_all {
+            let all = layouts.filter(|layout| layout.keeps_all).flat_map(|layout| &layout.all_columns);
+            let all: Vec<String> = all.map(|column| column.name.clone()).collect();
+            let named = self.kept.drain(..).flat_map(|name| if name == ALL { all.clone() } else { vec![name] });
+            let mut seen = FxHashSet::default();
+            self.kept = named.filter(|name| !name.is_empty() && seen.insert(name.clone())).collect();
+        }
+        self.keeps_all
+    }
+
+    /// Whether a kept column may hold numbers or dates, which it may unless a database has declared it as text.
+    pub(crate) fn may_be_typed(&self, kept: usize) -> bool {
+        let is_text = |column: &Column| {
+            !column.declared.is_empty() && matches!(column.kind, ColumnKind::Text | ColumnKind::Binary)
+        };
+        !self.kept_columns.get(kept).into_iter().flatten().flatten().any(is_text)
+    }
+
     /// The names of the kept columns in an output that also has the `fixed` ones, which they must not hide.
     pub(crate) fn kept_names(&self, fixed: &[&str]) -> Vec<String> {
         let name = |name: &String| if fixed.contains(&name.as_str()) { format!("kept_{name}") } else { name.clone() };
@@ -48,7 +78,7 @@ impl Wanted {
     pub(super) fn check_rule_columns<'a>(&self, layouts: impl Iterator<Item = &'a Layout> + Clone) -> Result<()> {
         for (place, rule) in (self.kept.len()..).zip(&self.rules) {
             if layouts.clone().all(|layout| layout.values[place].is_none()) {
-                let known = layouts.flat_map(|layout| &layout.all_names).map(String::as_str);
+                let known = layouts.flat_map(|layout| &layout.all_columns).map(|column| column.name.as_str());
                 let order = if rule.contains([':', ' ']) { " An order for --prefer is :asc or :desc." } else { "" };
                 return Err(Error::usage(format!(
                     "no source has a column {rule:?}.{}{order}",
@@ -73,7 +103,8 @@ pub(crate) struct Layout {
     pub values: Vec<Option<usize>>,
     attributes: Vec<usize>,
     aliases: Vec<usize>,
-    all_names: Vec<String>,
+    pub(super) all_columns: Vec<Column>,
+    keeps_all: bool,
     null_values: Vec<String>,
     limits: RowLimits,
 }
@@ -89,19 +120,29 @@ impl Layout {
         } else {
             named("--on", &source.on)?
         };
-        named("--keep", &source.keep).map_err(|error| {
+        let keeps_all = source.keep.iter().any(|name| name == ALL) && find(columns, ALL).is_none();
+        named("--keep", &Vec::from_iter(source.keep.iter().filter(|name| *name != ALL).cloned())).map_err(|error| {
             Error::usage(format!("{error} With several sources, give --keep once for each, as '' for none"))
         })?;
 
-        let all_names = columns.iter().map(|column| column.name.clone()).collect();
-        let mut layout =
-            Self { all_names, null_values: source.null_values.clone(), limits: source.limits, ..Self::default() };
+        if let Some(twice) =
+            columns.iter().filter(|_| keeps_all).find(|own| !own.name.is_empty() && find(columns, &own.name).is_none())
+        {
+            require(columns, &twice.name, &source.name).map_err(|error| error.within("--keep"))?;
+        }
+        let mut layout = Self {
+            all_columns: columns.to_vec(),
+            keeps_all,
+            null_values: source.null_values.clone(),
+            limits: source.limits,
+            ..Self::default()
+        };
         layout.key = layout.take(columns, key);
         layout.on = layout.take(columns, on);
         layout.block = layout.take(columns, named("--block", &source.block)?);
         layout.attributes = layout.take(columns, named("--attributes", &source.attributes)?);
         layout.aliases = layout.take(columns, named("--aliases", &source.aliases)?);
-        let kept = wanted.kept.iter().map(|name| source.keep.contains(name).then_some(name));
+        let kept = wanted.kept.iter().map(|name| (keeps_all || source.keep.contains(name)).then_some(name));
         for name in kept.chain(wanted.rules.iter().map(Some)) {
             let place = name.and_then(|name| find(columns, name));
             let value = layout.take(columns, place).pop();

@@ -91,12 +91,27 @@ pub(crate) enum Opened<'a> {
 }
 
 impl<'a> Opened<'a> {
-    pub(crate) fn all(sources: &'a [Source], wanted: &Wanted, monitor: &Monitor) -> Result<Vec<Self>> {
+    /// Completes `wanted` by what the sources have.
+    pub(crate) fn all(sources: &'a [Source], wanted: &mut Wanted, monitor: &Monitor) -> Result<Vec<Self>> {
         let mut connections = Vec::new();
-        let opened: Vec<Self> = sources
+        let mut opened: Vec<Self> = sources
             .iter()
             .map(|source| Self::open(source, wanted, &mut connections, monitor))
             .collect::<Result<_>>()?;
+        if wanted.expand(opened.iter().map(Self::layout)) {
+            for (source, opened) in sources.iter().zip(&mut opened) {
+                let (Self::File(_, _, layout) | Self::Table(OpenTable { layout, .. })) = opened;
+                *layout = Layout::new(source, &layout.all_columns, wanted)?;
+            }
+        }
+        let column = |layout: &Layout, kept: usize| Some(layout.columns[layout.values[kept]?].clone());
+        let of_sources = |kept| opened.iter().map(|source| column(source.layout(), kept)).collect();
+        for source in &opened {
+            if let Self::File(_, sheet, layout) = source {
+                sheet.doubts_in(&layout.places).for_each(|doubt| monitor.warn(doubt));
+            }
+        }
+        wanted.kept_columns = (0..wanted.kept.len()).map(of_sources).collect();
         wanted.check_rule_columns(opened.iter().map(Self::layout))?;
         Ok(opened)
     }
@@ -125,7 +140,6 @@ impl<'a> Opened<'a> {
         };
         let layout = Layout::new(source, &sheet.columns_for(source, wanted), wanted)
             .map_err(|error| sheet.hint_at_header(source, error))?;
-        sheet.doubts_in(&layout.places).for_each(|doubt| monitor.warn(doubt));
         if wanted.is_stored && layout.key.is_empty() {
             monitor.warn(format!(
                 "{} has no column id, so the stored ids are row numbers, which shift when the file changes. \
@@ -164,8 +178,8 @@ impl<'a> Opened<'a> {
 impl Rows {
     /// Opens and reads all sources of a job.
     pub(crate) fn of_job(job: &Job, monitor: &Monitor) -> Result<Self> {
-        let wanted = Wanted::of(job);
-        monitor.step("read", || Self::read(&job.sources, Opened::all(&job.sources, &wanted, monitor)?, wanted.clone()))
+        let mut wanted = Wanted::of(job);
+        monitor.step("read", || Self::read(&job.sources, Opened::all(&job.sources, &mut wanted, monitor)?, wanted))
     }
 
     pub(crate) fn read(sources: &[Source], opened: Vec<Opened>, wanted: Wanted) -> Result<Self> {

@@ -1,6 +1,7 @@
 //! What was asked, as plain data. Flags, the config and library calls all make a [`Spec`].
 
 mod file;
+mod merge;
 mod names;
 mod source;
 mod verdict;
@@ -8,6 +9,7 @@ mod verdict;
 use std::path::PathBuf;
 
 pub use file::{FileFormat, Quoting, SourceFile};
+pub use merge::MergeRule;
 pub use names::{Emit, LegalForms, MethodName, TokenName};
 pub(crate) use source::parse_table_name;
 pub use source::{AttributeTable, Location, RowLimits, Source};
@@ -104,6 +106,10 @@ pub struct Spec {
     pub mu: Option<f64>,
     /// Which result is wanted. Default: the clusters.
     pub emit: Option<Emit>,
+    /// How [`Emit::Golden`] merges kept columns. If there are any, a stored result also gets a table of merged rows.
+    pub merge: Vec<(String, MergeRule)>,
+    /// Refuses a run before its join if the result is sure to have more rows. See [`Format::most_rows`](crate::Format::most_rows).
+    pub max_output_rows: Option<u64>,
     /// Adds each row's confidence to the clusters, and its nearest row to the matches.
     pub scores: bool,
     /// Stores the result under this name, in the database of [`Spec::result_url`].

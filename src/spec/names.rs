@@ -28,6 +28,7 @@ choices! {
         Matches = "matches": "For each row of the first of two sources, its best match or a blank",
         Canonical = "canonical": "The canonical row of each cluster: the sources without their duplicates",
         Unmatched = "unmatched": "The rows that found no partner",
+        Golden = "golden": "One row for each cluster, merged by --merge",
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Source {
     pub aliases: Vec<String>,
     /// A table that holds further attributes of these rows.
     pub attribute_table: Option<AttributeTable>,
-    /// Columns to carry into the results.
+    /// Columns to carry into the results. The name `*` stands for all.
     pub keep: Vec<String>,
     /// Only rows that agree on these columns are paired.
     pub block: Vec<String>,

@@ -5,7 +5,6 @@ use super::{Reader, rows};
 use crate::error::Result;
 use crate::pipeline::{Explanation, Question, Scope};
 use crate::rules::Rules;
-use crate::source::Wanted;
 
 impl Reader {
     /// Explains a pair by the rows as they were stored, and by the stored clusters.
@@ -13,7 +12,7 @@ impl Reader {
         self.read(|tables, manifest, monitor| {
             let job = manifest.settings.job(&manifest.remembered)?;
             let mut rules = Rules::read(&job, monitor)?;
-            let (mut rows, stored) = monitor.step("read", || rows::read(tables, &job, Wanted::of(&job), None))?;
+            let (mut rows, stored) = monitor.step("read", || rows::read(tables, &job, manifest.wanted(&job), None))?;
             let pair = question.find(&rows)?;
             rules.apply_to(&mut rows, monitor)?;
             let known = stored.iter().map(|row| Some(row.text_number)).collect();

@@ -14,7 +14,7 @@ use crate::ids::{Id, RowId};
 use crate::job::Job;
 use crate::join::row_pairs;
 use crate::monitor::Monitor;
-use crate::pipeline::{ChangedRows, Outcome, Scope};
+use crate::pipeline::{ChangedRows, Outcome, Scope, check_output};
 use crate::rules::Rules;
 use crate::score::ScoredPair;
 use crate::source::Rows;
@@ -50,6 +50,7 @@ pub(super) fn run(
         rows.rows.iter_mut().for_each(|row| row.ends = Box::default());
     }
     rules.apply_to(&mut rows, monitor)?;
+    check_output(job, &rows)?;
     let (before, fresh) = monitor.step("compare", || {
         let before = Before::read(tables, &rows)?;
         let fresh = before.fresh(&rows);

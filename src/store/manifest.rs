@@ -11,6 +11,8 @@ use super::settings::{Remembered, Settings};
 use crate::db::{Cell, Role, StoredTables};
 use crate::error::Result;
 use crate::ids::ClusterId;
+use crate::job::Job;
+use crate::source::Wanted;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Manifest {
@@ -28,6 +30,9 @@ pub(super) struct Manifest {
     /// Whether the stored rows say where each `--on` column ends. Those of the first release do not.
     #[serde(default)]
     pub has_column_ends: bool,
+    /// The kept columns of the stored rows, where `--keep '*'` chose them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept: Option<Vec<String>>,
     pub rows_at_full_run: u64,
     /// The new, changed and deleted rows of all incremental runs since the last full run.
     pub changes_since: u64,
@@ -50,6 +55,12 @@ impl Manifest {
         let manifest = Cell::Text(serde_json::to_string(self).map_err(damaged)?);
         tables.clear(Role::Jobs)?;
         tables.load(Role::Jobs, [vec![job, name, Cell::Integer(self.generation.into()), manifest]].into_iter())
+    }
+
+    /// The columns whose values the stored rows have.
+    pub(super) fn wanted(&self, job: &Job) -> Wanted {
+        let wanted = Wanted::of(job);
+        Wanted { kept: self.kept.clone().unwrap_or(wanted.kept), ..wanted }
     }
 
     /// The result's main table. If the user drops it, the result counts as deleted.

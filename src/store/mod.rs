@@ -5,6 +5,7 @@
 mod explain;
 mod forget;
 mod full;
+mod golden;
 mod identity;
 mod incremental;
 mod index;
@@ -38,8 +39,15 @@ use crate::spec::Spec;
 
 /// `run --into`. The job is that of the spec, whose options are stored with the result.
 pub(crate) fn run(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -> Result<Outcome> {
-    let roles = [Role::Clusters, Role::ScoredPairs, Role::Retired];
+    let mut roles = vec![Role::Clusters, Role::ScoredPairs, Role::Retired];
+    roles.extend((!job.rules.merge.is_empty()).then_some(Role::Golden));
     let mut target = monitor.step("check", || Target::open(job, into, &roles, monitor))?;
+    if job.rules.merge.is_empty() && target.manifest().is_some() && target.tables.has_own(Role::Golden)? {
+        monitor.warn(format!(
+            "{}_golden is not kept current without --merge. Give the flag again, or drop the table",
+            into.name
+        ));
+    }
     let (settings, mut job) = (Settings::of(spec, job), job.clone());
     target.manifest().into_iter().for_each(|manifest| manifest.remembered.complete(&mut job));
     match target.manifest().cloned() {

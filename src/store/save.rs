@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indicatif::HumanCount;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::golden;
 use super::identity::{self, Succession};
 use super::index::Additions;
 use super::manifest::Manifest;
@@ -41,7 +42,7 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub(super) fn save(self, target: Target, job: &Job, monitor: &Monitor) -> Result<Outcome> {
+    pub(super) fn save(self, mut target: Target, job: &Job, monitor: &Monitor) -> Result<Outcome> {
         let Self { mut outcome, before, text_numbers, mut manifest, additions, redone } = self;
         // A full run follows `--prefer`, since the user has said which row is best.
         let prefer = &manifest.settings.score.prefer;
@@ -65,6 +66,11 @@ impl Draft {
         let counted = if job.emit == Emit::Pairs { &outcome.rows_of_record } else { &listed };
         check_pair_count(&job.join, row_pairs::count(counted, outcome.links.iter().map(ScoredPair::ends)))?;
 
+        let has_golden = !job.rules.merge.is_empty();
+        if has_golden {
+            golden::design(&mut target.tables, &outcome, job)?;
+        }
+        manifest.kept = outcome.rows.wanted.keeps_all.then(|| outcome.rows.wanted.kept.clone());
         manifest.last_cluster_id = last_cluster_id;
         manifest.remembered.set_verdicts(&outcome.overrides.verdicts);
         target.tables.name().clone_into(&mut summary.name);
@@ -72,7 +78,10 @@ impl Draft {
         let is_redone = |row: RowId| redone.as_ref().is_none_or(|redone| redone[row]);
         summary.readers = monitor.step("store", || {
             target.write(&manifest, monitor, |tables, ids| {
-                let texts = make_room(tables, &before, &text_numbers, redone.as_deref())?;
+                let texts = make_room(tables, &before, &text_numbers, redone.as_deref(), has_golden)?;
+                if has_golden {
+                    golden::write(tables, &outcome, job, is_redone)?;
+                }
                 let clusters = || cluster_rows(ids, &outcome, is_redone);
                 let pairs = || pair_rows(ids, &outcome, &listed, is_redone);
                 if redone.is_some() {
@@ -107,9 +116,15 @@ fn make_room(
     before: &Before,
     text_numbers: &[TextNumber],
     redone: Option<&[bool]>,
+    has_golden: bool,
 ) -> Result<Option<FxHashSet<TextNumber>>> {
+    let golden = has_golden.then_some(Role::Golden);
     let Some(redone) = redone else {
-        return [Role::Rows, Role::Index].into_iter().try_for_each(|role| tables.clear(role)).map(|()| None);
+        return [Role::Rows, Role::Index]
+            .into_iter()
+            .chain(golden)
+            .try_for_each(|role| tables.clear(role))
+            .map(|()| None);
     };
 
     let rows = (0..redone.len()).filter(|row| redone[*row]);
@@ -117,7 +132,7 @@ fn make_room(
     let clusters = Vec::from_iter(BTreeSet::from_iter(stored.clone().map(|row| row.cluster)));
     let texts = stored.map(|row| row.text_number).chain(rows.map(|row| text_numbers[row]));
     let texts = Vec::from_iter(BTreeSet::from_iter(texts));
-    tables.delete(Role::Clusters, "cluster_id", &clusters)?;
+    golden.into_iter().chain([Role::Clusters]).try_for_each(|role| tables.delete(role, "cluster_id", &clusters))?;
     tables.delete(Role::ScoredPairs, "left_cluster_id", &clusters)?;
     tables.delete(Role::ScoredPairs, "right_cluster_id", &clusters)?;
     tables.delete(Role::Rows, "text_number", &texts)?;

@@ -92,6 +92,7 @@ pub(super) struct ScoreOptions {
     /// It is None for the default, as in a result that was stored before there was a choice.
     legal_forms: Option<String>,
     pub prefer: Vec<String>,
+    merge: Vec<(String, String)>,
     alpha: Option<f64>,
     beta: Option<f64>,
     gamma: Option<f64>,
@@ -200,6 +201,7 @@ impl Settings {
                 one_to_one,
                 legal_forms: spec.legal_forms.filter(|forms| *forms != LegalForms::Loose).and_then(name),
                 prefer,
+                merge: spec.merge.iter().map(|(column, rule)| (column.clone(), rule.to_string())).collect(),
                 alpha,
                 beta,
                 gamma,
@@ -225,7 +227,9 @@ impl Settings {
         let spec = Spec { sources, phi, top, sample, seed, method, tokens, q, dedupe, ..Spec::default() };
         let spec =
             Spec { types, same_if, scorer, threshold, linkage, max_cluster_size, alpha, beta, gamma, mu, ..spec };
-        let spec = Spec { legal_forms: named(self.score.legal_forms.clone())?, ..spec };
+        let merge = self.score.merge.iter().map(|(column, rule)| Ok((column.clone(), rule.parse().map_err(damaged)?)));
+        let spec =
+            Spec { merge: merge.collect::<Result<_>>()?, legal_forms: named(self.score.legal_forms.clone())?, ..spec };
         let mut job = Job::for_run(&Spec { also_on, must_agree, unique_within, unique, one_to_one, prefer, ..spec })?;
         remembered.complete(&mut job);
         Ok(job)

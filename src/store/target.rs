@@ -151,7 +151,8 @@ fn fitting_type(tables: &StoredTables, roles: &[Role], wanted: IdType) -> Result
         for column in table.columns.iter().filter(|column| role.id_columns().contains(&column.name.as_str())) {
             let existing = IdType::of(tables.connection.dialect(), column);
             if !existing.holds(&wanted) {
-                too_narrow.insert(*role, format!("{}.{} is {:?}", table.name, column.name, existing.declared()));
+                let example = format!("{}.{} is {:?}", table.name, column.name, existing.declared());
+                too_narrow.entry(*role).or_insert(example);
             }
             fitting.get_or_insert(existing);
         }

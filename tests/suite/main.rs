@@ -23,6 +23,7 @@ mod eval;
 mod explain;
 mod exports;
 mod files;
+mod golden;
 mod hosted;
 mod in_memory;
 mod incremental;

@@ -77,7 +77,8 @@ fn a_full_run_chooses_the_canonical_row_by_the_preference() {
     run(&db, "--prefer year:desc");
     db.execute("INSERT INTO vendors VALUES (3, 'Tarn Foods.', '1999'), (4, 'Tarn Foods', '2020')");
     run(&db, "--prefer year:desc");
-    assert_stored(&db, &["1 1 4", "2 1 4", "3 1 4", "4 1 4"], &[]);
+    let canonical = |table: &str| db.lines("DISTINCT canonical_id", table);
+    assert_eq!([canonical("whole"), canonical("nightly")], [["4"], ["2"]]);
     db.store("run vendors --on name --into whole --prefer year").succeeds();
     assert_eq!(db.lines("MAX(canonical_id), MIN(canonical_id)", "whole"), ["3 3"]);
 }

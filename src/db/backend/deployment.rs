@@ -107,3 +107,13 @@ pub(in crate::db) trait Distributed: Sync {
     /// A query that counts the rows of `table` that match no row of `other` in `columns`.
     fn count_unmatched(&self, table: &str, other: &str, columns: &str) -> String;
 }
+
+impl Connection {
+    /// Keeps a server from closing the connection while it waits. A pooler's session is not ours to change.
+    pub(crate) fn allow_idling(&mut self) -> Result<()> {
+        match self.dialect().backend().deployment() {
+            Deployment::Server(server) if self.require_own_session().is_ok() => server.allow_idling(self),
+            _ => Ok(()),
+        }
+    }
+}

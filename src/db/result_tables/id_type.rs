@@ -119,7 +119,7 @@ impl IdType {
 }
 
 /// Whether a type is an integer type whose range a signed `bigint` covers.
-fn is_integer(declared: &str) -> bool {
+pub(super) fn is_integer(declared: &str) -> bool {
     let declared = declared.to_lowercase();
     match declared.split(['(', ' ']).next().unwrap_or_default() {
         "bigint" => !declared.contains("unsigned"),

@@ -2,6 +2,7 @@
 
 mod changes;
 mod id_type;
+mod kept_column;
 mod migrations;
 mod rights;
 mod role;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 pub(crate) use id_type::{IdType, Key};
+pub(crate) use kept_column::KeptColumn;
 pub(crate) use role::Role;
 
 use super::backend::ResultStore;
@@ -33,6 +35,8 @@ enum Presence {
 
 pub(crate) struct StoredTables {
     pub connection: Connection,
+    /// The columns that the table of merged rows has beyond those of its role.
+    pub golden: Vec<KeptColumn>,
     store: &'static dyn ResultStore,
     schema: String,
     name: String,
@@ -61,7 +65,7 @@ impl StoredTables {
             Some(TableName { schema: Some(schema), name }) => (schema, name),
             _ => (find_schema(&mut connection, store, name)?, name.name.clone()),
         };
-        Ok(Self { connection, store, schema, name, found: BTreeMap::new(), seen })
+        Ok(Self { connection, golden: Vec::new(), store, schema, name, found: BTreeMap::new(), seen })
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -96,6 +100,12 @@ impl StoredTables {
     pub(crate) fn table(&self, role: Role) -> String {
         let dialect = self.connection.dialect();
         format!("{}.{}", dialect.quote(&self.schema), dialect.quote(&self.table_name(role).name))
+    }
+
+    /// The quoted name and the type of each column that a table has beyond those of its role.
+    fn kept_columns(&self, role: Role) -> impl Iterator<Item = (String, &str)> {
+        let columns = self.golden.iter().filter(move |_| role == Role::Golden);
+        columns.map(|column| (self.connection.dialect().quote(&column.name), column.declared.as_str()))
     }
 
     pub(crate) fn found(&self, role: Role) -> Option<&Table> {
@@ -177,7 +187,12 @@ impl StoredTables {
         work: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         self.migrate()?;
-        let spell = |role: &Role| role.create(self.store, &self.table(*role), &self.name, ids);
+        let spell = |role: &Role| {
+            let table = self.table(*role);
+            let mut new = role.design(self.store, &table, &self.name, ids);
+            new.columns.extend(self.kept_columns(*role).map(|(name, declared)| format!(", {name} {declared}")));
+            self.store.create_table(&new)
+        };
         let (tables, indexes): (Vec<String>, Vec<Vec<String>>) = missing.iter().map(spell).unzip();
         // Where CREATE TABLE would commit the transaction, it runs first, and the table is empty until the rows are in.
         let (before, within) = tables.split_at(if self.store.has_transactional_ddl() { 0 } else { tables.len() });

@@ -13,6 +13,8 @@ pub(crate) enum Role {
     /// The pairs that `run` stores.
     ScoredPairs,
     Retired,
+    /// The merged rows.
+    Golden,
     /// This table and the following ones are shared by all results of a schema.
     Migrations,
     Jobs,
@@ -42,6 +44,7 @@ impl Role {
             Self::Clusters => result.to_owned(),
             Self::Pairs | Self::ScoredPairs => format!("{result}_pairs"),
             Self::Retired => format!("{result}_retired"),
+            Self::Golden => format!("{result}_golden"),
             Self::Migrations => "textjoin_migrations".to_owned(),
             Self::Jobs => "textjoin_jobs".to_owned(),
             Self::Rows => "textjoin_rows".to_owned(),
@@ -57,6 +60,7 @@ impl Role {
             Self::Pairs => of_result("pairs"),
             Self::ScoredPairs => of_result("scored pairs"),
             Self::Retired => of_result("retired ids"),
+            Self::Golden => of_result("merged rows"),
             Self::Migrations | Self::Jobs | Self::Rows | Self::Index => self.table_name(result),
         };
         format!("{RESULT_MARK} {what}")
@@ -68,6 +72,7 @@ impl Role {
             Self::Pairs => &PAIR_COLUMNS[..7],
             Self::ScoredPairs => &PAIR_COLUMNS,
             Self::Retired => &["retired_id", "successor_id"],
+            Self::Golden => &["cluster_id", "size"],
             Self::Migrations => &["version"],
             Self::Jobs => &["job", "name", "generation", "record"],
             Self::Rows => {
@@ -95,20 +100,12 @@ impl Role {
             Self::Clusters => &["id", "cluster_id"],
             Self::Pairs => &["left_id", "right_id"],
             Self::ScoredPairs => &["left_cluster_id", "right_cluster_id"],
+            Self::Golden => &["cluster_id"],
             _ => &["retired_id"],
         }
     }
 
-    /// The SQL that creates one of a result's own tables, and the statements that index it once its rows are loaded.
-    pub(super) fn create(
-        self,
-        store: &dyn ResultStore,
-        table: &str,
-        result: &str,
-        ids: &IdType,
-    ) -> (String, Vec<String>) {
-        store.create_table(&self.design(store, table, result, ids))
-    }
+    /// One of a result's own tables, for the database to spell.
 
     pub(super) fn design<'a>(
         self,
@@ -121,7 +118,7 @@ impl Role {
             _ if self.id_columns().contains(column) => format!("{column} {} NOT NULL", ids.declared()),
             "successor_id" => format!("{column} BIGINT"),
             "cosine" | "score" => format!("{column} DOUBLE PRECISION NOT NULL"),
-            _ if column.ends_with("_id") => format!("{column} BIGINT NOT NULL"),
+            _ if column.ends_with("_id") || *column == "size" => format!("{column} BIGINT NOT NULL"),
             _ if column.ends_with("_text") => format!("{column} {} NOT NULL", store.long_text_type()),
             _ => format!("{column} TEXT NOT NULL"),
         };

@@ -12,7 +12,8 @@ use crate::error::Result;
 impl StoredTables {
     /// Bulk loads rows, which must have a cell for each of the role's columns.
     pub(crate) fn load(&mut self, role: Role, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
-        self.connection.load(&format!("{} ({})", self.table(role), role.column_list()), rows)
+        let kept: String = self.kept_columns(role).map(|(name, _)| format!(", {name}")).collect();
+        self.connection.load(&format!("{} ({}{kept})", self.table(role), role.column_list()), rows)
     }
 
     /// Removes all of this result's rows from a table.

@@ -13,8 +13,8 @@ use crate::db::wire::{Access, LOCK_TIMEOUT, Pending, Rows, Wire, sqlx_methods};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 
-/// The number of rows in one INSERT, whose cells must stay under SQLite's limit of 32,766 parameters.
-const INSERT_ROWS: usize = 500;
+/// The number of cells in one INSERT, which must stay under SQLite's limit of 32,766 parameters.
+const INSERT_CELLS: usize = 4_000;
 
 pub(super) async fn open_file(url: &Url, access: Access, monitor: &Monitor) -> Result<Box<dyn Wire>> {
     let file = existing_file(url).map_err(|error| match access {
@@ -78,10 +78,9 @@ impl Wire for SqliteWire {
 
 async fn insert(link: &mut SqliteConnection, table: &str, rows: Rows<'_>) -> Result<()> {
     sqlx::raw_sql("SAVEPOINT load").execute(&mut *link).await?;
-    loop {
-        let batch: Vec<Vec<Cell>> = rows.take(INSERT_ROWS).collect();
-        let Some(first) = batch.first() else { break };
-        let row = format!("({})", vec!["?"; first.len()].join(","));
+    while let Some(first) = rows.next() {
+        let (row, more) = (format!("({})", vec!["?"; first.len()].join(",")), INSERT_CELLS / first.len());
+        let batch: Vec<Vec<Cell>> = std::iter::once(first).chain(rows.take(more)).collect();
         let sql = format!("INSERT INTO {table} VALUES {}", vec![row; batch.len()].join(","));
         let query = batch.into_iter().flatten().fold(sqlx::query(AssertSqlSafe(sql)), |query, cell| match cell {
             Cell::Integer(number) => query.bind(number),

@@ -1,0 +1,28 @@
+//! The native half of the Python package. It passes texts to and from the public API, and `python/textjoin` does the rest.
+
+mod job;
+mod results;
+mod stored;
+mod watch;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Runs the command line, and returns its exit status.
+#[pyfunction]
+fn command_line(py: Python, words: Vec<OsString>) -> u8 {
+    py.detach(|| textjoin::command_line_of(words))
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(command_line, module)?)?;
+    module.add_class::<job::Job>()?;
+    module.add_class::<results::Outcome>()?;
+    module.add_class::<stored::Stored>()
+}

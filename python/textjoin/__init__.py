@@ -1,0 +1,33 @@
+"""Finds the rows that name the same thing, in data frames, files and databases.
+
+The keywords of each function are the keys of textjoin.yaml, which are the command's long flags with _ for -.
+"""
+
+from ._errors import Error, FailedError, RefusedError, TextjoinWarning, UsageError
+from ._job import Source
+from ._native import __version__
+from ._shown import Explanation, Report, Rows, Summary
+from ._stored import Stored
+from ._verbs import evaluate, explain, join, match, report, run, summary
+
+__all__ = [
+    "Error",
+    "Explanation",
+    "FailedError",
+    "RefusedError",
+    "Report",
+    "Rows",
+    "Source",
+    "Stored",
+    "Summary",
+    "TextjoinWarning",
+    "UsageError",
+    "__version__",
+    "evaluate",
+    "explain",
+    "join",
+    "match",
+    "report",
+    "run",
+    "summary",
+]

@@ -1,0 +1,105 @@
+//! `--emit golden`: merges the rows of each cluster into one.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Outcome;
+use crate::ids::{ClusterId, Id, RowId};
+use crate::source::{Row, Rows};
+use crate::spec::MergeRule;
+use crate::text::agreement_key;
+use crate::text::value::{Time, decimal, number};
+
+/// The columns that a merged row has before the kept ones.
+pub(crate) const GOLDEN_COLUMNS: [&str; 2] = ["cluster_id", "size"];
+
+#[derive(Debug)]
+pub(crate) struct MergedRow {
+    pub cluster: ClusterId,
+    pub canonical: RowId,
+    pub size: usize,
+    /// One for each kept column.
+    pub values: Vec<Box<str>>,
+}
+
+/// A number or a time, as a key that sorts. The second part tells long integers apart.
+fn magnitude(text: &str) -> Option<(f64, i128)> {
+    let of_number = || Some((number(text)?, text.parse().unwrap_or(0)));
+    of_number().or_else(|| Some((0.0, Time::parse(text)?.nanoseconds())))
+}
+
+/// The rule of each kept column. Of several for one column, the last counts.
+pub(crate) fn rules_of<'a>(rows: &Rows, merge: &'a [(String, MergeRule)]) -> Vec<&'a MergeRule> {
+    let given = |kept: &String| merge.iter().rfind(|(column, _)| agreement_key(column) == agreement_key(kept));
+    rows.wanted.kept.iter().map(|kept| given(kept).map_or(&MergeRule::First, |(_, rule)| rule)).collect()
+}
+
+impl Outcome {
+    /// The merged row of each cluster, in the order of their ids.
+    pub(crate) fn merge(&self, merge: &[(String, MergeRule)]) -> Vec<MergedRow> {
+        let rules = rules_of(&self.rows, merge);
+        let mut order: Vec<RowId> = RowId::below(self.rows.rows.len()).collect();
+        order.par_sort_by(|a, b| {
+            let key = |row: &RowId| (self.cluster_of_row[*row], self.canonical_of_row[*row] != *row);
+            key(a).cmp(&key(b)).then_with(|| self.merit.compare(&self.rows, *a, *b))
+        });
+        let merge_one = |cluster: &[RowId]| {
+            let members: Vec<&Row> = cluster.iter().map(|row| &self.rows.rows[*row]).collect();
+            let values = rules.iter().enumerate().map(|(place, rule)| merged(&self.rows, &members, place, rule).into());
+            MergedRow {
+                cluster: self.cluster_of_row[cluster[0]],
+                canonical: cluster[0],
+                size: cluster.len(),
+                values: values.collect(),
+            }
+        };
+        order.par_chunk_by(|a, b| self.cluster_of_row[*a] == self.cluster_of_row[*b]).map(merge_one).collect()
+    }
+}
+
+/// The merged value of one kept column. The best row comes first in `members`.
+fn merged(rows: &Rows, members: &[&Row], place: usize, rule: &MergeRule) -> String {
+    let filled =
+        members.iter().map(|row| (*row, &*rows.kept(row)[place])).filter(|(_, value)| !value.trim().is_empty());
+    let mut values = filled.clone().map(|(_, value)| value);
+    // Of equal values, `reduce` keeps the earlier.
+    let by_magnitude = |text: &str| magnitude(text.trim());
+    let chosen = match rule {
+        MergeRule::First => values.next(),
+        MergeRule::Longest => values.min_by_key(|value| Reverse(value.trim().chars().count())),
+        MergeRule::MostCommon => {
+            let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+            values.clone().for_each(|value| *counts.entry(value.trim()).or_default() += 1);
+            values.min_by_key(|value| Reverse(counts[value.trim()]))
+        }
+        MergeRule::Min => values.reduce(|a, b| if by_magnitude(b) < by_magnitude(a) { b } else { a }),
+        MergeRule::Max => values.reduce(|a, b| if by_magnitude(b) > by_magnitude(a) { b } else { a }),
+        MergeRule::Newest(column) => {
+            let dated = filled.map(|(row, value)| (by_magnitude(rows.rule_value(row, column)), value));
+            dated.reduce(|a, b| if b.0 > a.0 { b } else { a }).map(|(_, value)| value)
+        }
+        _ if values.clone().next().is_none() => None,
+        MergeRule::Sum => return sum(values.map(str::trim)),
+        MergeRule::List => {
+            let mut seen = FxHashSet::default();
+            return serde_json::Value::from_iter(values.filter(|value| seen.insert(value.trim()))).to_string();
+        }
+    };
+    chosen.unwrap_or_default().to_owned()
+}
+
+/// Decimals are added exactly, as amounts of money must be. Numbers with an exponent are added as floats.
+fn sum<'a>(values: impl Iterator<Item = &'a str> + Clone) -> String {
+    let exact = values.clone().try_fold((0_i128, 0), |(total, places), text| {
+        let (digits, own) = decimal(text)?;
+        let most = own.max(places);
+        let scaled = |digits: i128, places: u32| digits.checked_mul(10_i128.checked_pow(most - places)?);
+        Some((scaled(total, places)?.checked_add(scaled(digits, own)?)?, most))
+    });
+    let Some((total, places)) = exact else { return values.filter_map(number).sum::<f64>().to_string() };
+    let digits = format!("{:01$}", total.unsigned_abs(), places as usize + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - places as usize);
+    [if total < 0 { "-" } else { "" }, whole, if places > 0 { "." } else { "" }, fraction].concat()
+}
