@@ -24,6 +24,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import generated_people
+import reviewer
 import timing
 from labelled import Job, read_rows, write_rows
 
@@ -199,6 +200,32 @@ def init(bench: Bench, names: list[str]) -> None:
         bench.require(f"{name} after `init`", init_f1, "the job", f1, 0.03)
 
 
+def taught(bench: Bench, job: Job) -> list[float]:
+    """The F1 on the pairs that were not asked: before the answers, with them as overrides, and with --learn too."""
+    overrides, result = (bench.new_folder() / name for name in ("overrides.csv", "clusters.csv"))
+    answers = reviewer.teach(bench.textjoin, job, overrides)
+    given = ["--overrides", str(overrides)] if answers else []
+
+    def f1(*flags: str) -> float:
+        output_of(bench.textjoin, "run", *job.arguments(), *flags, "--output", result)
+        return reviewer.f1_of_other_pairs(bench.measures(job, "--result", result), result, answers)
+
+    return [f1(), f1(*given), f1(*given, "--learn")]
+
+
+def learn(bench: Bench, names: list[str]) -> None:
+    """Show what 50 answers of a reviewer teach, and check that they cost no set more than 0.01 of F1."""
+    print_header("Set", "No answers", "As overrides", "With `--learn`")
+    table = []
+    for name in names:
+        each = [taught(bench, job) for job in bench.job(name).parts()]
+        table.append([statistics.mean(column) for column in zip(*each, strict=True)])
+        print_row(name, *table[-1])
+        bench.require(f"{name} with --learn", table[-1][2], "the job without answers", table[-1][0], 0.01)
+    errors = [1 - statistics.mean(column) for column in zip(*table, strict=True)]
+    print_row("Mean of 1 − F1", *(f"{error:.4f} ({error / errors[0] - 1:+.1%})" for error in errors))
+
+
 def at_each_size(bench: Bench, name: str) -> Iterator[Job]:
     """Only the generated people come in more than one size."""
     if name != "crm":
@@ -262,7 +289,7 @@ def main() -> None:
     parser.add_argument("--only", metavar="SET,...", help="Use these sets in place of the mode's own.")
     parser.add_argument("--sets", type=Path, default=BENCHES / "quality.tsv", help="Another file like quality.tsv.")
     modes = parser.add_mutually_exclusive_group()
-    for mode in (columns, calibration, init, scale, splink):
+    for mode in (columns, calibration, init, learn, scale, splink):
         modes.add_argument(f"--{mode.__name__}", dest="mode", action="store_const", const=mode, help=mode.__doc__)
     options = parser.parse_args()
     textjoin = shutil.which(os.environ.get("TEXTJOIN", ""))
@@ -275,6 +302,7 @@ def main() -> None:
         bench = Bench(os.path.abspath(textjoin), options.data.resolve(), options.sets, Path(scratch))
         mode = options.mode or recorded
         own = {recorded: list(bench.sets), init: RECORD_SETS, scale: ["historical-people", "crm"], splink: SPLINK_SETS}
+        own[learn] = own[recorded]
         names = options.only.split(",") if options.only else own.get(mode) or bench.main_sets()
         known = [name for name in bench.sets if mode is not splink or name in SPLINK_SETS]
         if unknown := [name for name in names if name not in known]:

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import oracle
+import reviewer
 import stored
 from matplotlib import pyplot
 from tables import Tables
@@ -208,10 +209,17 @@ class Benchmark:
         row("TV pairs that MSM scores in a second on one core", f"{statistics.median(rates):,.0f}")
 
     def incremental(self) -> None:
-        header("Database", "Full, s", "Incremental, s", "Share", "Lookup, median ms", "Slowest ms")
+        header("Database", "Full, s", "Incremental, s", "Share", "Text, ms", "Slowest", "Record, ms", "99th percentile")
         for database in DATABASES:
             if database != "a file":
                 row(*stored.speed(TEXTJOIN, self.tables, database))
+
+    def review(self) -> None:
+        header("Request", "Median ms", "Slowest ms")
+        for request, times in reviewer.milliseconds(
+            TEXTJOIN, self.tables.file("places"), self.tables.names["places"]
+        ).items():
+            row(request, f"{statistics.median(times):,.0f}", f"{max(times):,.0f}")
 
     def drift(self) -> None:
         header("Stored", "Changed", "All pairs", "Pairs with a new or edited row")
@@ -227,7 +235,7 @@ class Benchmark:
 
 def main() -> None:
     parts = ["ratios", "companies", "places", "costs", "growth", "samples", "low_phi", "shapes", "parts"]
-    parts += ["incremental", "drift"]
+    parts += ["incremental", "drift", "review"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that has names/, monitors/ and tvs/")
     parser.add_argument("--rounds", type=int, default=3, help="for the companies")

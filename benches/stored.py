@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import json
 import random
 import statistics
 import subprocess
@@ -13,6 +14,7 @@ from tables import Tables
 from timing import measure
 
 LOOKUPS = 100
+RECORDS = 1_000
 
 
 class Vendors:
@@ -84,15 +86,31 @@ class Vendors:
             times.append(1000 * (time.perf_counter() - start))
         return sorted(times)
 
+    def record_milliseconds(self) -> list[float]:
+        """Times each line of one `lookup --input -` from writing it to reading its answer, once it is warm."""
+        times, pipe = [], subprocess.PIPE
+        with subprocess.Popen(self.command("lookup", "kept", "--input", "-"), stdin=pipe, stdout=pipe) as process:
+            assert process.stdin and process.stdout
+            for name in self.rng.sample(list(self.names.values()), LOOKUPS + RECORDS):
+                line, start = json.dumps({"name": self.misspell(name)}).encode(), time.perf_counter()
+                process.stdin.write(line + b"\n")
+                process.stdin.flush()
+                answer = process.stdout.readline()
+                times.append(1000 * (time.perf_counter() - start))
+                if "matches" not in json.loads(answer):
+                    raise SystemExit(f"{line!r} was answered with {answer!r}")
+        return sorted(times[LOOKUPS:])
+
 
 def speed(textjoin: str, tables: Tables, database: str) -> list[str]:
     vendors = Vendors(textjoin, tables, database, tables.names["places"], 1_000_000)
     full = vendors.store()
     vendors.change(0.01)
     nightly = vendors.store("--incremental")
-    times = vendors.lookup_milliseconds()
+    times, records = vendors.lookup_milliseconds(), vendors.record_milliseconds()
     vendors.drop()
     lookups = [f"{figure:.0f}" for figure in (statistics.median(times), times[-1])]
+    lookups += [f"{figure:.1f}" for figure in (statistics.median(records), records[RECORDS * 99 // 100])]
     return [database, f"{full:.0f}", f"{nightly:.1f}", f"{nightly / full:.0%}", *lookups]
 
 

@@ -37,6 +37,7 @@ mod join;
 mod monitor;
 mod output;
 mod pipeline;
+mod review;
 mod rules;
 mod score;
 mod source;
@@ -48,7 +49,7 @@ mod survey;
 mod text;
 
 pub use api::{
-    ClusteredRow, Clusters, Comparison, Evaluation, Link, MatchedRow, Pair, Pairs, Row, Stored, Tuning,
+    ClusteredRow, Clusters, Comparison, Evaluation, Link, MatchedRow, Pair, Pairs, Review, Row, Stored, Tuning,
     clean_temporary_folders, own_process, read_text,
 };
 pub use choice::Choice;
@@ -70,7 +71,7 @@ pub use spec::{
     AttributeTable, Emit, FileFormat, LegalForms, Location, MergeRule, MethodName, Quoting, RowLimits, Source,
     SourceFile, Spec, TokenName, Verdict,
 };
-pub use store::Match;
+pub use store::{Answer, Match};
 pub use summary::Summary;
 pub use survey::Finding;
 

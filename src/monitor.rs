@@ -129,7 +129,8 @@ impl Monitor {
         }
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
+    /// Fails with the reason if the job has been stopped.
+    pub fn check(&self) -> Result<()> {
         self.stop.borrow().clone().map_or(Ok(()), Err)
     }
 

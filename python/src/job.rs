@@ -51,15 +51,15 @@ impl Job {
     fn run(&self, py: Python, output: Option<PathBuf>) -> PyResult<Outcome> {
         let mut spec = self.spec.clone();
         spec.max_output_rows = output.and_then(|path| Format::of_file(&path)?.most_rows());
-        self.watched(py, || spec.run().map(Found::Clusters))
+        self.watched(py, || spec.run().map(Box::new).map(Found::Clusters))
     }
 
     fn join(&self, py: Python) -> PyResult<Outcome> {
-        self.watched(py, || self.spec.join().map(Found::Pairs))
+        self.watched(py, || self.spec.join().map(Box::new).map(Found::Pairs))
     }
 
     fn evaluate(&self, py: Python, truth: PathBuf) -> PyResult<Outcome> {
-        self.watched(py, || self.spec.evaluate(truth).map(Found::Evaluation))
+        self.watched(py, || self.spec.evaluate(truth).map(Box::new).map(Found::Evaluation))
     }
 
     fn forecast<'py>(&self, py: Python<'py>, only_join: bool) -> PyResult<Columns<'py>> {

@@ -32,9 +32,9 @@ pub(crate) fn columns<'py, 'c>(
 }
 
 pub(crate) enum Found {
-    Clusters(Clusters),
-    Pairs(Pairs),
-    Evaluation(Evaluation),
+    Clusters(Box<Clusters>),
+    Pairs(Box<Pairs>),
+    Evaluation(Box<Evaluation>),
 }
 
 #[pyclass(frozen)]

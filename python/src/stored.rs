@@ -1,9 +1,10 @@
 //! A connection to a stored result.
 
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use pyo3::prelude::*;
-use textjoin::Url;
+use textjoin::{Source, Url};
 
 use crate::results::{Columns, columns};
 use crate::watch::{Watch, lock, raise};
@@ -12,6 +13,14 @@ use crate::watch::{Watch, lock, raise};
 pub(crate) struct Stored {
     stored: Mutex<textjoin::Stored>,
     watch: Watch,
+}
+
+impl Stored {
+    fn answers<'py>(&self, py: Python<'py>, records: &Source) -> PyResult<Columns<'py>> {
+        let answers = self.watch.run(py, None, || lock(&self.stored).lookup_rows(records))?;
+        let table = textjoin::Stored::answers(&answers, false);
+        columns(py, &Vec::from(table.columns()), table)
+    }
 }
 
 #[pymethods]
@@ -28,6 +37,14 @@ impl Stored {
         let found = self.watch.run(py, None, || lock(&self.stored).lookup_all(&texts))?;
         let table = textjoin::Stored::table(&texts, &found);
         columns(py, &Vec::from(table.columns()), table)
+    }
+
+    fn lookup_rows<'py>(&self, py: Python<'py>, names: Vec<String>, rows: Vec<Vec<String>>) -> PyResult<Columns<'py>> {
+        self.answers(py, &Source::rows("the records", names, rows))
+    }
+
+    fn lookup_file<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Columns<'py>> {
+        self.answers(py, &Source::file(path).map_err(raise)?)
     }
 
     /// The explanation in words and as JSON.

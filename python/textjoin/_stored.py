@@ -13,6 +13,10 @@ from ._shown import Explanation
 T = TypeVar("T")
 
 
+def _rows(columns: Iterable[tuple[str, list[Any]]]) -> Any:
+    return _frames.make("rows", [(name, values, None) for name, values in columns])
+
+
 @final
 class Stored:
     """One connection to the result `name`. Each call sees the result as it is at that time."""
@@ -24,11 +28,31 @@ class Stored:
         self._open: Callable[[], _native.Stored] = lambda: _native.Stored(name, url, top, threshold)
         self._native: _native.Stored | None = self._open()
 
-    def lookup(self, texts: str | Iterable[str]) -> Any:
-        """The stored rows that a text or each of several matches, the best first. No match gives a row of blanks."""
-        listed = [texts] if isinstance(texts, str) else [spell(text) for text in texts]
-        columns = self._call(lambda native: native.lookup(listed))
-        return _frames.make("rows", [(name, values, None) for name, values in columns])
+    def lookup(self, texts: Any) -> Any:
+        """The stored rows that each text or whole record matches, the best first. No match gives a row of blanks.
+
+        Give a text, a dict of the job's columns, a list of either, a frame, or the `Path` of a file.
+        """
+        if isinstance(texts, os.PathLike):
+            return _rows(self._call(lambda native: native.lookup_file(os.fspath(texts))))
+        is_frame = hasattr(texts, "schema") or hasattr(texts, "columns")
+        given = texts if is_frame else [texts] if isinstance(texts, str | dict) else list(texts)
+        if is_frame or (given and isinstance(given[0], dict)):
+            return self._lookup_records(_frames.read(given))
+        return _rows(self._call(lambda native: native.lookup([spell(text) for text in given])))
+
+    def _lookup_records(self, frame: _frames.Frame) -> Any:
+        own = {name: column for name, column in frame.columns.items() if not name.startswith("(index ")}
+        cells = list(zip(*(column.cells for column in own.values()), strict=True))
+        found = dict(self._call(lambda native: native.lookup_rows(list(own), cells)))
+        # A key comes back in its own type, so that the result merges with the frame.
+        key = frame.find("id") or (frame.columns[frame.index[0]] if len(frame.index) == 1 else None)
+        types = {}
+        if key and all(
+            text in (None, key.cells[at - 1]) for at, text in zip(found["record"], found["id"], strict=True)
+        ):
+            found["id"], types["id"] = [key.values[at - 1] for at in found["record"]], key.dtype
+        return _frames.make(frame.kind, [(name, values, types.get(name)) for name, values in found.items()])
 
     def explain(self, left: Any, right: Any) -> Explanation:
         """Says why two stored rows are together or apart. Each is given by its id, or as (source, id)."""

@@ -2,12 +2,14 @@
 
 mod measures;
 mod results;
+mod review;
 mod stored;
 mod tools;
 mod verbs;
 
 pub use measures::{Comparison, Evaluation, Tuning};
 pub use results::{ClusteredRow, Clusters, Link, MatchedRow, Pair, Pairs, Row};
+pub use review::Review;
 pub use stored::Stored;
 pub use tools::{clean_temporary_folders, own_process, read_text};
 

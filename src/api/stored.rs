@@ -1,14 +1,18 @@
 //! The library's way to a stored result.
 
-use super::outside_runtime;
+use std::path::Path;
+
+use super::{Review, outside_runtime};
 use crate::db::{TableName, Url};
 use crate::error::{Error, Result};
 use crate::job::result_name;
 use crate::monitor::Monitor;
 use crate::output::{Table, tables};
 use crate::pipeline::{Explanation, Question};
-use crate::spec::parse_table_name;
-use crate::store::{LookupOptions, Match, Reader};
+use crate::review::{Session, VerdictStore};
+use crate::source::Sheet;
+use crate::spec::{Source, parse_table_name};
+use crate::store::{Answer, LookupOptions, Match, Reader, RecordLookup};
 
 /// A connection to a result that a run has stored. Each call sees the result as it is at that time.
 ///
@@ -32,6 +36,7 @@ pub struct Stored {
     /// This is None only while the value is being dropped.
     reader: Option<Reader>,
     options: LookupOptions,
+    records: RecordLookup,
 }
 
 impl Stored {
@@ -47,7 +52,7 @@ impl Stored {
 
     fn connect(url: &Url, name: &TableName, monitor: &Monitor) -> Result<Self> {
         let reader = outside_runtime(|| Reader::open(url, name, monitor))?;
-        Ok(Self { reader: Some(reader), options: LookupOptions::default() })
+        Ok(Self { reader: Some(reader), options: LookupOptions::default(), records: RecordLookup::default() })
     }
 
     /// The most matches of a text. Default: 5.
@@ -78,6 +83,70 @@ impl Stored {
         let options = LookupOptions { threshold: Some(0.0), ..self.options };
         let found = self.read(|reader| reader.lookup(texts, options))?;
         Ok(found.into_iter().map(|matches| matches.into_iter().next()).collect())
+    }
+
+    /// The stored rows that a whole record matches, by its attributes, block and aliases too. The record is given as
+    /// pairs of a column and its value, and needs the columns that the stored job has read.
+    ///
+    /// An error of the kind [`Usage`](crate::ErrorKind::Usage) is about the record, and the next one can be looked up.
+    ///
+    /// ```
+    /// # use textjoin::{Source, Spec, Stored, Url};
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::fs::write(folder.path().join("shop.db"), "")?;
+    /// # let url = format!("sqlite://{}", folder.path().join("shop.db").display());
+    /// # let mut spec = Spec::new([Source::file("examples/vendors.csv")?.on(["name"]).attributes(["city"])]);
+    /// # (spec.into, spec.url) = (Some("vendor_clusters".into()), Some(Url::parse(&url)?));
+    /// # spec.run()?;
+    /// let mut vendors = Stored::open(&url, "vendor_clusters")?;
+    /// let answer = vendors.lookup_record([("name", "Tarn Foods Inc"), ("city", "Kendal")])?;
+    /// assert!(answer.matches[0].text.starts_with("Tarn"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn lookup_record(
+        &mut self,
+        fields: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Result<Answer> {
+        let (fields, options) =
+            (fields.into_iter().map(|(column, value)| (column.into(), value.into())).collect(), self.options);
+        let mut records = std::mem::take(&mut self.records);
+        let answer = self.read(|reader| records.answer(reader, &fields, options));
+        self.records = records;
+        answer
+    }
+
+    /// The same for a record that is one JSON object.
+    pub fn lookup_json(&mut self, object: &str) -> Result<Answer> {
+        self.lookup_record(Sheet::record_of_json(object)?)
+    }
+
+    /// The same for each row of a file, or of rows in memory, in their order. Only the source's location counts.
+    pub fn lookup_rows(&mut self, source: &Source) -> Result<Vec<Answer>> {
+        let sheet = self.read(|reader| Sheet::of_records(source, &reader.monitor))?;
+        (0..sheet.len())
+            .map(|row| self.lookup_record(sheet.record(row)).map_err(|error| error.within(sheet.place(row))))
+            .collect()
+    }
+
+    /// Answers under the columns that `lookup --input` writes, and with `shows_nearest` those of `--scores`.
+    pub fn answers(answers: &[Answer], shows_nearest: bool) -> Table<'_> {
+        tables::answers(answers, shows_nearest)
+    }
+
+    /// Reads the whole result, and lends `work` a review of it. Verdicts are saved in the file `overrides` if one is given,
+    /// and otherwise in the result. Its tables follow them in the next run.
+    pub fn review<T: Send>(
+        &mut self,
+        overrides: Option<&Path>,
+        work: impl FnOnce(&mut Review) -> Result<T> + Send,
+    ) -> Result<T> {
+        self.read(|reader| {
+            let (mut job, monitor) = (None, reader.monitor.clone());
+            let file = overrides.map(|path| VerdictStore::File(path.to_owned()));
+            file.iter().try_for_each(VerdictStore::check)?;
+            let reviewed = reader.score_all(&mut job, &monitor)?;
+            work(&mut Review(Session::of_stored(reviewed, file.unwrap_or(VerdictStore::Stored(reader)))?))
+        })
     }
 
     /// Says why two stored rows are together or apart. Each row is named as `ID` or `SOURCE:ID`.

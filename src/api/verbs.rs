@@ -185,7 +185,7 @@ impl Spec {
     }
 
     /// The spec of a verb that stores nothing.
-    fn unstored(&self) -> Self {
+    pub(super) fn unstored(&self) -> Self {
         Self { into: None, incremental: false, emit: None, ..self.clone() }
     }
 

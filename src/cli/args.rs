@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ValueEnum, ValueHint};
 
-use textjoin::{Dialect, Emit, Spec, Url};
+use textjoin::{Dialect, Emit, FileFormat, Spec, Url};
 
 use super::flags::{InputArgs, JoinFlags, OutputArgs, ScoreFlags, SourceArgs, StoreFlags, Verbosity};
 use super::values::{ColumnRules, UrlParser, choice, column_rules, seconds};
@@ -190,6 +190,15 @@ pub(super) struct LookupArgs {
     /// The texts to look up [default: the lines of standard input]
     #[arg(value_name = "TEXT")]
     pub texts: Vec<String>,
+    /// Look up whole records, with the columns of the stored job, from this file or from - for standard input
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, conflicts_with = "texts")]
+    pub input: Option<PathBuf>,
+    /// The format of --input [default: by the file's extension; for -, jsonl if it starts with { and else csv]
+    #[arg(long, value_name = "FORMAT", requires = "input", value_parser = choice::<FileFormat>())]
+    pub input_format: Option<FileFormat>,
+    /// The encoding of --input, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "NAME", requires = "input")]
+    pub encoding: Option<String>,
     /// The database that has the result [default: that of the config, else $DATABASE_URL]
     #[arg(long)]
     pub url: Option<String>,
@@ -246,11 +255,35 @@ pub(super) enum ExplainFormat {
     Jsonl,
 }
 
-/// The first thing on `explain`'s command line that describes a job, and so has no bearing on a stored result.
-pub(super) fn typed_part_of_job(matches: &ArgMatches) -> Option<String> {
-    let flags = ExplainArgs::augment_args(clap::Command::new(""));
-    let others =
-        ["left", "right", "json", "format", "into", "url", "work_url", "config", "timeout", "quiet", "verbose"];
+#[derive(Args)]
+pub(super) struct ReviewArgs {
+    /// Review what `run --into NAME` has stored, in place of running the job
+    #[arg(long, value_name = "NAME")]
+    pub into: Option<String>,
+    /// Listen on this port of 127.0.0.1 [default: any free one]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// How the merged table merges a column: first, most-common, longest, newest:COL, min, max, sum or list [default: first]
+    #[arg(long, value_name = "COL=RULE,…", value_parser = column_rules)]
+    pub merge: Vec<ColumnRules>,
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub join: JoinFlags,
+    #[command(flatten)]
+    pub score: ScoreFlags,
+    #[command(flatten)]
+    pub verbosity: Verbosity,
+}
+
+/// The first thing on the command line of `explain` or `review` that describes a job, and so has no bearing on a stored
+/// result.
+pub(super) fn typed_part_of_job(command: &str, matches: &ArgMatches) -> Option<String> {
+    let (flags, own) = match command {
+        "review" => (ReviewArgs::augment_args(clap::Command::new("")), &["port", "overrides"][..]),
+        _ => (ExplainArgs::augment_args(clap::Command::new("")), &["left", "right", "json", "format"][..]),
+    };
+    let others = [own, &["into", "url", "work_url", "config", "timeout", "quiet", "verbose"]].concat();
     let of_job = flags.get_arguments().filter(|flag| !others.contains(&flag.get_id().as_str()));
     let mut typed =
         of_job.filter(|flag| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine));

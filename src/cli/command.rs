@@ -3,7 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::args::{
-    CleanArgs, CompareArgs, EvalArgs, ExplainArgs, InitArgs, JoinArgs, LookupArgs, RunArgs, SqlArgs, TuneArgs,
+    CleanArgs, CompareArgs, EvalArgs, ExplainArgs, InitArgs, JoinArgs, LookupArgs, ReviewArgs, RunArgs, SqlArgs,
+    TuneArgs,
 };
 use super::flags::{InputArgs, OutputArgs, Verbosity};
 
@@ -78,11 +79,20 @@ Examples:
   textjoin explain vendors.csv --on name --left 3 --right 17
   textjoin explain --into vendor_clusters --url postgres://app@db/shop --left ours:3 --right theirs:17")]
     Explain(ExplainArgs),
-    /// Find the rows of a stored result that a text matches
+    /// Search the clusters, correct them and teach the model, on a page in your browser
+    #[command(after_help = "\
+Examples:
+  textjoin review vendors.csv --on name
+  textjoin review --into vendor_clusters --url postgres://app@db/shop
+
+Verdicts are saved at once: in the file of --overrides, else in the stored result, else in overrides.csv.")]
+    Review(ReviewArgs),
+    /// Find the rows of a stored result that a text or a whole record matches
     #[command(after_help = "\
 Examples:
   textjoin lookup vendor_clusters 'Tarn Foods Inc' --url postgres://app@db/shop
-  textjoin lookup vendor_clusters < names.txt")]
+  textjoin lookup vendor_clusters < names.txt
+  textjoin lookup customer_clusters --input new_customers.jsonl")]
     Lookup(LookupArgs),
     /// Remove what killed runs left behind, and the records of dropped results
     #[command(after_help = "\
@@ -107,6 +117,7 @@ impl Command {
             Self::Sql(args) => Some(&args.input),
             Self::Eval(EvalArgs { labelled, .. }) | Self::Tune(TuneArgs { labelled, .. }) => Some(&labelled.input),
             Self::Explain(args) => Some(&args.input),
+            Self::Review(args) => Some(&args.input),
             Self::Init(_) | Self::Lookup(_) | Self::Clean(_) | Self::Completions { .. } => None,
         }
     }
@@ -115,6 +126,7 @@ impl Command {
         match self {
             Self::Run(args) => args.join.timeout,
             Self::Explain(args) => args.join.timeout,
+            Self::Review(args) => args.join.timeout,
             Self::Join(JoinArgs { common: args, .. }) | Self::Compare(CompareArgs { common: args, .. }) => {
                 args.join.timeout
             }
@@ -128,6 +140,7 @@ impl Command {
             Self::Init(args) => args.verbosity,
             Self::Tune(args) => args.verbosity,
             Self::Explain(args) => args.verbosity,
+            Self::Review(args) => args.verbosity,
             Self::Clean(args) => args.verbosity,
             _ => self.output().map(|output| output.verbosity).unwrap_or_default(),
         }

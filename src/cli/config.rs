@@ -38,7 +38,7 @@ const SOURCE_KEYS: [&str; 16] = [
 ];
 const OWN_KEYS: [&str; 2] = ["sources", "work_url_env"];
 /// These flags describe one invocation, not a job.
-const NOT_KEYS: [&str; 7] = ["config", "force", "full", "help", "json", "left", "right"];
+const NOT_KEYS: [&str; 8] = ["config", "force", "full", "help", "input", "json", "left", "right"];
 
 #[derive(Default)]
 pub(super) struct Config {
@@ -190,7 +190,9 @@ impl Config {
         match id {
             // The config's `top`, `threshold` and output describe the job, and mean something else to `lookup`.
             _ if command == "lookup" => id != "work_url",
-            "into" if command == "explain" => typed_part_of_job(matches).is_some(),
+            "into" if matches!(command, "explain" | "review") => typed_part_of_job(command, matches).is_some(),
+            // The time limit of a nightly run is not meant for a person at a page.
+            "timeout" => command == "review",
             // The config's format is for the job's result, and not for an explanation.
             "format" => command == "explain",
             // The config's types are of its own columns, which these flags replace.
@@ -198,6 +200,7 @@ impl Config {
             "incremental" => matches.get_flag("full") || typed("into") == Some(""),
             "sample" => is_exact(typed("method")),
             "method" => typed("sample").is_some() && is_exact(self.options[id].as_str()),
+            "learn" => typed("scorer").is_some_and(|scorer| scorer != "msm-plus"),
             "alpha" | "beta" | "gamma" | "mu" => matches!(typed("scorer"), Some("msm-plus" | "cosine")),
             // The messages of `clean` are its only result, so the `quiet` of a nightly job must not hide them.
             "quiet" => command == "clean" || matches.get_flag("verbose"),

@@ -107,9 +107,12 @@ pub(super) struct ScoreFlags {
     /// Whether two different legal forms, such as LP and Ltd, keep rows apart [default: loose]
     #[arg(long, value_parser = choice::<LegalForms>())]
     pub legal_forms: Option<LegalForms>,
-    /// Pairs that are the same or different whatever their score, as the report downloads them
+    /// Pairs that are the same or different whatever their score, as `review` and the report write them
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub overrides: Option<PathBuf>,
+    /// Also take the overrides as labels, from which the model learns
+    #[arg(long)]
+    pub learn: bool,
     /// A cluster's canonical row is the first by these columns [default: the most central row]
     #[arg(long, value_name = "COL[:asc|desc],…", value_delimiter = ',')]
     pub prefer: Vec<String>,
@@ -294,6 +297,7 @@ impl ScoreFlags {
         spec.synonyms.clone_from(&self.synonyms);
         spec.legal_forms = self.legal_forms;
         spec.overrides.clone_from(&self.overrides);
+        spec.learn = self.learn;
         spec.prefer.clone_from(&self.prefer);
     }
 }

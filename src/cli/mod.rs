@@ -10,10 +10,14 @@ mod destination;
 mod flags;
 mod ignored;
 mod init;
+mod kept_job;
 pub(crate) mod keys;
 mod labelled;
 mod no_job;
 mod overwrite;
+mod record_stream;
+mod review;
+mod server;
 mod session;
 mod sources;
 mod stored;
@@ -26,6 +30,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches};
 use textjoin::{Error, ErrorKind};
 
+use self::args::{ExplainArgs, ReviewArgs};
 use self::command::{Cli, Command};
 use self::config::Config;
 use self::destination::Destination;
@@ -71,9 +76,9 @@ fn dispatch(typed_words: &[OsString]) -> Result<()> {
         command => command.input().map(Config::for_input).transpose()?.unwrap_or_default(),
     };
     let (name, own_matches) = matches.subcommand().unwrap_or(("", &matches));
-    if let Command::Explain(args) = &typed.command
-        && args.into.as_ref().is_some_and(|name| !name.is_empty())
-        && let Some(flag) = args::typed_part_of_job(own_matches)
+    if let Command::Explain(ExplainArgs { into, .. }) | Command::Review(ReviewArgs { into, .. }) = &typed.command
+        && into.as_ref().is_some_and(|name| !name.is_empty())
+        && let Some(flag) = args::typed_part_of_job(name, own_matches)
     {
         return Err(usage(format!("a stored result has its own settings. Drop {flag} or --into")));
     }
@@ -99,6 +104,7 @@ fn dispatch(typed_words: &[OsString]) -> Result<()> {
         Command::Eval(args) => session.eval(args),
         Command::Tune(args) => session.tune(args, resolved),
         Command::Explain(args) => session.explain(args),
+        Command::Review(args) => session.review(args, resolved),
         Command::Lookup(args) => session.lookup(args),
         Command::Init(args) => init::init(args, &files, &terminal),
         Command::Clean(args) => clean::clean(args, &config, &terminal),

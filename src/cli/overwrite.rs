@@ -51,6 +51,9 @@ impl Files {
             Command::Run(args) => add(&mut written, "--report", args.report.as_deref()),
             Command::Compare(args) => add(&mut written, "--plot", args.plot.as_deref()),
             Command::Eval(args) => add(&mut read, "--result", args.result.as_deref()),
+            Command::Lookup(args) => {
+                add(&mut read, "--input", args.input.as_deref().filter(|path| *path != Path::new("-")))
+            }
             Command::Sql(args) => add(&mut written, "--output", args.output.as_deref()),
             Command::Tune(args) => add(&mut written, "--output", Some(&args.target.output)),
             Command::Init(args) => add(&mut written, "--output", Some(&args.target.output)),

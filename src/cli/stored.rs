@@ -14,14 +14,25 @@ impl Session<'_> {
     pub(super) fn lookup(&self, args: &LookupArgs) -> Result<()> {
         let (monitor, url) = (&self.terminal.monitor, self.stored_url(args.work_url.as_ref(), args.url.as_ref())?);
         let output = Output::open(&args.output)?;
+        let open = || {
+            let stored = Stored::at(&url, &args.stored, monitor)?.top(args.top);
+            Ok::<_, textjoin::Error>(args.threshold.into_iter().fold(stored, Stored::threshold))
+        };
+        if let Some(input) = &args.input {
+            // Each record goes through the steps of a run, which are not worth showing.
+            self.terminal.clear();
+            // A wrong option is reported once, and not as the fault of each record.
+            let mut stored = open()?;
+            stored.lookup_all(&[])?;
+            return self.lookup_records(stored, input, args, output);
+        }
         if args.texts.is_empty() && std::io::stdin().is_terminal() {
             return Err(usage("give the text to look up, or pipe in one text a line"));
         }
         let typed = if args.texts == ["-"] { &[] } else { &args.texts[..] };
         let lines = if typed.is_empty() { textjoin::read_text(None, monitor)? } else { String::new() };
         let texts: Vec<&str> = typed.iter().map(String::as_str).chain(lines.lines()).collect();
-        let stored = Stored::at(&url, &args.stored, monitor)?.top(args.top);
-        let mut stored = args.threshold.into_iter().fold(stored, Stored::threshold);
+        let mut stored = open()?;
         let found = stored.lookup_all(&texts)?;
         match args.scores.then(|| stored.nearest(&texts)).transpose()? {
             Some(nearest) => self.finish(output, Stored::table_with_nearest(&texts, &found, &nearest), || None),
@@ -49,7 +60,7 @@ impl Session<'_> {
         Destination::Stdout.write_text(&if is_json { explanation.to_json(args.json) } else { explanation.to_string() })
     }
 
-    fn stored_url(&self, work_url: Option<&Url>, typed: Option<&String>) -> Result<Url> {
+    pub(super) fn stored_url(&self, work_url: Option<&Url>, typed: Option<&String>) -> Result<Url> {
         let mut spec = Spec::new([]);
         spec.work_url = work_url.cloned();
         self.result_url(&mut spec, typed)

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::{Error, Result};
+use crate::score::correction::Correction;
 use crate::spec::{Emit, LegalForms, MergeRule, Spec, Verdict};
 use crate::spelling::did_you_mean;
 
@@ -24,6 +25,11 @@ pub(crate) struct RuleSettings {
     pub override_file: Option<PathBuf>,
     /// The overrides beside those of the file.
     pub verdicts: Vec<Verdict>,
+    /// The verdicts that `review` has saved in a stored result. Each applies unless another override names its pair.
+    pub reviewed: Vec<Verdict>,
+    pub learns: bool,
+    /// What a stored model has learned from the overrides.
+    pub correction: Correction,
     pub preferences: Vec<Preference>,
     pub merge: Vec<(String, MergeRule)>,
 }
@@ -84,6 +90,9 @@ impl RuleSettings {
             has_strict_legal_forms: spec.legal_forms == Some(LegalForms::Strict),
             override_file: spec.overrides.clone(),
             verdicts: spec.verdicts.clone(),
+            reviewed: Vec::new(),
+            learns: spec.learn,
+            correction: Correction::default(),
             merge: spec.merge.clone(),
             preferences: spec.prefer.iter().map(|typed| Preference::new(typed)).collect(),
         })

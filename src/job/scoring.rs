@@ -21,6 +21,10 @@ impl ScoreSettings {
     pub(super) fn check(spec: &Spec) -> Result<Self> {
         let name = spec.scorer.unwrap_or(ScorerName::MsmPlus);
         let scorer = name.scorer();
+        if spec.learn && !scorer.learns() {
+            let name = name.name();
+            return Err(Error::usage(format!("--scorer {name} cannot learn. Drop --learn, or use the default scorer")));
+        }
         let parameters = match scorer.default_parameters() {
             Some(defaults) => Some(PaperParameters {
                 alpha: share("alpha", spec.alpha, defaults.alpha)?,

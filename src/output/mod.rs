@@ -1,6 +1,7 @@
 //! Results as tables under fixed columns, in words, and as pages.
 
 mod advice;
+mod answer;
 mod cell;
 mod explanation;
 mod format;
@@ -16,4 +17,4 @@ pub(crate) use advice::{recommendation, worst_mistakes};
 pub use cell::Cell;
 pub use format::{Format, Style, Table};
 pub(crate) use plot::recall_against_time;
-pub(crate) use review::review_page;
+pub(crate) use review::{live, live_page, review_page};

@@ -2,12 +2,12 @@
 
 use super::{Cell, Table};
 use crate::eval::{Measured, Tuned};
-use crate::ids::{Id, RowId};
+use crate::ids::{ClusterId, Id, RowId};
 use crate::join::{Compared, Joined, MemberPair, Trial, row_pairs};
 use crate::pipeline::Outcome;
 use crate::pipeline::golden::{GOLDEN_COLUMNS, MergedRow};
 use crate::source::Rows;
-use crate::store::Match;
+use crate::store::{Answer, Match};
 
 const PAIR_COLUMNS: [&str; 7] =
     ["left_source", "left_id", "right_source", "right_id", "cosine", "left_text", "right_text"];
@@ -53,14 +53,23 @@ pub(crate) fn unmatched(outcome: &Outcome) -> Table<'_> {
     some_rows(outcome, |row| sizes[row] == 1)
 }
 
-/// Lists the wanted rows by cluster, so that duplicates are next to each other.
 fn some_rows(outcome: &Outcome, is_wanted: impl Fn(RowId) -> bool) -> Table<'_> {
-    let rows = &outcome.rows;
+    let confidence = outcome.scores.as_ref().map(|scores| &scores.confidence[..]);
+    by_cluster(&outcome.rows, &outcome.cluster_of_row, confidence, is_wanted)
+}
+
+/// Lists the wanted rows by cluster, so that duplicates are next to each other.
+pub(crate) fn by_cluster<'a>(
+    rows: &'a Rows,
+    clusters: &'a [ClusterId],
+    confidence: Option<&'a [f64]>,
+    is_wanted: impl Fn(RowId) -> bool,
+) -> Table<'a> {
     let wanted = RowId::below(rows.rows.len()).filter(|row| is_wanted(*row));
     let mut order: Vec<RowId> = wanted.collect();
-    order.sort_by_key(|row| outcome.cluster_of_row[*row]);
-    let cells = order.into_iter().map(|place| {
-        let (cluster, row) = (outcome.cluster_of_row[place], &rows.rows[place]);
+    order.sort_by_key(|row| clusters[*row]);
+    let cells = order.into_iter().map(move |place| {
+        let (cluster, row) = (clusters[place], &rows.rows[place]);
         let mut cells = vec![
             Cell::Count(cluster.0.into()),
             Cell::Text(rows.source_name(row)),
@@ -68,10 +77,10 @@ fn some_rows(outcome: &Outcome, is_wanted: impl Fn(RowId) -> bool) -> Table<'_> 
             Cell::Text(&row.text),
         ];
         cells.extend(rows.kept(row).iter().map(|value| kept_cell(value)));
-        cells.extend(outcome.scores.iter().map(|scores| Cell::Figure(scores.confidence[place])));
+        cells.extend(confidence.map(|confidence| Cell::Figure(confidence[place])));
         cells
     });
-    let last = if outcome.scores.is_some() { &["confidence"][..] } else { &[] };
+    let last = if confidence.is_some() { &["confidence"][..] } else { &[] };
     Table::new(header(&ROW_COLUMNS, rows.wanted.kept_names(&[&ROW_COLUMNS, last].concat()), last), cells).keeping(
         rows,
         ROW_COLUMNS.len(),
@@ -115,20 +124,40 @@ pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
     Table::new(header(&COLUMNS, named, last), lines).keeping(rows, COLUMNS.len(), halves.iter().map(|(kept, _)| *kept))
 }
 
-/// A text that matches nothing has one line, with blanks. `nearest` has each text's best row, if those are wanted.
+const FOUND_COLUMNS: [&str; 7] = ["text", "match_source", "match_id", "match_text", "score", "cosine", "cluster_id"];
+
+/// The lines of one text. If it matches nothing it has one, with blanks. `nearest` is None unless it is wanted.
+fn found_lines<'a>(
+    text: &'a str,
+    matches: &'a [Match],
+    nearest: Option<Option<&'a Match>>,
+) -> impl Iterator<Item = Vec<Cell<'a>>> {
+    let blank = matches.is_empty().then(|| [&[Cell::Text(text)][..], &[Cell::Blank; 6]].concat());
+    let lines = matches.iter().map(move |row| {
+        let figures = [Cell::Figure(row.score), Cell::Figure(row.cosine), Cell::Count(row.cluster_id)];
+        [&[text, &row.source, &row.id, &row.text].map(Cell::Text)[..], &figures].concat()
+    });
+    let last = nearest.map(|best| nearest_cells(best.map(|row| (&*row.id, &*row.text, row.score))));
+    lines.chain(blank).map(move |cells| cells.into_iter().chain(last.into_iter().flatten()).collect())
+}
+
+/// `nearest` has each text's best row, if those are wanted.
 pub(crate) fn found<'a>(texts: &'a [&str], found: &'a [Vec<Match>], nearest: Option<&'a [Option<Match>]>) -> Table<'a> {
     let lines = texts.iter().zip(found).enumerate().flat_map(move |(place, (text, matches))| {
-        let blank = matches.is_empty().then(|| [&[Cell::Text(text)][..], &[Cell::Blank; 6]].concat());
-        let lines = matches.iter().map(|row| {
-            let figures = [Cell::Figure(row.score), Cell::Figure(row.cosine), Cell::Count(row.cluster_id)];
-            [&[*text, &row.source, &row.id, &row.text].map(Cell::Text)[..], &figures].concat()
-        });
-        let best = nearest.map(|nearest| nearest.get(place).and_then(Option::as_ref));
-        let last = best.map(|best| nearest_cells(best.map(|row| (&*row.id, &*row.text, row.score))));
-        lines.chain(blank).map(move |cells| cells.into_iter().chain(last.into_iter().flatten()).collect())
+        found_lines(text, matches, nearest.map(|nearest| nearest.get(place).and_then(Option::as_ref)))
     });
-    let first = ["text", "match_source", "match_id", "match_text", "score", "cosine", "cluster_id"];
-    Table::new(header(&first, [], if nearest.is_some() { &NEAREST_COLUMNS } else { &[] }), lines)
+    Table::new(header(&FOUND_COLUMNS, [], if nearest.is_some() { &NEAREST_COLUMNS } else { &[] }), lines)
+}
+
+/// The same for records, each with its position from 1 and its id.
+pub(crate) fn answers(answers: &[Answer], shows_nearest: bool) -> Table<'_> {
+    let lines = (1..).zip(answers).flat_map(move |(number, answer)| {
+        let own = [Cell::Count(number), answer.id.as_deref().map_or(Cell::Blank, Cell::Text)];
+        let lines = found_lines(&answer.text, &answer.matches, shows_nearest.then_some(answer.nearest.as_ref()));
+        lines.map(move |cells| [&own[..], &cells].concat())
+    });
+    let first = [&["record", "id"][..], &FOUND_COLUMNS].concat();
+    Table::new(header(&first, [], if shows_nearest { &NEAREST_COLUMNS } else { &[] }), lines)
 }
 
 pub(crate) fn measures(evaluation: &Measured) -> Table<'_> {

@@ -34,7 +34,7 @@ pub(crate) enum Merit {
 }
 
 impl Merit {
-    pub(super) fn new<'a>(
+    pub(crate) fn new<'a>(
         clusters: &[ClusterId],
         rows_of_record: &Groups<RecordId, RowId>,
         scored: impl Iterator<Item = &'a ScoredPair>,
@@ -59,8 +59,8 @@ impl Merit {
     }
 
     /// Returns the canonical row of each row's cluster.
-    pub(super) fn choose(&self, rows: &Rows, clusters: &[ClusterId]) -> Vec<RowId> {
-        let mut best = vec![None; clusters.len() + 1];
+    pub(crate) fn choose(&self, rows: &Rows, clusters: &[ClusterId]) -> Vec<RowId> {
+        let mut best = vec![None; clusters.iter().max().map_or(0, |last| last.index() + 1)];
         for (row, cluster) in RowId::enumerate(clusters) {
             let best = &mut best[*cluster];
             if best.is_none_or(|other| self.compare(rows, row, other).is_lt()) {

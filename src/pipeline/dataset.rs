@@ -31,9 +31,9 @@ pub(crate) struct Dataset<'a> {
     /// The pairs of records to score, in order.
     pub candidates: Vec<Candidate>,
     /// The pairs that `--same-if` links, in order.
-    pub(super) same_if: Vec<(RecordId, RecordId)>,
+    pub same_if: Vec<(RecordId, RecordId)>,
     /// The candidates that a rule keeps apart. They are scored only to count what the rule refused.
-    pub(super) forbidden: Vec<Candidate>,
+    pub forbidden: Vec<Candidate>,
     /// When the user has given a φ: the nearest texts of some rows, and whether the join has found each.
     pub(super) probed: Vec<(Candidate, bool)>,
 }
@@ -117,12 +117,23 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    pub(super) fn is_same_by_rule(&self, left: RecordId, right: RecordId) -> bool {
+    /// The place of two records among the candidates.
+    pub(crate) fn place_of(&self, a: RecordId, b: RecordId) -> Option<usize> {
+        self.candidates.binary_search_by_key(&(a.min(b), a.max(b)), |pair| (pair.left, pair.right)).ok()
+    }
+
+    /// The records of each override, and whether they are the same.
+    pub(super) fn verdicts_on_records(&self) -> Vec<(RecordId, RecordId, bool)> {
+        let of_row = &self.records.of_row;
+        self.rules.overrides.applied().map(|(verdict, [a, b])| (of_row[a], of_row[b], verdict.is_same)).collect()
+    }
+
+    pub(crate) fn is_same_by_rule(&self, left: RecordId, right: RecordId) -> bool {
         self.same_if.binary_search(&(left, right)).is_ok()
     }
 
     /// Any two records as a pair. Its cosine is 0 when one of them has no text.
-    pub(super) fn candidate(&self, a: RecordId, b: RecordId) -> Candidate {
+    pub(crate) fn candidate(&self, a: RecordId, b: RecordId) -> Candidate {
         let (left, right) = (a.min(b), a.max(b));
         let text = |record| Some(self.corpus.text_of(self.records.row(&self.rows, record).member?));
         let cosine = text(left).zip(text(right)).map_or(0.0, |(a, b)| round9(self.vectors.cosine(a, b)));

@@ -136,7 +136,7 @@ impl Explanation {
             [] => (Reason::Chain, "links joined them when the result was stored".to_owned()),
             _ => (Reason::Chain, format!("a chain of {} links joins them", chain.len())),
         };
-        let modelled = scored.as_modelled(candidate);
+        let modelled = scored.uncorrected().as_modelled(candidate);
         let in_order = if a <= b { [modelled.left, modelled.right] } else { [modelled.right, modelled.left] };
         let names = in_order.map(|name| Some(&scored.names.as_ref()?.all[name]));
         let [left_alias, right_alias] = names.map(|name| name?.alias.clone());
@@ -158,7 +158,7 @@ impl Explanation {
             left_alias,
             right_alias,
             synonyms,
-            parts: scored.model.parts(modelled),
+            parts: scored.parts_of(candidate),
             chain,
         })
     }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Outcome;
+use super::{Merit, Outcome};
 use crate::ids::{ClusterId, Id, RowId};
 use crate::source::{Row, Rows};
 use crate::spec::MergeRule;
@@ -39,24 +39,34 @@ pub(crate) fn rules_of<'a>(rows: &Rows, merge: &'a [(String, MergeRule)]) -> Vec
 impl Outcome {
     /// The merged row of each cluster, in the order of their ids.
     pub(crate) fn merge(&self, merge: &[(String, MergeRule)]) -> Vec<MergedRow> {
-        let rules = rules_of(&self.rows, merge);
-        let mut order: Vec<RowId> = RowId::below(self.rows.rows.len()).collect();
-        order.par_sort_by(|a, b| {
-            let key = |row: &RowId| (self.cluster_of_row[*row], self.canonical_of_row[*row] != *row);
-            key(a).cmp(&key(b)).then_with(|| self.merit.compare(&self.rows, *a, *b))
-        });
-        let merge_one = |cluster: &[RowId]| {
-            let members: Vec<&Row> = cluster.iter().map(|row| &self.rows.rows[*row]).collect();
-            let values = rules.iter().enumerate().map(|(place, rule)| merged(&self.rows, &members, place, rule).into());
-            MergedRow {
-                cluster: self.cluster_of_row[cluster[0]],
-                canonical: cluster[0],
-                size: cluster.len(),
-                values: values.collect(),
-            }
-        };
-        order.par_chunk_by(|a, b| self.cluster_of_row[*a] == self.cluster_of_row[*b]).map(merge_one).collect()
+        merge_clusters(&self.rows, (&self.cluster_of_row, &self.canonical_of_row), &self.merit, merge)
     }
+}
+
+/// The same for any clusters, given each row's cluster and canonical row.
+pub(crate) fn merge_clusters(
+    rows: &Rows,
+    (clusters, canonical): (&[ClusterId], &[RowId]),
+    merit: &Merit,
+    merge: &[(String, MergeRule)],
+) -> Vec<MergedRow> {
+    let rules = rules_of(rows, merge);
+    let mut order: Vec<RowId> = RowId::below(rows.rows.len()).collect();
+    order.par_sort_by(|a, b| {
+        let key = |row: &RowId| (clusters[*row], canonical[*row] != *row);
+        key(a).cmp(&key(b)).then_with(|| merit.compare(rows, *a, *b))
+    });
+    let merge_one = |cluster: &[RowId]| {
+        let members: Vec<&Row> = cluster.iter().map(|row| &rows.rows[*row]).collect();
+        let values = rules.iter().enumerate().map(|(place, rule)| merged(rows, &members, place, rule).into());
+        MergedRow {
+            cluster: clusters[cluster[0]],
+            canonical: cluster[0],
+            size: cluster.len(),
+            values: values.collect(),
+        }
+    };
+    order.par_chunk_by(|a, b| clusters[*a] == clusters[*b]).map(merge_one).collect()
 }
 
 /// The merged value of one kept column. The best row comes first in `members`.

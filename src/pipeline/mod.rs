@@ -10,6 +10,7 @@ mod confidence;
 mod dataset;
 mod explain;
 pub(crate) mod golden;
+mod learning;
 mod matches;
 mod names;
 mod outcome;
@@ -22,6 +23,7 @@ mod shared_values;
 mod summary;
 
 pub(crate) use candidates::{CandidateSource, GivenPairs, JoinCandidates};
+pub(crate) use canonical::Merit;
 pub(crate) use dataset::Dataset;
 pub use explain::Explanation;
 pub(crate) use explain::Question;

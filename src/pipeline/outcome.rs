@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::canonical::Merit;
 use super::matches::{self, BestMatch};
 use super::{Dataset, Scored, confidence, summary};
+use crate::cluster::Refusal;
 use crate::error::Result;
 use crate::groups::{Groups, least};
 use crate::ids::{ClusterId, RecordId, RowId};
@@ -24,8 +25,12 @@ pub(crate) struct Outcome {
     pub(super) merit: Merit,
     pub overrides: Overrides,
     pub summary: Summary,
-    /// How the columns compare in the pairs nearest the threshold, which the report shows.
-    pub column_parts: FxHashMap<(RecordId, RecordId), Vec<Part>>,
+    /// The parts of the scores nearest the threshold, which the report shows.
+    pub doubtful_parts: FxHashMap<(RecordId, RecordId), Vec<Part>>,
+    /// For each record, the keys that no two rows of a cluster may share.
+    pub exclusive: Groups<RecordId, u32>,
+    /// For each such key, the flag that says so.
+    pub exclusive_flags: FxHashMap<u32, String>,
     pub rows_of_record: Groups<RecordId, RowId>,
     /// The candidates whose score reaches the threshold, and that no rule forbids.
     pub links: Vec<ScoredPair>,
@@ -56,7 +61,7 @@ impl Outcome {
 pub(crate) const DOUBTFUL_PAIRS: usize = 1000;
 
 impl Scored<'_> {
-    fn column_parts<'p>(
+    fn doubtful_parts<'p>(
         &self,
         pairs: impl Iterator<Item = &'p ScoredPair>,
     ) -> FxHashMap<(RecordId, RecordId), Vec<Part>> {
@@ -64,8 +69,7 @@ impl Scored<'_> {
             |pair: &ScoredPair| ((pair.score - self.dataset.job.scoring.merging.threshold).abs() * 1e9).round() as u64;
         let nearest = least(pairs, DOUBTFUL_PAIRS, |pair| (distance(pair), pair.ends())).into_iter();
         let parts = |&ScoredPair { left, right, cosine, .. }: &ScoredPair| {
-            let parts = self.model.parts(self.as_modelled(Candidate { left, right, cosine })).into_iter();
-            ((left, right), parts.filter(|part| part.is_column).collect())
+            ((left, right), self.parts_of(Candidate { left, right, cosine }))
         };
         nearest.map(parts).collect()
     }
@@ -81,11 +85,11 @@ impl Scored<'_> {
         let pairs: Vec<_> =
             candidates.iter().zip(&self.scores).map(|(pair, score)| ScoredPair::new(*pair, *score)).collect();
         let learned = self.model.summary();
-        let column_parts =
-            if learned.is_some() { self.column_parts(pairs.iter().chain(&forbidden)) } else { FxHashMap::default() };
+        let adds_log_odds = job.scoring.scorer.scorer().learns();
+        let doubtful_parts = self.doubtful_parts(pairs.iter().chain(&forbidden).filter(|_| adds_log_odds));
         learned.iter().flat_map(|learned| &learned.doubt).for_each(|doubt| monitor.warn(doubt));
         // The model is most of the memory, and is not needed from here on.
-        drop((self.model, self.scores, self.names));
+        drop((self.model, self.scores, self.names, self.learning));
         let (dataset, wants_matches) = (self.dataset, job.emit == Emit::Matches);
         let matches =
             if wants_matches { matches::best(&dataset, &pairs, &clustering.cluster_of_row) } else { Vec::new() };
@@ -109,9 +113,16 @@ impl Scored<'_> {
         let scored = links.iter().chain(&unlinked);
         let merit = Merit::new(&cluster_of_row, &rows_of_record, scored, &job.rules.preferences);
         let canonical_of_row = merit.choose(&rows, &cluster_of_row);
+        let (exclusive, mut exclusive_flags) = (records.exclusive(), FxHashMap::default());
+        for &key in exclusive.iter().flatten() {
+            let flag = || rules.flag(Refusal::Exclusive(key), &records.values, rows.sources.len());
+            exclusive_flags.entry(key).or_insert_with(flag);
+        }
         let overrides = rules.overrides;
         Ok(Outcome {
-            column_parts,
+            doubtful_parts,
+            exclusive,
+            exclusive_flags,
             rows,
             cluster_of_row,
             canonical_of_row,

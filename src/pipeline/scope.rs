@@ -15,12 +15,17 @@ pub(crate) enum Scope {
     Changed(ChangedRows),
     /// The stored clusters of two rows, which stay as they are.
     TwoClusters { cluster_of_row: Vec<ClusterId>, pair: [RowId; 2] },
+    /// Every row of a stored result, with its cluster.
+    Stored(Vec<ClusterId>),
+    /// A record that is looked up, among the stored rows near it.
+    Query(RowId),
 }
 
 impl Scope {
     pub(crate) fn contains(&self, row: RowId) -> bool {
         match self {
-            Self::All => true,
+            Self::All | Self::Stored(_) => true,
+            Self::Query(query) => *query == row,
             Self::Changed(changed) => changed.is_included[row],
             Self::TwoClusters { cluster_of_row, pair } => {
                 pair.iter().any(|other| cluster_of_row[*other] == cluster_of_row[row])
@@ -30,17 +35,17 @@ impl Scope {
 
     pub(crate) fn stored_cluster(&self, row: RowId) -> Option<ClusterId> {
         match self {
-            Self::All => None,
+            Self::All | Self::Query(_) => None,
             Self::Changed(changed) => changed.cluster_of_row[row],
-            Self::TwoClusters { cluster_of_row, .. } => Some(cluster_of_row[row]),
+            Self::TwoClusters { cluster_of_row, .. } | Self::Stored(cluster_of_row) => Some(cluster_of_row[row]),
         }
     }
 
     /// For each record, whether the scorer must prepare it. A stored model needs only those that it will score.
     pub(super) fn needed_records(&self, dataset: &Dataset) -> Vec<bool> {
-        let mut is_needed = vec![matches!(self, Self::All); dataset.records.nodes.len()];
+        let mut is_needed = vec![false; dataset.records.nodes.len()];
         let asked = match self {
-            Self::All => return is_needed,
+            Self::All | Self::Stored(_) | Self::Query(_) => return vec![true; is_needed.len()],
             Self::Changed(_) => &[][..],
             Self::TwoClusters { pair, .. } => pair,
         };

@@ -1,12 +1,13 @@
 //! Finds the candidates of the rows in scope, scores them, and clusters them.
 
+use super::learning::{Learning, Uncorrected};
 use super::names::Names;
 use super::{CandidateSource, Dataset, Scope, shared_values};
 use crate::cluster::{Clustering, Link, Merging, cluster};
 use crate::error::Result;
 use crate::ids::{Id, RecordId};
-use crate::score::{Candidate, Fitted, Input, Model, ScoredPair, StoredModel};
-use crate::text::round9;
+use crate::score::correction::{Correction, Features};
+use crate::score::{Candidate, Fitted, Input, Model, Part, ScoredPair, StoredModel};
 
 /// A dataset whose candidates have their scores.
 pub(crate) struct Scored<'a> {
@@ -17,6 +18,8 @@ pub(crate) struct Scored<'a> {
     pub scores: Vec<f64>,
     /// If there are any, the model knows these in place of the records.
     pub(super) names: Option<Names>,
+    /// Under `--learn`, what has made the scores differ from the model's own.
+    pub learning: Option<Learning>,
     /// Under `--scores`, the candidates of all rows, where the scope has only some.
     pub(super) all_pairs: Option<Vec<ScoredPair>>,
 }
@@ -30,7 +33,7 @@ pub(crate) fn score<'a>(
 ) -> Result<Scored<'a>> {
     let (scorer, monitor) = (dataset.job.scoring.scorer.scorer(), dataset.monitor);
     let sharing_values = [&shared_values::pairs(&dataset)[..], &dataset.same_if].concat();
-    let mut names = Names::new(&dataset);
+    let (mut names, mut learning) = (Names::new(&dataset), None);
     let mut pass = |dataset: &mut Dataset, scope: &Scope| {
         let pairs = source.pairs(dataset, scope)?;
         let partners = monitor.step(source.step(), || {
@@ -60,6 +63,18 @@ pub(crate) fn score<'a>(
         }?;
         let scored = dataset.candidates.iter().zip(&mut fitted.scores);
         scored.filter(|(pair, _)| dataset.is_same_by_rule(pair.left, pair.right)).for_each(|(_, score)| *score = 1.0);
+        if dataset.rules.settings.learns {
+            let model = Uncorrected { dataset, model: &*fitted.model, names: names.as_ref() };
+            let learning =
+                learning.insert(Learning::new(dataset, fitted.scores, dataset.rules.settings.correction.clone()));
+            fitted.scores = monitor.step("learn", || {
+                // A stored model keeps the correction that was fitted with it.
+                if stored.is_none() {
+                    learning.fit(model, &dataset.verdicts_on_records());
+                }
+                learning.scores(model)
+            })?;
+        }
         Ok::<_, crate::error::Error>(fitted)
     };
     let mut fitted = pass(&mut dataset, &scope)?;
@@ -81,17 +96,42 @@ pub(crate) fn score<'a>(
         fitted = pass(&mut dataset, &scope)?;
     }
     let Fitted { model, scores } = fitted;
-    Ok(Scored { dataset, scope, model, scores, names, all_pairs })
+    Ok(Scored { dataset, scope, model, scores, names, learning, all_pairs })
 }
 
 impl Scored<'_> {
-    /// Any two records as the model knows them, which is by their best names.
-    pub(super) fn as_modelled(&self, pair: Candidate) -> Candidate {
-        self.names.as_ref().map_or(pair, |names| {
-            let place =
-                self.dataset.candidates.binary_search_by_key(&(pair.left, pair.right), |pair| (pair.left, pair.right));
-            names.best(pair, place.is_ok(), |names| self.model.score(names))
-        })
+    pub(super) fn uncorrected(&self) -> Uncorrected<'_> {
+        Uncorrected { dataset: &self.dataset, model: &*self.model, names: self.names.as_ref() }
+    }
+
+    /// Scores the candidates again, with what these verdicts teach in place of what any others have.
+    pub(crate) fn learn(&mut self, verdicts: &[(RecordId, RecordId, bool)]) -> Result<()> {
+        self.start_learning();
+        let model = Uncorrected { dataset: &self.dataset, model: &*self.model, names: self.names.as_ref() };
+        if let Some(learning) = &mut self.learning {
+            learning.fit(model, verdicts);
+            self.scores = learning.scores(model)?;
+        }
+        Ok(())
+    }
+
+    /// Prepares for [`Self::features`], and changes no score.
+    pub(crate) fn start_learning(&mut self) {
+        self.learning.get_or_insert_with(|| Learning::new(&self.dataset, self.scores.clone(), Correction::default()));
+    }
+
+    /// What a verdict on a pair would teach about.
+    pub(crate) fn features(&self, pair: Candidate) -> Features {
+        let model = self.uncorrected();
+        self.learning.as_ref().map(|learning| learning.features(model, pair, model.score(pair))).unwrap_or_default()
+    }
+
+    /// The measures that made the score of any two records.
+    pub(crate) fn parts_of(&self, pair: Candidate) -> Vec<Part> {
+        let model = self.uncorrected();
+        let added = self.learning.as_ref().and_then(|learning| learning.added(model, pair, model.score(pair)));
+        let learned = added.map(|added| Part::new("verdicts", "learned_from_overrides", added, added));
+        model.parts(pair).into_iter().chain(learned).collect()
     }
 
     /// Every text that the scorer was given, with its record.
@@ -106,12 +146,9 @@ impl Scored<'_> {
     }
 
     /// The score of any two records.
-    pub(super) fn score_of(&self, pair: Candidate) -> f64 {
-        if self.dataset.is_same_by_rule(pair.left, pair.right) {
-            1.0
-        } else {
-            round9(self.model.score(self.as_modelled(pair)))
-        }
+    pub(crate) fn score_of(&self, pair: Candidate) -> f64 {
+        let (model, score) = (self.uncorrected(), self.uncorrected().score(pair));
+        self.learning.as_ref().map_or(score, |learning| learning.correct(model, pair, score))
     }
 
     /// Clusters by the job's own settings.
@@ -134,13 +171,12 @@ impl Scored<'_> {
         // The overrides come first, so that they hold where a link of `--same-if` would contradict them.
         let by_rule = self.dataset.same_if.iter().filter(|(a, b)| in_scope(*a) && in_scope(*b));
         let forced: Vec<_> = records.forced.iter().chain(by_rule).copied().collect();
-        let mut clustering = cluster(&records.nodes, &forced, &links, merging, |a, b| {
-            match candidates.binary_search_by_key(&(a.min(b), a.max(b)), |pair| (pair.left, pair.right)) {
-                Ok(place) => Some(scores[place]),
-                Err(_) if monitor.check().is_err() || records.refusal(a, b).is_some() => None,
-                Err(_) => Some(self.score_of(self.dataset.candidate(a, b))),
-            }
-        });
+        let mut clustering =
+            cluster(&records.nodes, &forced, &links, merging, |a, b| match self.dataset.place_of(a, b) {
+                Some(place) => Some(scores[place]),
+                None if monitor.check().is_err() || records.refusal(a, b).is_some() => None,
+                None => Some(self.score_of(self.dataset.candidate(a, b))),
+            });
         if let Scope::Changed(changed) = &self.scope {
             changed.restore_others(&mut clustering.cluster_of_row);
         }

@@ -65,6 +65,10 @@ impl Rules {
         Self { settings, synonyms: self.synonyms, ..Self::default() }
     }
 
+    pub(crate) fn without_overrides(self) -> Self {
+        Self { overrides: Overrides::default(), ..self }
+    }
+
     /// Finds the rows that the overrides name, and adds each `--also-on` value to its row's attributes, so that a
     /// value that makes two rows candidates is also evidence for the scorer.
     pub(crate) fn apply_to(&mut self, rows: &mut Rows, monitor: &Monitor) -> Result<()> {
@@ -129,6 +133,17 @@ impl Rules {
         match refusal {
             Refusal::Agree(rule) if rule >= self.first_verdict() => {
                 format!("the override that {}", self.overrides.verdicts[(rule - self.first_verdict()) as usize])
+            }
+            _ => self.name(refusal, values),
+        }
+    }
+
+    /// As [`Self::name`], but a unique source is named by its flag too. `sources` is their number.
+    pub(crate) fn flag(&self, refusal: Refusal, values: &RuleValues, sources: usize) -> String {
+        match refusal {
+            Refusal::Exclusive(key) if values.rules[key as usize] == self.settings.unique_within.len() => {
+                if self.settings.unique_sources.len() == sources.max(2) { "--one-to-one" } else { "--unique" }
+                    .to_owned()
             }
             _ => self.name(refusal, values),
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use indicatif::HumanCount;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Result};
 use crate::ids::RowId;
@@ -26,7 +26,8 @@ pub(crate) struct Overrides {
 
 impl Verdict {
     /// Where the file names no source, the left row is of the first source and the right row of the last.
-    fn read(path: &Path, sources: &[&str], monitor: &Monitor) -> Result<Vec<Self>> {
+    /// Returns the file's cells too, which have a row for each verdict.
+    pub(crate) fn read(path: &Path, sources: &[&str], monitor: &Monitor) -> Result<(Vec<Self>, Sheet)> {
         let sheet = Sheet::of_result(path, monitor).map_err(|error| error.within("--overrides"))?;
         let [left, right, verdict] = sheet.places(["left_id", "right_id", "verdict"]).ok_or_else(|| {
             Error::usage(format!(
@@ -64,7 +65,8 @@ impl Verdict {
                 .map(|column| Some(sheet.cell(line, sheet.places([column])?[0])?.trim().to_owned()));
             Ok(Self { left, right, is_same, fingerprints })
         };
-        (0..sheet.len()).map(read_line).collect()
+        let verdicts = (0..sheet.len()).map(read_line).collect::<Result<_>>()?;
+        Ok((verdicts, sheet))
     }
 }
 
@@ -93,9 +95,21 @@ impl Overrides {
     pub(crate) fn read(job: &Job, monitor: &Monitor) -> Result<Self> {
         let sources: Vec<&str> = job.sources.iter().map(|source| source.name.as_str()).collect();
         let of_file = job.rules.override_file.as_deref().map(|path| Verdict::read(path, &sources, monitor));
-        let mut verdicts = of_file.transpose()?.unwrap_or_default();
+        let mut verdicts = of_file.transpose()?.unwrap_or_default().0;
         verdicts.extend_from_slice(&job.rules.verdicts);
+        let named: FxHashSet<_> = verdicts.iter().map(Verdict::pair).collect();
+        let reviewed = job.rules.reviewed.iter().filter(|verdict| !named.contains(&verdict.pair()));
+        verdicts.extend(reviewed.cloned().collect::<Vec<_>>());
+        if job.rules.learns && verdicts.is_empty() && job.rules.correction.is_empty() {
+            monitor
+                .warn("--learn has no verdicts to learn from. Give some with `textjoin review`, or name --overrides");
+        }
         Ok(Self { verdicts, is_from_file: job.rules.override_file.is_some(), ..Self::default() })
+    }
+
+    /// Fails as a run with these verdicts would if their row numbers now belong to other rows.
+    pub(crate) fn check(verdicts: Vec<Verdict>, rows: &Rows, monitor: &Monitor) -> Result<()> {
+        Self { verdicts, ..Self::default() }.locate(rows, monitor)
     }
 
     /// Finds the rows that the verdicts name, and warns of those that are missing.

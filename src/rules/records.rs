@@ -108,10 +108,15 @@ impl Records {
 
     /// The rule that makes the paper's distance between the two infinite, if one does.
     pub(crate) fn refusal(&self, a: RecordId, b: RecordId) -> Option<Refusal> {
+        let shared = self.nodes[a].exclusive.iter().find(|key| self.nodes[b].exclusive.contains(key));
+        shared.map(|key| Refusal::Exclusive(*key)).or_else(|| self.disagreement(a, b))
+    }
+
+    /// The rule on which the two must agree and do not, if there is one.
+    pub(crate) fn disagreement(&self, a: RecordId, b: RecordId) -> Option<Refusal> {
         let (a, b) = (&self.nodes[a], &self.nodes[b]);
         let disagrees = |(rule, value): &&(u32, u32)| b.agree.iter().any(|other| other.0 == *rule && other.1 != *value);
-        let shared = a.exclusive.iter().find(|key| b.exclusive.contains(key)).map(|key| Refusal::Exclusive(*key));
-        shared.or_else(|| a.agree.iter().find(disagrees).map(|(rule, _)| Refusal::Agree(*rule)))
+        a.agree.iter().find(disagrees).map(|(rule, _)| Refusal::Agree(*rule))
     }
 
     pub(crate) fn rows(&self) -> Groups<RecordId, RowId> {

@@ -1,6 +1,7 @@
 //! Scores pairs of records. A [`Scorer`] fits a [`Model`] to the records, and the model scores a pair and says why.
 
 mod brands;
+pub(crate) mod correction;
 mod cosine;
 mod paper;
 pub(crate) mod plus;

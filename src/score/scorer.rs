@@ -77,7 +77,7 @@ pub(crate) struct Part {
 }
 
 impl Part {
-    pub(super) fn new(part: &str, signal: &'static str, value: f64, log_odds: impl Into<Option<f64>>) -> Self {
+    pub(crate) fn new(part: &str, signal: &'static str, value: f64, log_odds: impl Into<Option<f64>>) -> Self {
         Self { part: part.to_owned(), signal, value, log_odds: log_odds.into(), is_column: false }
     }
 }
@@ -190,6 +190,11 @@ pub(crate) trait Scorer: Sync {
 
     /// Whether it finds candidates by aliases and by texts that synonyms have changed.
     fn reads_other_names(&self) -> bool {
+        false
+    }
+
+    /// Whether its parts are log-odds, which `--learn` can correct.
+    fn learns(&self) -> bool {
         false
     }
 

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::Sheet;
-use crate::error::Result;
+use super::{Fields, Sheet};
+use crate::error::{Error, Result};
 
 /// An object or array of more bytes than this is kept as written, because parsing it would take many times its size in
 /// memory.
@@ -25,6 +25,15 @@ impl Sheet {
             })?;
         }
         Ok(())
+    }
+
+    /// The fields of one object.
+    pub(crate) fn record_of_json(json: &str) -> Result<Fields> {
+        let mut sheet = Self::default();
+        let added = sheet.add_object(1, json, &mut Places::default());
+        added
+            .map_err(|error| Error::usage(format!("this is not one JSON object ({error}). Write one on each line")))?;
+        Ok(if sheet.len() == 0 { Fields::new() } else { sheet.record(0) })
     }
 
     pub(super) fn add_json(&mut self, text: &str) -> Result<()> {

@@ -23,6 +23,8 @@ pub(crate) struct Wanted {
     pub is_stored: bool,
     /// Whether `--keep '*'` chose some of the kept columns.
     pub keeps_all: bool,
+    /// For each source, the columns that make its text. It is empty until the sources are open.
+    pub text_columns: Vec<Vec<String>>,
     /// For each kept column, how each source has it. It is empty until the sources are open.
     pub kept_columns: Vec<Vec<Option<Column>>>,
 }

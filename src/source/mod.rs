@@ -15,6 +15,7 @@ mod limits;
 mod parquet;
 mod parquet_value;
 mod quoting;
+mod record;
 mod sheet;
 mod table;
 mod workbook;
@@ -27,6 +28,7 @@ pub(crate) use file::{read_stdin, read_text};
 pub(crate) use key::compare as compare_ids;
 pub(crate) use layout::{Layout, Wanted, default_key, text_columns};
 pub(crate) use parquet::hide_caught_panics;
+pub(crate) use record::{Fields, RecordShape, row_of_record};
 pub(crate) use sheet::Sheet;
 pub(crate) use table::{OpenTable, key_column};
 
@@ -40,7 +42,7 @@ use crate::spec::{Location, Source, parse_table_name};
 use crate::text::{Attribute, fingerprint};
 
 /// One input row.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Row {
     pub source: u32,
     /// The key as stored, or the JSON array of its columns.
@@ -112,6 +114,8 @@ impl<'a> Opened<'a> {
             }
         }
         wanted.kept_columns = (0..wanted.kept.len()).map(of_sources).collect();
+        let text_columns = |layout: &Layout| layout.on.iter().map(|on| layout.columns[*on].name.clone()).collect();
+        wanted.text_columns = opened.iter().map(Self::layout).map(text_columns).collect();
         wanted.check_rule_columns(opened.iter().map(Self::layout))?;
         Ok(opened)
     }

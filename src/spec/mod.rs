@@ -13,8 +13,8 @@ pub use merge::MergeRule;
 pub use names::{Emit, LegalForms, MethodName, TokenName};
 pub(crate) use source::parse_table_name;
 pub use source::{AttributeTable, Location, RowLimits, Source};
-pub(crate) use verdict::RowName;
 pub use verdict::Verdict;
+pub(crate) use verdict::{Edit, RowName};
 
 use crate::cluster::Linkage;
 use crate::db::Url;
@@ -94,6 +94,8 @@ pub struct Spec {
     pub overrides: Option<PathBuf>,
     /// Further overrides, from memory.
     pub verdicts: Vec<Verdict>,
+    /// Also takes the overrides as labels, from which the model learns.
+    pub learn: bool,
     /// The columns by which a cluster's canonical row is chosen, each as `COL`, `COL:asc` or `COL:desc`.
     pub prefer: Vec<String>,
     /// The paper's α: titles whose cosine is above it are the same.

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashMap;
+
 /// A row, by the name of its source and its id.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct RowName {
     pub source: String,
     pub id: String,
@@ -24,6 +26,28 @@ impl Verdict {
     pub fn new(left: (&str, &str), right: (&str, &str), is_same: bool) -> Self {
         let [left, right] = [left, right].map(|(source, id)| RowName { source: source.into(), id: id.into() });
         Self { left, right, is_same, fingerprints: [None, None] }
+    }
+
+    /// Its two rows, in an order that does not depend on how they were given.
+    pub(crate) fn pair(&self) -> [&RowName; 2] {
+        [(&self.left).min(&self.right), (&self.left).max(&self.right)]
+    }
+}
+
+/// A verdict that replaces any other on its pair, or that takes those back.
+#[derive(Debug, Clone)]
+pub(crate) struct Edit {
+    pub verdict: Verdict,
+    pub is_undone: bool,
+}
+
+impl Edit {
+    /// The verdicts after some edits. The newest come last.
+    pub(crate) fn apply(edits: &[Self], verdicts: &[Verdict]) -> Vec<Verdict> {
+        let last: FxHashMap<_, usize> = edits.iter().map(|edit| edit.verdict.pair()).zip(0..).collect();
+        let made = (0..).zip(edits).filter(|(place, edit)| !edit.is_undone && last[&edit.verdict.pair()] == *place);
+        let kept = verdicts.iter().filter(|verdict| !last.contains_key(&verdict.pair()));
+        kept.chain(made.map(|(_, edit)| &edit.verdict)).cloned().collect()
     }
 }
 

@@ -50,6 +50,7 @@ pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &M
         Manifest { generation, settings, index, model, has_column_ends: true, rows_at_full_run, ..Manifest::default() };
     manifest.remembered.brands.clone_from(&rules.settings.brand_list);
     manifest.remembered.synonyms.clone_from(&rules.settings.synonym_list);
+    manifest.remembered.correction = scored.learning.as_ref().map(|own| own.correction.clone()).unwrap_or_default();
     Draft { outcome: scored.conclude()?, before, text_numbers, manifest, additions, redone: None }
         .save(target, job, monitor)
 }

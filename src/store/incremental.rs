@@ -57,6 +57,9 @@ pub(super) fn run(
         Ok((before, fresh))
     })?;
     let overruled = overruled_rows(&rows, &rules.overrides.verdicts, &manifest.remembered.verdicts());
+    if job.rules.learns && !overruled.is_empty() {
+        monitor.warn("the new overrides are applied, but the model learns from them only in a run with --full");
+    }
     let known = before.of_row.iter().zip(&fresh).map(|(stored, fresh)| Some(stored.filter(|_| !fresh)?.text_number));
     let (dataset, mut candidates) = monitor.step("weigh", || {
         IndexCandidates::open(tables, manifest.index, (job, rules, rows), known.collect(), monitor)

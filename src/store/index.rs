@@ -79,6 +79,12 @@ impl Index {
         Additions(vec![(self.postings, postings.into_lists())])
     }
 
+    /// Takes the whole index into memory.
+    pub(super) fn hold(&self, tables: &mut StoredTables) -> Result<()> {
+        let sections = [self.weights, self.postings, self.statistics];
+        sections.into_iter().chain(self.names).try_for_each(|section| section.hold(tables))
+    }
+
     /// Gives the vectors of any texts the stored weights.
     pub(super) fn weigh(&self, tables: &mut StoredTables, vectors: Vectors) -> Result<Vectors> {
         let mut known = FxHashMap::default();

@@ -31,7 +31,7 @@ pub(crate) struct LookupOptions {
     pub threshold: Option<f64>,
 }
 
-/// A stored row that a text matches.
+/// A stored row that a text or a record matches.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Match {
@@ -41,7 +41,7 @@ pub struct Match {
     pub id: String,
     /// Its text as it was stored.
     pub text: String,
-    /// The score that the stored job's scorer gives to the row's text or best alias. Attributes play no part.
+    /// The score that the stored job's scorer gives. Against a bare text, the row's attributes play no part.
     pub score: f64,
     /// The cosine of the two texts under the stored weights.
     pub cosine: f64,
@@ -55,13 +55,17 @@ impl Default for LookupOptions {
     }
 }
 
+impl LookupOptions {
+    pub(crate) fn check(self) -> Result<()> {
+        share("threshold", self.threshold, 0.0)?;
+        if self.top == 0 { Err(Error::usage("--top must be at least 1")) } else { Ok(()) }
+    }
+}
+
 impl Reader {
     /// For each text, its matches, the best first.
     pub(crate) fn lookup(&mut self, texts: &[&str], options: LookupOptions) -> Result<Vec<Vec<Match>>> {
-        share("threshold", options.threshold, 0.0)?;
-        if options.top == 0 {
-            return Err(Error::usage("--top must be at least 1"));
-        }
+        options.check()?;
         let longest = RowLimits::default().max_text_length;
         if let Some(place) = texts.iter().position(|text| text.chars().count() > longest) {
             return Err(Error::refused(format!("text {} has more than {longest} characters. Shorten it", place + 1)));
@@ -100,9 +104,11 @@ fn look_up(
     let mut shortlists: Vec<Vec<TextNumber>> = TextId::below(texts.len()).map(shortlist).collect();
     let rules = Rules::read(&job, monitor)?.for_bare_texts();
     if let Some(section) = index.names {
-        let rewritten = |text: &&str| rules.synonyms.as_ref()?.apply(text, &mut Vec::new());
-        let rewritten: Vec<Option<String>> = texts.iter().map(rewritten).collect();
-        let names: Vec<&str> = rewritten.iter().zip(texts).map(|(new, text)| new.as_deref().unwrap_or(text)).collect();
+        let keys = |text: &&str| {
+            let rewritten = rules.synonyms.as_ref().and_then(|synonyms| synonyms.apply(text, &mut Vec::new()));
+            name_index::keys_of_name(rewritten.as_deref().unwrap_or(text))
+        };
+        let names: Vec<Vec<u64>> = texts.iter().map(keys).collect();
         shortlists
             .iter_mut()
             .zip(name_index::search(section, tables, &names, BY_NAME)?)
@@ -112,7 +118,7 @@ fn look_up(
     let mut numbers = shortlists.concat();
     numbers.sort_unstable();
     numbers.dedup();
-    let (found, stored) = rows::read(tables, &job, Wanted::default(), Some((&numbers, options.top)))?;
+    let (found, stored) = rows::read(tables, &job, Wanted::default(), Some((&numbers, 0..options.top)))?;
     normalised.extend(found.rows.iter().map(|row| normalise(&row.text).into()));
     let vectors = index.weigh(tables, Vectors::new(&normalised, tokens))?;
 

@@ -33,6 +33,9 @@ pub(super) struct Manifest {
     /// The kept columns of the stored rows, where `--keep '*'` chose them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kept: Option<Vec<String>>,
+    /// For each source, the columns that made its text, also where the job has named none.
+    #[serde(default)]
+    pub text_columns: Vec<Vec<String>>,
     pub rows_at_full_run: u64,
     /// The new, changed and deleted rows of all incremental runs since the last full run.
     pub changes_since: u64,
@@ -40,14 +43,26 @@ pub(super) struct Manifest {
 
 impl Manifest {
     pub(super) fn read(tables: &mut StoredTables) -> Result<Option<Self>> {
-        let mut manifest = None;
-        if tables.format()? > 0 && (tables.found(Role::Jobs).is_some() || tables.look_for(Role::Jobs)?) {
-            tables.fetch(Role::Jobs, ["record", "1 = 1"], None, |cells| {
-                manifest = Some(serde_json::from_str(cells[0].unwrap_or_default()).map_err(damaged)?);
-                Ok(())
-            })?;
-        }
-        Ok(manifest)
+        Self::checked_json(tables)?.as_deref().map(Self::parse).transpose()
+    }
+
+    pub(super) fn parse(json: &str) -> Result<Self> {
+        serde_json::from_str(json).map_err(damaged)
+    }
+
+    /// Checks the format and the table first.
+    pub(super) fn checked_json(tables: &mut StoredTables) -> Result<Option<String>> {
+        let is_there = tables.format()? > 0 && (tables.found(Role::Jobs).is_some() || tables.look_for(Role::Jobs)?);
+        if is_there { Self::json(tables) } else { Ok(None) }
+    }
+
+    pub(super) fn json(tables: &mut StoredTables) -> Result<Option<String>> {
+        let mut json = None;
+        tables.fetch(Role::Jobs, ["record", "1 = 1"], None, |cells| {
+            json = Some(cells[0].unwrap_or_default().to_owned());
+            Ok(())
+        })?;
+        Ok(json)
     }
 
     pub(super) fn write(&self, tables: &mut StoredTables) -> Result<()> {

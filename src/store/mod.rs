@@ -16,17 +16,23 @@ mod name_index;
 mod neighbours;
 mod pairs;
 mod reader;
+mod record_lookup;
+mod reviewed;
 mod rows;
 mod save;
 mod section;
 mod settings;
 mod target;
+mod verdict_log;
 
 pub(crate) use forget::forget_dropped;
 pub(crate) use lookup::LookupOptions;
 pub use lookup::Match;
 pub(crate) use pairs::{join, join_remotely};
 pub(crate) use reader::Reader;
+pub use record_lookup::Answer;
+pub(crate) use record_lookup::RecordLookup;
+pub(crate) use reviewed::Reviewed;
 
 use self::settings::Settings;
 use self::target::Target;
@@ -49,7 +55,10 @@ pub(crate) fn run(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -
         ));
     }
     let (settings, mut job) = (Settings::of(spec, job), job.clone());
-    target.manifest().into_iter().for_each(|manifest| manifest.remembered.complete(&mut job));
+    let has_log = target.manifest().is_some() && target.tables.found(Role::Index).is_some();
+    let log = if has_log { verdict_log::read(&mut target.tables)? } else { Vec::new() };
+    target.logged = log.len();
+    target.manifest().into_iter().for_each(|manifest| manifest.remembered.complete(&mut job, &log));
     match target.manifest().cloned() {
         Some(manifest) if into.is_incremental && target.is_whole()? => {
             incremental::run(&job, &settings, target, manifest, monitor)

@@ -1,13 +1,18 @@
 //! A stored result that is open for reading.
 
+use std::sync::Arc;
+
 use super::manifest::Manifest;
 use crate::db::{Role, StoredTables, TableName, Url};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
 
 pub(crate) struct Reader {
-    tables: StoredTables,
-    monitor: Monitor,
+    pub(super) tables: StoredTables,
+    pub monitor: Monitor,
+    place: (Url, TableName),
+    /// The manifest as it was last read, with its JSON.
+    known: Option<(String, Arc<Manifest>)>,
 }
 
 impl Reader {
@@ -16,7 +21,25 @@ impl Reader {
         if !tables.has_own(Role::Clusters)? {
             return Err(nothing_stored(&mut tables));
         }
-        Ok(Self { tables, monitor: monitor.clone() })
+        Ok(Self { tables, monitor: monitor.clone(), place: (url.clone(), name.clone()), known: None })
+    }
+
+    /// Tries `work` again on a new connection if it fails, since a server may have ended one that was idle for hours.
+    pub(crate) fn persistently<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        match work(self) {
+            Err(error) if error.kind() == ErrorKind::Failed => {
+                self.reconnect()?;
+                // A transaction that has failed holds its locks until its connection ends.
+                work(self).inspect_err(|_| drop(self.reconnect()))
+            }
+            result => result,
+        }
+    }
+
+    fn reconnect(&mut self) -> Result<()> {
+        let new = Self::open(&self.place.0, &self.place.1, &self.monitor)?;
+        std::mem::replace(self, new).close();
+        Ok(())
     }
 
     pub(crate) fn close(self) {
@@ -26,14 +49,26 @@ impl Reader {
     /// Runs `work` on a snapshot of the result, so that it does not see what another run writes meanwhile.
     pub(super) fn read<T>(
         &mut self,
-        work: impl FnOnce(&mut StoredTables, &Manifest, &Monitor) -> Result<T>,
+        work: impl FnOnce(&mut StoredTables, &Arc<Manifest>, &Monitor) -> Result<T>,
     ) -> Result<T> {
         self.tables.connection.open_snapshot()?;
-        let manifest = Manifest::read(&mut self.tables)
-            .and_then(|manifest| manifest.ok_or_else(|| nothing_stored(&mut self.tables)));
-        let result = manifest.and_then(|manifest| work(&mut self.tables, &manifest, &self.monitor));
+        let result = self.manifest().and_then(|manifest| work(&mut self.tables, &manifest, &self.monitor));
         let closed = self.tables.connection.close_snapshot();
         result.and_then(|result| closed.map(|()| result))
+    }
+
+    /// Reads the manifest. If a run has changed it, all that was kept of the result is dropped.
+    fn manifest(&mut self) -> Result<Arc<Manifest>> {
+        if let Some((known, manifest)) = &self.known
+            && Manifest::json(&mut self.tables)?.as_ref() == Some(known)
+        {
+            return Ok(manifest.clone());
+        }
+        let json = Manifest::checked_json(&mut self.tables)?.ok_or_else(|| nothing_stored(&mut self.tables))?;
+        let manifest = Arc::new(Manifest::parse(&json)?);
+        self.tables.held.clear();
+        self.known = Some((json, manifest.clone()));
+        Ok(manifest)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reads and writes the rows of a stored result in `textjoin_rows`, and matches them with the current rows.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -137,15 +139,16 @@ impl Before {
     }
 }
 
-/// Reads the first few stored rows of each of some texts, or else all rows. They are in the order of a job's rows.
+/// Reads the stored rows at some places of each of some texts, or else all rows. They are in the order of a job's rows.
 pub(super) fn read(
     tables: &mut StoredTables,
     job: &Job,
     wanted: Wanted,
-    of_texts: Option<(&[TextNumber], u32)>,
+    of_texts: Option<(&[TextNumber], Range<u32>)>,
 ) -> Result<(Rows, Vec<StoredRow>)> {
     let sources: Vec<String> = job.sources.iter().map(|source| source.name.clone()).collect();
-    let condition = of_texts.map_or_else(|| "1 = 1".to_owned(), |(_, first)| format!("place < {first}"));
+    let within = |(_, places): &(_, Range<u32>)| format!("place >= {} AND place < {}", places.start, places.end);
+    let condition = of_texts.as_ref().map_or_else(|| "1 = 1".to_owned(), within);
     let numbers: Option<Vec<u32>> = of_texts.map(|(numbers, _)| numbers.iter().map(|number| number.0).collect());
     let (among, mut rows) = (numbers.as_deref().map(|numbers| ("text_number", numbers)), Vec::new());
     tables.fetch(Role::Rows, [&format!("{COLUMNS}, content"), &condition], among, |cells| {

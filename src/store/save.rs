@@ -12,6 +12,7 @@ use super::manifest::Manifest;
 use super::pairs::pair_cells;
 use super::rows::{self, Before};
 use super::target::Target;
+use super::verdict_log;
 use crate::db::{Cell, IdType, Role, StoredTables, number};
 use crate::error::Result;
 use crate::groups::Groups;
@@ -71,8 +72,10 @@ impl Draft {
             golden::design(&mut target.tables, &outcome, job)?;
         }
         manifest.kept = outcome.rows.wanted.keeps_all.then(|| outcome.rows.wanted.kept.clone());
+        manifest.text_columns.clone_from(&outcome.rows.wanted.text_columns);
         manifest.last_cluster_id = last_cluster_id;
         manifest.remembered.set_verdicts(&outcome.overrides.verdicts);
+        manifest.remembered.logged = target.logged;
         target.tables.name().clone_into(&mut summary.name);
         let is_afresh = target.tables.found(Role::Clusters).is_none();
         let is_redone = |row: RowId| redone.as_ref().is_none_or(|redone| redone[row]);
@@ -93,6 +96,7 @@ impl Draft {
                 }
                 if is_afresh {
                     tables.clear(Role::Retired)?;
+                    tables.clear(Role::Index)?;
                 }
                 write_retired(tables, &retired)?;
                 rows::write(tables, &outcome, &text_numbers, |text| {
@@ -120,11 +124,8 @@ fn make_room(
 ) -> Result<Option<FxHashSet<TextNumber>>> {
     let golden = has_golden.then_some(Role::Golden);
     let Some(redone) = redone else {
-        return [Role::Rows, Role::Index]
-            .into_iter()
-            .chain(golden)
-            .try_for_each(|role| tables.clear(role))
-            .map(|()| None);
+        tables.clear_where(Role::Index, &format!("shelf < {}", verdict_log::SECTION))?;
+        return [Role::Rows].into_iter().chain(golden).try_for_each(|role| tables.clear(role)).map(|()| None);
     };
 
     let rows = (0..redone.len()).filter(|row| redone[*row]);

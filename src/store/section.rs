@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::damaged;
-use crate::db::{Cell, Role, StoredTables};
+use crate::db::{Cell, Role, StoredTables, number};
 use crate::error::Result;
 
 /// A bucket holds about this many bytes.
@@ -61,12 +61,27 @@ impl Section {
         let mut buckets: Vec<u32> = keys.iter().map(|key| self.bucket(*key)).collect();
         buckets.sort_unstable();
         buckets.dedup();
-        let among = Some(("bucket", &buckets[..])).filter(|_| buckets.len() <= self.buckets as usize / 2);
-        self.read_buckets(tables, among, |key, run| {
+        let mut wanted = |key, run: &[u8]| {
             if keys.contains(&key) {
                 each(key, run);
             }
-        })
+        };
+        if let Some(held) = tables.held.get(&self.number) {
+            return buckets.iter().try_for_each(|bucket| read_runs(&held[*bucket as usize], &mut wanted));
+        }
+        let among = Some(("bucket", &buckets[..])).filter(|_| buckets.len() <= self.buckets as usize / 2);
+        self.read_buckets(tables, among, wanted)
+    }
+
+    /// Takes the whole section into memory, from where it is then read.
+    pub(super) fn hold(self, tables: &mut StoredTables) -> Result<()> {
+        let mut held = vec![Vec::new(); self.buckets.max(1) as usize];
+        tables.fetch(Role::Index, ["data, bucket", &format!("shelf = {}", self.number)], None, |cells| {
+            let bucket = held.get_mut(number::<usize>(cells[1])?).ok_or_else(|| damaged("a bucket is unknown"))?;
+            STANDARD.decode_vec(cells[0].unwrap_or_default(), bucket).map_err(damaged)
+        })?;
+        tables.held.insert(self.number, held);
+        Ok(())
     }
 
     pub(super) fn read_all(self, tables: &mut StoredTables, each: impl FnMut(u64, &[u8])) -> Result<()> {
@@ -80,16 +95,18 @@ impl Section {
         mut each: impl FnMut(u64, &[u8]),
     ) -> Result<()> {
         tables.fetch(Role::Index, ["data", &format!("shelf = {}", self.number)], among, |cells| {
-            let bytes = STANDARD.decode(cells[0].unwrap_or_default()).map_err(damaged)?;
-            let mut rest = &bytes[..];
-            while !rest.is_empty() {
-                let (key, run, after) = first_run(rest).ok_or_else(|| damaged("a bucket is cut short"))?;
-                each(key, run);
-                rest = after;
-            }
-            Ok(())
+            read_runs(&STANDARD.decode(cells[0].unwrap_or_default()).map_err(damaged)?, &mut each)
         })
     }
+}
+
+fn read_runs(mut bytes: &[u8], mut each: impl FnMut(u64, &[u8])) -> Result<()> {
+    while !bytes.is_empty() {
+        let (key, run, rest) = first_run(bytes).ok_or_else(|| damaged("a bucket is cut short"))?;
+        each(key, run);
+        bytes = rest;
+    }
+    Ok(())
 }
 
 /// Packs a bucket's values into pieces, one for each table row. Each run is written as its key, its length and its

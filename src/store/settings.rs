@@ -10,7 +10,9 @@ use crate::choice::Choice;
 use crate::error::Result;
 use crate::job::Job;
 use crate::score::ColumnType;
-use crate::spec::{LegalForms, RowLimits, Source, Spec, TokenName, Verdict};
+use crate::score::correction::Correction;
+use crate::source::RecordShape;
+use crate::spec::{Edit, LegalForms, RowLimits, Source, Spec, TokenName, Verdict};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Settings {
@@ -91,6 +93,7 @@ pub(super) struct ScoreOptions {
     one_to_one: bool,
     /// It is None for the default, as in a result that was stored before there was a choice.
     legal_forms: Option<String>,
+    learn: bool,
     pub prefer: Vec<String>,
     merge: Vec<(String, String)>,
     alpha: Option<f64>,
@@ -106,10 +109,16 @@ pub(super) struct Remembered {
     #[serde(default)]
     pub synonyms: Option<String>,
     verdicts: Vec<StoredVerdict>,
+    /// How many entries of the [log of reviews](super::verdict_log) the verdicts include.
+    #[serde(default)]
+    pub logged: usize,
+    /// What `--learn` has learned in the last full run.
+    #[serde(default, skip_serializing_if = "Correction::is_empty")]
+    pub correction: Correction,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct StoredVerdict {
+pub(super) struct StoredVerdict {
     left: StoredName,
     right: StoredName,
     is_same: bool,
@@ -123,33 +132,46 @@ struct StoredName {
     fingerprint: Option<String>,
 }
 
+impl StoredVerdict {
+    pub(super) fn of(verdict: &Verdict) -> Self {
+        let [left, right] = [(&verdict.left, 0), (&verdict.right, 1)].map(|(row, side)| StoredName {
+            source: row.source.clone(),
+            id: row.id.clone(),
+            fingerprint: verdict.fingerprints[side].clone(),
+        });
+        Self { left, right, is_same: verdict.is_same }
+    }
+
+    pub(super) fn verdict(&self) -> Verdict {
+        let Self { left, right, is_same } = self;
+        let fingerprints = [left, right].map(|row| row.fingerprint.clone());
+        Verdict { fingerprints, ..Verdict::new((&left.source, &left.id), (&right.source, &right.id), *is_same) }
+    }
+}
+
 impl Remembered {
     pub(super) fn verdicts(&self) -> Vec<Verdict> {
-        let verdict = |StoredVerdict { left, right, is_same }: &StoredVerdict| {
-            let fingerprints = [left, right].map(|row| row.fingerprint.clone());
-            Verdict { fingerprints, ..Verdict::new((&left.source, &left.id), (&right.source, &right.id), *is_same) }
-        };
-        self.verdicts.iter().map(verdict).collect()
+        self.verdicts.iter().map(StoredVerdict::verdict).collect()
+    }
+
+    /// The verdicts with the entries of the log that they do not include yet.
+    pub(super) fn verdicts_after(&self, log: &[Vec<Edit>]) -> Vec<Verdict> {
+        Edit::apply(&log.get(self.logged..).unwrap_or_default().concat(), &self.verdicts())
     }
 
     pub(super) fn set_verdicts(&mut self, verdicts: &[Verdict]) {
-        let stored = |verdict: &Verdict| {
-            let [left, right] = [(&verdict.left, 0), (&verdict.right, 1)].map(|(row, side)| StoredName {
-                source: row.source.clone(),
-                id: row.id.clone(),
-                fingerprint: verdict.fingerprints[side].clone(),
-            });
-            StoredVerdict { left, right, is_same: verdict.is_same }
-        };
-        self.verdicts = verdicts.iter().map(stored).collect();
+        self.verdicts = verdicts.iter().map(StoredVerdict::of).collect();
     }
 
     /// Gives a job the brands, synonyms and overrides that it does not bring itself.
-    pub(super) fn complete(&self, job: &mut Job) {
+    pub(super) fn complete(&self, job: &mut Job, log: &[Vec<Edit>]) {
         job.rules.brand_list.clone_from(&self.brands);
         job.rules.synonym_list.clone_from(&self.synonyms);
+        job.rules.correction.clone_from(&self.correction);
         if job.rules.override_file.is_none() && job.rules.verdicts.is_empty() {
-            job.rules.verdicts = self.verdicts();
+            job.rules.verdicts = self.verdicts_after(log);
+        } else {
+            job.rules.reviewed = Edit::apply(&log.concat(), &[]);
         }
     }
 }
@@ -200,6 +222,7 @@ impl Settings {
                 unique,
                 one_to_one,
                 legal_forms: spec.legal_forms.filter(|forms| *forms != LegalForms::Loose).and_then(name),
+                learn: spec.learn,
                 prefer,
                 merge: spec.merge.iter().map(|(column, rule)| (column.clone(), rule.to_string())).collect(),
                 alpha,
@@ -208,6 +231,17 @@ impl Settings {
                 mu,
             },
         }
+    }
+
+    /// The columns of each source, by which a record that is looked up is read.
+    pub(super) fn shapes(&self) -> Vec<RecordShape> {
+        let shape = |stored: &SourceSettings| {
+            let SourceSettings { name, on, id, attributes, aliases, block, null_values, .. } = stored.clone();
+            let source =
+                Source { on, id, attributes, aliases, block, null_values, ..Source::rows(name, [""; 0], [[""; 0]; 0]) };
+            RecordShape { source, has_any_attributes: stored.attribute_table.is_some() }
+        };
+        self.sources.iter().map(shape).collect()
     }
 
     /// A job for the stored rows. Its sources cannot be read.
@@ -231,7 +265,8 @@ impl Settings {
         let spec =
             Spec { merge: merge.collect::<Result<_>>()?, legal_forms: named(self.score.legal_forms.clone())?, ..spec };
         let mut job = Job::for_run(&Spec { also_on, must_agree, unique_within, unique, one_to_one, prefer, ..spec })?;
-        remembered.complete(&mut job);
+        job.rules.learns = self.score.learn;
+        remembered.complete(&mut job, &[]);
         Ok(job)
     }
 

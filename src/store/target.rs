@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use indicatif::HumanCount;
 
 use super::manifest::Manifest;
-use crate::db::{IdType, Role, StoredTables, number};
+use super::verdict_log;
+use crate::db::{IdType, Role, StoredTables};
 use crate::error::{Error, Result};
 use crate::ids::ClusterId;
 use crate::job::{Job, Placement};
@@ -45,6 +46,8 @@ pub(super) struct Target {
     /// This is also set for a result whose table has been dropped.
     last_manifest: Option<Manifest>,
     pub into: Placement,
+    /// How many entries of the log of reviews the run has read.
+    pub logged: usize,
 }
 
 impl Target {
@@ -73,7 +76,7 @@ impl Target {
                 ids.note_exceptions(source, key, &mut tables.connection)?;
             }
         }
-        Ok(Self { tables, ids, roles: roles.to_vec(), last_manifest, into: into.clone() })
+        Ok(Self { tables, ids, roles: roles.to_vec(), last_manifest, into: into.clone(), logged: 0 })
     }
 
     /// The stored manifest. A result whose main table the user has dropped starts afresh, and so has none.
@@ -90,12 +93,8 @@ impl Target {
         if self.roles.iter().chain(&Role::SHARED).any(|role| self.tables.found(*role).is_none()) {
             return Ok(false);
         }
-        let mut count = |role| {
-            let mut rows = 0_u64;
-            self.tables.fetch(role, ["COUNT(*)", "1 = 1"], None, |cells| number(cells[0]).map(|count| rows = count))?;
-            Ok::<_, Error>(rows)
-        };
-        Ok(count(Role::Clusters)? == count(Role::Rows)? && count(Role::Index)? > 0)
+        let has_index = self.tables.count(Role::Index, &format!("shelf < {}", verdict_log::SECTION))? > 0;
+        Ok(has_index && self.tables.count(Role::Clusters, "1 = 1")? == self.tables.count(Role::Rows, "1 = 1")?)
     }
 
     /// The highest id so far. It outlives a dropped result, because the user's other tables may still hold its ids.

@@ -151,6 +151,22 @@ def test_a_stored_result_is_looked_up():
         assert "Tarn Foods" in str(stored.explain(1, 3))
 
 
+def test_whole_records_are_looked_up_by_their_blocks_and_come_back_as_they_were_given(tmp_path):
+    sqlite3.connect("shop.db").close()
+    listed = [{"id": 1, "name": "Orla Tools", "land": "IE"}, {"id": 2, "name": "Orla Tools", "land": "UK"}]
+    textjoin.run(listed, on="name", block="land", url="sqlite://shop.db", into="found")
+    with textjoin.Stored("found", url="sqlite://shop.db") as stored:
+        assert [row["match_id"] for row in stored.lookup({"name": "ORLA TOOLS", "land": "uk"})] == ["2"]
+        new = pd.DataFrame({"name": ["Orla Tools", "Orla Tools"], "land": ["FR", "IE"]}, index=[70, 80])
+        found = stored.lookup(new)
+        assert (found["id"].tolist(), found["match_id"].fillna("").tolist()) == ([70, 80], ["", "1"])
+        assert stored.lookup(pl.from_dicts(listed))["id"].to_list() == [1, 2]
+        new.to_csv(tmp_path / "new.csv")
+        assert [row["match_id"] for row in stored.lookup(tmp_path / "new.csv")] == [None, "1"]
+        with pytest.raises(textjoin.UsageError, match='no column "land"'):
+            stored.lookup({"name": "Orla Tools"})
+
+
 def test_ctrl_c_stops_a_run_that_shows_its_progress(monkeypatch):
     letters = random.Random(1)
     db = database_of("".join(letters.choices("abcdef ", k=40)) for _ in range(30_000))

@@ -11,7 +11,7 @@ const BY_WORDS: &str = "--on name --scorer cosine --tokens words";
 /// Runs the job and opens its report.
 fn review(sandbox: &Sandbox, run: &str) -> Browser {
     sandbox.textjoin(&format!("{run} --report report.html")).succeeds();
-    let browser = Browser::start();
+    let browser = Browser::chromium();
     browser.open(&sandbox.path("report.html"));
     assert_eq!(browser.errors(), [""; 0]);
     browser
@@ -23,7 +23,7 @@ fn download(browser: &Browser) -> String {
 }
 
 /// Nearest the threshold are 3–4, just above it, and 1–2, below it. Then come 5, 6 and 7, which score 1.
-fn firms() -> (Sandbox, String) {
+pub fn firms() -> (Sandbox, String) {
     let rows = [
         ["Tarn Foods North", "Kendal"],
         ["Tarn Foods South", "Hull"],
@@ -212,6 +212,67 @@ fn a_large_job_shows_a_stated_selection_and_counts_everything() {
     browser.press(&format!("/cluster 2202{}", Browser::ENTER));
     assert_eq!(browser.text("h3"), "Cluster 2202 30 rows, 20 shown, lowest score 1.000");
     assert_eq!(browser.texts(".text"), vec!["long ".repeat(60) + "…"; 20]);
+    browser.click(".open");
+    browser.click(".canonical .whole");
+    let texts = browser.texts(".text");
+    assert_eq!((texts.len(), &texts[0]), (30, &"long ".repeat(100)));
+}
+
+#[test]
+fn a_key_never_marks_a_pair_that_is_off_screen_and_a_double_click_marks_one() {
+    let sandbox = Sandbox::new();
+    sandbox.load("names", &Table::of_names((0..200).map(|row| format!("a{0} b{0}", row / 2))));
+    sandbox.textjoin(&format!("run names.csv {BY_WORDS} --report report.html")).succeeds();
+    for browser in [Browser::chromium(), Browser::firefox()] {
+        browser.open(&sandbox.path("report.html"));
+        browser.evaluate("scrollTo(0, 2000)");
+        browser.press("d");
+        assert!(browser.text("#tally").starts_with("0 overrides"));
+        let shown = browser.texts(".current .label");
+        assert_ne!(shown, ["1", "2"]);
+        browser.press("d");
+        browser.click_times("article:nth-child(3) .same", 2);
+        let file = format!("{HEADER}names,{},names,{},different\nnames,5,names,6,same\n", shown[0], shown[1]);
+        assert_eq!(download(&browser), file);
+    }
+}
+
+#[test]
+fn marks_outlive_a_new_report_are_listed_with_the_applied_ones_and_can_be_undone() {
+    let (sandbox, run) = firms();
+    let browser = review(&sandbox, &run);
+    browser.press("ds");
+    sandbox.write("old.csv", format!("{HEADER}firms,3,firms,4,different\nfirms,5,firms,7,different\n"));
+    sandbox.write("firms.csv", sandbox.read("firms.csv") + "9000,Tarn Foods West,Hull\n");
+    sandbox.textjoin(&format!("{run} --overrides old.csv --report report.html")).succeeds();
+    browser.open(&sandbox.path("report.html"));
+    browser.press("v");
+    assert_eq!(browser.texts(".label"), ["1", "2", "5", "7", "3", "4"]);
+    assert_eq!(browser.texts(".fate"), ["marked here", "in the job’s overrides", "in the job’s overrides"]);
+    browser.press("jujuz");
+    assert_eq!(download(&browser), format!("{HEADER}firms,3,firms,4,different\nfirms,1,firms,2,same\n"));
+}
+
+#[test]
+fn a_row_can_be_marked_against_any_other_of_its_cluster() {
+    let (sandbox, run) = firms();
+    let browser = review(&sandbox, &run);
+    browser.press(&format!("c/orbita{}rjd", Browser::ENTER));
+    assert_eq!(download(&browser), format!("{HEADER}firms,5,firms,7,different\n"));
+}
+
+#[test]
+fn marks_that_break_a_uniqueness_rule_are_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox.load("ours", &Table::of_names(["Tarn Foods"]));
+    sandbox.load("theirs", &Table::of_names(["Tarn Foods", "TARN FOODS."]).among_unrelated());
+    let browser = review(&sandbox, &format!("run ours.csv theirs.csv {BY_WORDS} --one-to-one"));
+    browser.press("s");
+    assert_eq!(browser.text("#contradiction"), "");
+    browser.press("s");
+    assert!(
+        browser.text("#contradiction").contains("theirs:1 and theirs:2 in one cluster, which --one-to-one forbids")
+    );
 }
 
 #[test]

@@ -37,6 +37,8 @@ pub(crate) struct StoredTables {
     pub connection: Connection,
     /// The columns that the table of merged rows has beyond those of its role.
     pub golden: Vec<KeptColumn>,
+    /// The sections of the index that a reader has taken into memory, by their numbers, with the bytes of each bucket.
+    pub held: BTreeMap<u8, Vec<Vec<u8>>>,
     store: &'static dyn ResultStore,
     schema: String,
     name: String,
@@ -65,7 +67,16 @@ impl StoredTables {
             Some(TableName { schema: Some(schema), name }) => (schema, name),
             _ => (find_schema(&mut connection, store, name)?, name.name.clone()),
         };
-        Ok(Self { connection, golden: Vec::new(), store, schema, name, found: BTreeMap::new(), seen })
+        Ok(Self {
+            connection,
+            golden: Vec::new(),
+            held: BTreeMap::new(),
+            store,
+            schema,
+            name,
+            found: BTreeMap::new(),
+            seen,
+        })
     }
 
     pub(crate) fn name(&self) -> &str {

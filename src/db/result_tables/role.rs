@@ -106,7 +106,6 @@ impl Role {
     }
 
     /// One of a result's own tables, for the database to spell.
-
     pub(super) fn design<'a>(
         self,
         store: &dyn ResultStore,

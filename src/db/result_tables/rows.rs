@@ -6,6 +6,7 @@ use super::StoredTables;
 use super::role::Role;
 use crate::db::catalog::Column;
 use crate::db::cell::Cell;
+use crate::db::number;
 use crate::db::select::Selected;
 use crate::error::Result;
 
@@ -18,7 +19,20 @@ impl StoredTables {
 
     /// Removes all of this result's rows from a table.
     pub(crate) fn clear(&mut self, role: Role) -> Result<()> {
-        self.connection.execute(&format!("DELETE FROM {} WHERE {}", self.table(role), self.own_rows(role)))
+        self.clear_where(role, "1 = 1")
+    }
+
+    /// Removes those that meet a condition.
+    pub(crate) fn clear_where(&mut self, role: Role, condition: &str) -> Result<()> {
+        let (table, own) = (self.table(role), self.own_rows(role));
+        self.connection.execute(&format!("DELETE FROM {table} WHERE {own} AND {condition}"))
+    }
+
+    /// Counts this result's rows that meet a condition.
+    pub(crate) fn count(&mut self, role: Role, condition: &str) -> Result<u64> {
+        let mut rows = 0;
+        self.fetch(role, ["COUNT(*)", condition], None, |cells| number(cells[0]).map(|count| rows = count))?;
+        Ok(rows)
     }
 
     /// Removes this result's rows that have one of some values in an indexed column.

@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use crate::groups::Groups;
 use crate::ids::RowId;
-use crate::pipeline::Outcome;
 
 const SCORE_BINS: usize = 50;
 const LEAST_SIZES: [usize; 8] = [1, 2, 3, 4, 5, 10, 100, 1000];
@@ -23,16 +22,14 @@ pub(super) struct SizeBin {
     clusters: u64,
 }
 
-pub(super) fn scores(outcome: &Outcome) -> Scores {
-    let [linked, unlinked] = [&outcome.links, &outcome.unlinked].map(|pairs| {
+pub(super) fn scores(linked: impl Iterator<Item = f64>, unlinked: impl Iterator<Item = f64>) -> Scores {
+    fn bins(scores: impl Iterator<Item = f64>) -> Vec<u64> {
         let mut bins = vec![0; SCORE_BINS];
-        for pair in pairs {
-            // 0.58 × 50 falls just short of 29, which would draw a link below a threshold of 0.58.
-            bins[((pair.score * SCORE_BINS as f64 + 1e-9) as usize).min(SCORE_BINS - 1)] += 1;
-        }
+        // 0.58 × 50 falls just short of 29, which would draw a link below a threshold of 0.58.
+        scores.for_each(|score| bins[((score * SCORE_BINS as f64 + 1e-9) as usize).min(SCORE_BINS - 1)] += 1);
         bins
-    });
-    Scores { linked, unlinked }
+    }
+    Scores { linked: bins(linked), unlinked: bins(unlinked) }
 }
 
 pub(super) fn sizes(rows_of_canonical: &Groups<RowId, RowId>) -> Vec<SizeBin> {

@@ -61,11 +61,11 @@ impl Clusters {
         least(scored, count, |scored| *scored).into_iter().map(|(_, canonical)| canonical).collect()
     }
 
-    /// Chooses the rows to show: the canonical row, and then those that fit worst. Repeated rows come last.
-    pub(super) fn telling_rows(&self, canonical: RowId, count: usize) -> Vec<RowId> {
-        least(self.rows_of_canonical.get(canonical).iter().copied(), count, |&row| {
-            (row != canonical, self.is_repeat[row], billionths(self.lowest_of_row[row]), row)
-        })
+    /// The order in which to show the rows: the canonical row, and then those that fit worst. Repeated rows come last.
+    pub(super) fn telling_rows(&self, canonical: RowId) -> Vec<RowId> {
+        let mut rows = self.rows_of_canonical.get(canonical).to_vec();
+        rows.sort_by_key(|&row| (row != canonical, self.is_repeat[row], billionths(self.lowest_of_row[row])));
+        rows
     }
 
     fn with_duplicates(&self) -> impl Iterator<Item = RowId> {

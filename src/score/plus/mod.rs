@@ -46,6 +46,10 @@ impl Scorer for MsmPlus {
         true
     }
 
+    fn learns(&self) -> bool {
+        true
+    }
+
     fn partners(
         &self,
         input: &Input,

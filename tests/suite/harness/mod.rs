@@ -5,9 +5,11 @@ mod runner;
 
 mod browser;
 mod database;
+mod http;
 mod outcome;
 mod people;
 mod reader;
+mod running;
 mod sandbox;
 mod server;
 #[cfg_attr(not(feature = "spark"), path = "no_spark.rs")]
@@ -20,6 +22,7 @@ pub use outcome::{Outcome, Pair, Record, assert_same_pairs};
 pub use people::{PEOPLE_JOB, People};
 pub use reader::Reader;
 pub use runner::{Test, run_tests, skip};
+pub use running::{Review, Running};
 pub use sandbox::Sandbox;
 pub use server::Server;
 pub use table::Table;

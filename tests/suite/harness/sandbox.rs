@@ -8,7 +8,7 @@ use std::time::Duration;
 use assert_cmd::Command;
 use tempfile::TempDir;
 
-use super::{Outcome, Table};
+use super::{Outcome, Running, Table};
 
 /// Ends a command that hangs. It is not a promise of speed.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -53,6 +53,13 @@ impl Sandbox {
             .env("TMPDIR", self.tmp.path())
             .timeout(PATIENCE);
         command
+    }
+
+    /// Starts the binary, and does not wait for it.
+    pub fn start(&self, arguments: &str) -> Running {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_textjoin"));
+        command.args(shlex::split(arguments).expect("balanced quotes")).current_dir(self.work.path());
+        Running::of(command.env_remove("DATABASE_URL").env("TMPDIR", self.tmp.path()))
     }
 
     /// Runs the binary with these arguments, split as a shell would.

@@ -1,7 +1,9 @@
 // The summary and the two histograms, which cover the whole job.
 
+const data = JSON.parse(byId('data').textContent);
+const scoredPairs = [...data.scores.linked, ...data.scores.unlinked].reduce((sum, pairs) => sum + pairs, 0);
+
 function describeColumn({ name, type, equal, different, unused }) {
-  const signed = (weight) => `${weight < 0 ? '' : '+'}${weight.toFixed(1)}`;
   return unused ? `${name} (not used)` : `${name} (${type}, equal ${signed(equal)}, different ${signed(different)})`;
 }
 
@@ -38,34 +40,8 @@ function showSummary() {
   }
   byId('warnings').append(...summary.warnings.map((warning) => element('p', 'warning', `Warning: ${warning}`)));
   byId('sources').textContent = data.sources.join(', ');
-  document.title = `${data.sources.join(', ')} – textjoin report`;
-}
-
-// On a linear scale the few pairs near the threshold would vanish beside the many far from it.
-function bar(className, dimension, count, most) {
-  const made = element('div', className);
-  made.style[dimension] = `${100 * Math.log1p(count) / Math.log1p(Math.max(most, 1))}%`;
-  return made;
-}
-
-function showScores() {
-  const { linked, unlinked } = data.scores;
-  const { threshold } = data.summary.clustering;
-  const most = Math.max(...linked, ...unlinked);
-  const edge = (bin) => (bin / linked.length).toFixed(2);
-  const bins = linked.map((links, bin) => {
-    const bars = [bar('linked', 'height', links, most), bar('unlinked', 'height', unlinked[bin], most)];
-    // The shorter bar is drawn in front.
-    const made = element('div', 'bin', ...(links > unlinked[bin] ? bars : bars.reverse()));
-    made.title = `${edge(bin)} to ${edge(bin + 1)}: ${number(links)} linked, ${number(unlinked[bin])} not linked`;
-    return made;
-  });
-  const line = element('div', threshold > 0.7 ? 'threshold high' : 'threshold');
-  line.append(element('span', '', `threshold ${threshold}`));
-  line.style.left = `${100 * threshold}%`;
-  byId('scores').append(...bins, line);
-  byId('scores').ariaLabel = `Histogram of the scores, with the threshold at ${threshold}`;
   byId('scored').textContent = counted(scoredPairs, 'pair');
+  document.title = `${data.sources.join(', ')} – textjoin report`;
 }
 
 function showSizes() {

@@ -1,0 +1,147 @@
+//! `textjoin review`: runs the job or opens the stored result, and answers the page until it is stopped.
+
+use std::path::Path;
+
+use clap::ArgMatches;
+use textjoin::{Error, ErrorKind, Format, Review, Spec, Stored};
+
+use super::args::{ConfigTarget, DEFAULT_CONFIG, ReviewArgs};
+use super::config_writer::{quoted, refuse_stdin};
+use super::destination::Destination;
+use super::record_stream::next;
+use super::server::{Server, Task};
+use super::session::Session;
+use super::sources::Connects;
+use super::{Result, failed, usage};
+
+impl Session<'_> {
+    pub(super) fn review(&self, args: &ReviewArgs, matches: &ArgMatches) -> Result<()> {
+        let server = Server::bind(args.port)?;
+        if let Some(name) = args.into.as_ref().filter(|name| !name.is_empty()) {
+            let url = self.stored_url(args.join.work_url.as_ref(), args.input.sources.url.first())?;
+            let keep = |review: &Review| self.keep_in_config(review, None);
+            let mut stored = Stored::at(&url, name, &self.terminal.monitor)?;
+            return stored.review(args.score.overrides.as_deref(), |review| self.serve(review, server, keep));
+        }
+        let mut spec = self.spec(&args.input, &args.join, Connects::Yes)?;
+        args.score.set(&mut spec);
+        spec.merge = args.merge.concat();
+        let mut has_written = false;
+        let keep = |review: &Review| match self.config.path {
+            Some(_) => self.keep_in_config(review, None),
+            None if has_written => self.keep_in_config(review, Some(Path::new(DEFAULT_CONFIG))),
+            None => self.write_config(review, &spec, args, matches).inspect(|_| has_written = true),
+        };
+        spec.review(|review| self.serve(review, server, keep))
+    }
+
+    fn serve(
+        &self,
+        review: &mut Review,
+        server: Server,
+        mut keep: impl FnMut(&Review) -> Result<String>,
+    ) -> Result<()> {
+        let (url, calls) = (server.url(), server.start()?);
+        self.terminal.clear();
+        self.terminal.warn();
+        let place =
+            review.overrides().map_or_else(|| "the stored result".to_owned(), |path| path.display().to_string());
+        self.terminal
+            .note(&format!("Open this address. Each verdict is saved at once in {place}. Ctrl-C ends the review."));
+        Destination::Stdout.write_text(&format!("{url}\n"))?;
+        loop {
+            let (task, browser) = match next(&calls, &self.terminal.monitor) {
+                // Stopping is how a review ends, and loses nothing.
+                Err(error) if error.kind() == ErrorKind::Interrupted => return Ok(()),
+                call => call?.ok_or_else(|| failed("the server has stopped"))?,
+            };
+            let answer = match task {
+                Task::Ask(request) => review.answer(&request).map(String::into_bytes),
+                Task::KeepInConfig => {
+                    keep(review).map(|words| serde_json::json!({ "answer": words }).to_string().into_bytes())
+                }
+                Task::Download(emit) => {
+                    let mut file = Vec::new();
+                    let written = review.write(emit, Format::Csv, &mut file);
+                    written
+                        .map(|()| file)
+                        .map_err(|error| error.downcast::<Error>().unwrap_or_else(|error| failed(error.to_string())))
+                }
+            };
+            // The browser may have gone meanwhile.
+            let _ = browser.send(answer);
+        }
+    }
+
+    /// Sets the review's keys in the config that the job came from, or in `own`, and leaves its other lines as they are.
+    fn keep_in_config(&self, review: &Review, own: Option<&Path>) -> Result<String> {
+        let path = own
+            .or(self.config.path.as_deref())
+            .ok_or_else(|| without_config(review, "this review has read no config"))?;
+        let mut text = textjoin::read_text(Some(path), &self.terminal.monitor)?;
+        let mut keys = keys_of(review, path);
+        keys.retain(|(key, _)| *key != "overrides" || !self.config.has(key));
+        for (key, value) in &keys {
+            text = with_key(&text, key, value)
+                .ok_or_else(|| without_config(review, "the config is written in a way that cannot be edited"))?;
+        }
+        Destination::open(Some(path))?.write_text(&text)?;
+        let advice =
+            if self.config.has("incremental") { " The next run needs --full to take up new settings." } else { "" };
+        Ok(kept(&keys, path) + advice)
+    }
+
+    fn write_config(&self, review: &Review, spec: &Spec, args: &ReviewArgs, matches: &ArgMatches) -> Result<String> {
+        let target = ConfigTarget { output: DEFAULT_CONFIG.into(), force: false };
+        if target.output.exists() {
+            return Err(without_config(
+                review,
+                &format!("this job did not come from the {DEFAULT_CONFIG} that is there"),
+            ));
+        }
+        refuse_stdin(&spec.sources)?;
+        let keys = keys_of(review, &target.output);
+        self.write_job(spec, &args.input.sources, matches, &target, ("Kept from a review", &keys))?;
+        Ok(kept(&keys, &target.output) + " `textjoin run` now runs this job.")
+    }
+}
+
+/// The keys under which a run gives what the page shows.
+fn keys_of(review: &Review, config: &Path) -> Vec<(&'static str, String)> {
+    let file = review.overrides().filter(|path| path.exists()).map(|path| match std::path::absolute(path) {
+        Ok(absolute) if config.parent() != Some(Path::new("")) => quoted(&absolute.display().to_string()),
+        _ => quoted(&path.display().to_string()),
+    });
+    let learn = review.has_learned().then(|| "true".to_owned());
+    let keys = [("threshold", Some(review.threshold().to_string())), ("overrides", file), ("learn", learn)];
+    keys.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+}
+
+fn kept(keys: &[(&str, String)], config: &Path) -> String {
+    let lines: Vec<String> = keys.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+    format!("{} now has {}.", config.display(), lines.join(", "))
+}
+
+fn without_config(review: &Review, cause: &str) -> Error {
+    let flag =
+        |(key, value): (&str, String)| if key == "learn" { "--learn".to_owned() } else { format!("--{key} {value}") };
+    let flags: Vec<String> = keys_of(review, Path::new(DEFAULT_CONFIG)).into_iter().map(flag).collect();
+    usage(format!("{cause}, so nothing was written. Give the next run {}", flags.join(" ")))
+}
+
+/// The YAML with a top-level key set. Returns None if editing its line would change anything else.
+fn with_key(yaml: &str, key: &str, value: &str) -> Option<String> {
+    let mut lines: Vec<String> = yaml.lines().map(str::to_owned).collect();
+    let is_own = |line: &&mut String| line.strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with(':'));
+    match lines.iter_mut().find(is_own) {
+        Some(line) => *line = format!("{key}: {value}{}", line.find(" #").map_or("", |start| &line[start..])),
+        None => lines.push(format!("{key}: {value}")),
+    }
+    let end = if yaml.contains("\r\n") { "\r\n" } else { "\n" };
+    let edited = lines.join(end) + end;
+    let parse =
+        |yaml: &str| serde_yaml::from_str::<Option<serde_yaml::Mapping>>(yaml).ok().map(Option::unwrap_or_default);
+    let mut expected = parse(yaml)?;
+    expected.insert(key.into(), serde_yaml::from_str(value).ok()?);
+    (parse(&edited)? == expected).then_some(edited)
+}

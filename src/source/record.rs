@@ -1,0 +1,93 @@
+//! Reads one record that is looked up, by the columns of a stored job.
+
+use super::{Layout, Row, Sheet, Wanted};
+use crate::db::Column;
+use crate::error::{Error, ErrorKind, Result};
+use crate::monitor::Monitor;
+use crate::spec::{Location, Source};
+use crate::text::agreement_key;
+
+/// A record's columns, each with its value.
+pub(crate) type Fields = Vec<(String, String)>;
+
+/// How a stored job has read one of its sources.
+pub(crate) struct RecordShape {
+    pub source: Source,
+    /// Whether its attributes came from a table of their own. Any further column of a record is then an attribute.
+    pub has_any_attributes: bool,
+}
+
+fn has(columns: impl IntoIterator<Item = impl AsRef<str>>, name: &str) -> bool {
+    columns.into_iter().any(|column| agreement_key(column.as_ref()) == agreement_key(name))
+}
+
+impl RecordShape {
+    fn columns(&self) -> impl Iterator<Item = &String> {
+        let Source { on, attributes, aliases, block, .. } = &self.source;
+        [on, attributes, aliases, block].into_iter().flatten()
+    }
+}
+
+/// Reads a record as a row of the source whose columns it has most fully. Its id is empty if it has none. Every error is
+/// one of usage, which tells a bad record from a failing database.
+pub(crate) fn row_of_record(
+    shapes: &[RecordShape],
+    wanted: &Wanted,
+    fields: &Fields,
+    monitor: &Monitor,
+) -> Result<Row> {
+    let is_given = |name: &&String| has(fields.iter().map(|(column, _)| column), name);
+    let fit = |(_, shape): &(u32, &RecordShape)| {
+        let lacks_text = shape.source.on.iter().any(|name| !is_given(&name));
+        let given = shape.columns().filter(is_given).count();
+        (lacks_text, std::cmp::Reverse(given), shape.columns().count())
+    };
+    let (position, shape) = (0..).zip(shapes).min_by_key(fit).ok_or_else(|| Error::usage("the job has no source"))?;
+    let mut source = shape.source.clone();
+    let lacks_text = !source.on.is_empty() && !source.on.iter().any(|name| is_given(&name));
+    if let Some(name) = source.on.first().filter(|_| lacks_text).or(source.block.iter().find(|name| !is_given(name))) {
+        let all = shape.columns().map(String::as_str).collect::<Vec<_>>().join(", ");
+        return Err(Error::usage(format!("the record has no column {name:?}. The stored job reads: {all}")));
+    }
+    if !source.id.iter().all(|name| is_given(&name)) {
+        source.id.clear();
+    }
+    if shape.has_any_attributes {
+        let is_further =
+            |name: &&String| !has(shape.columns().chain(&source.id).map(String::as_str).chain(["id"]), name);
+        let further: Vec<String> = fields.iter().map(|(name, _)| name).filter(is_further).cloned().collect();
+        source.attributes.extend(further);
+    }
+    let mut cells: Vec<(&str, &str)> = fields.iter().map(|(name, value)| (&**name, &**value)).collect();
+    for name in shape.columns() {
+        if !has(cells.iter().map(|(column, _)| column), name) {
+            monitor.warn(format!("a record has no column {name:?}, which the stored job compares. It counts as empty"));
+            cells.push((name, ""));
+        }
+    }
+    let read = || {
+        let columns: Vec<Column> = cells.iter().map(|(name, _)| Column::untyped(name)).collect();
+        let layout = Layout::new(&source, &columns, wanted)?;
+        let row =
+            layout.row(position, 0, &layout.places.iter().map(|place| Some(cells[*place].1)).collect::<Vec<_>>())?;
+        Ok(if layout.key.is_empty() { Row { id: Box::default(), ..row } } else { row })
+    };
+    read().map_err(|error: Error| Error::new(ErrorKind::Usage, error.to_string()))
+}
+
+impl Sheet {
+    /// The records of a file or of rows in memory, in their order.
+    pub(crate) fn of_records(source: &Source, monitor: &Monitor) -> Result<Self> {
+        match &source.location {
+            Location::File(file) => Self::read(file, monitor),
+            Location::Memory { columns, rows } => Self::of_memory(&source.name, columns, rows),
+            Location::Table { .. } => Err(Error::usage("a table is not looked up. Give a file, or rows in memory")),
+        }
+    }
+
+    pub(crate) fn record(&self, row: usize) -> Fields {
+        let field =
+            |(column, name): (usize, &String)| (name.clone(), self.cell(row, column).unwrap_or_default().into());
+        self.header.iter().enumerate().map(field).collect()
+    }
+}

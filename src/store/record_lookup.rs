@@ -1,0 +1,275 @@
+//! `textjoin lookup --input`: the stored rows that a whole record would match in a run.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::lookup::{LookupOptions, Match};
+use super::manifest::Manifest;
+use super::rows::StoredRow;
+use super::{Reader, indexed, name_index, rows};
+use crate::cluster::Merging;
+use crate::db::StoredTables;
+use crate::error::Result;
+use crate::groups::least;
+use crate::ids::{Id, MemberId, RecordId, RowId, TextId, TextNumber};
+use crate::job::Job;
+use crate::join::MemberPair;
+use crate::monitor::Monitor;
+use crate::pipeline::{Dataset, GivenPairs, Scope};
+use crate::rules::Rules;
+use crate::source::{Corpus, Fields, Member, RecordShape, Row, Rows, Wanted, row_of_record};
+use crate::summary::Summary;
+use crate::text::{Vectors, likeliest, normalise};
+
+/// So many stored texts are found by their tokens, plus so many for each match that is wanted.
+const BY_TOKENS: (usize, usize) = (10, 2);
+/// So many more are found by each name of the record, and by its values.
+const BY_KEYS: usize = 6;
+/// So many of a record's aliases are searched for.
+const ALIASES: usize = 4;
+/// So many rows of each text are read at first.
+const FIRST_ROWS: u32 = 8;
+/// So many of the rows that were read are scored, plus so many for each match that is wanted.
+const SCORED: (usize, usize) = (14, 2);
+/// After so many records, more are likely to follow, and the index is taken into memory.
+const WARM_AFTER: u64 = 20;
+
+/// A record that was looked up, and what it matches.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The record's own key, if it has one.
+    pub id: Option<String>,
+    /// Its text.
+    pub text: String,
+    /// The stored rows that it matches, the best first.
+    pub matches: Vec<Match>,
+    /// The best stored row, however low its score.
+    pub nearest: Option<Match>,
+}
+
+/// Looks up records, and keeps what is the same from one to the next until a run changes the result.
+#[derive(Default)]
+pub(crate) struct RecordLookup(Option<(Arc<Manifest>, Prepared)>);
+
+struct Prepared {
+    job: Job,
+    rules: Rules,
+    wanted: Wanted,
+    shapes: Vec<RecordShape>,
+    slots: Vec<u32>,
+    records: u64,
+}
+
+impl RecordLookup {
+    pub(crate) fn answer(&mut self, reader: &mut Reader, fields: &Fields, options: LookupOptions) -> Result<Answer> {
+        options.check()?;
+        reader.persistently(|reader| {
+            reader.read(|tables, manifest, monitor| {
+                let (_, prepared) = match self.0.take().filter(|(known, _)| Arc::ptr_eq(known, manifest)) {
+                    Some(kept) => self.0.insert(kept),
+                    None => self.0.insert((manifest.clone(), Prepared::new(manifest, monitor)?)),
+                };
+                prepared.records += 1;
+                if prepared.records == WARM_AFTER {
+                    manifest.index.hold(tables)?;
+                }
+                prepared.answer(tables, manifest, fields, options, monitor)
+            })
+        })
+    }
+}
+
+/// Whether a run would take the two rows for one record.
+fn are_equal(a: &Row, b: &Row) -> bool {
+    (&a.text, &a.attributes, &a.aliases) == (&b.text, &b.attributes, &b.aliases)
+}
+
+impl Prepared {
+    fn new(manifest: &Manifest, monitor: &Monitor) -> Result<Self> {
+        let mut job = manifest.settings.job(&manifest.remembered)?;
+        indexed::check_scorer(&job)?;
+        // A record may match the rows of its own source, where its stored twin is.
+        job.join.within_sources = true;
+        let (rules, wanted) = (Rules::read(&job, monitor)?.without_overrides(), manifest.wanted(&job));
+        let mut shapes = manifest.settings.shapes();
+        shapes.iter_mut().zip(&manifest.text_columns).for_each(|(shape, on)| shape.source.on.clone_from(on));
+        Ok(Self { job, rules, wanted, shapes, slots: manifest.index.slots(), records: 0 })
+    }
+
+    fn answer(
+        &mut self,
+        tables: &mut StoredTables,
+        manifest: &Manifest,
+        fields: &Fields,
+        options: LookupOptions,
+        monitor: &Monitor,
+    ) -> Result<Answer> {
+        let mut row = row_of_record(&self.shapes, &self.wanted, fields, monitor)?;
+        if !manifest.has_column_ends {
+            row.ends = Box::default();
+        }
+        let sources = self.job.sources.iter().map(|source| source.name.clone()).collect();
+        let mut asked = Rows { rows: vec![row], sources, wanted: self.wanted.clone(), numbered: Vec::new() };
+        self.rules.apply_to(&mut asked, monitor)?;
+        let near = self.rows_near(tables, manifest, &asked, options.top as usize)?;
+        let (id, text) = (asked.rows[0].id.to_string(), asked.rows[0].text.to_string());
+        let mut matches = self.score(tables, manifest, asked, near, options.top as usize, monitor)?;
+        let (merging, nearest) = (self.job.scoring.merging, matches.first().cloned());
+        let merging = Merging { threshold: options.threshold.unwrap_or(merging.threshold), ..merging };
+        matches.retain(|found| merging.links(found.score));
+        matches.truncate(options.top as usize);
+        Ok(Answer { id: Some(id).filter(|id| !id.is_empty()), text, matches, nearest })
+    }
+
+    /// The stored rows of the record's block that have a similar text, or share a name or a rare value with it.
+    fn rows_near(
+        &mut self,
+        tables: &mut StoredTables,
+        manifest: &Manifest,
+        asked: &Rows,
+        top: usize,
+    ) -> Result<Vec<(Row, StoredRow)>> {
+        let (row, index) = (&asked.rows[0], &manifest.index);
+        let text: Box<str> = normalise(&row.text).into();
+        if text.is_empty() || row.block.is_none() {
+            return Ok(Vec::new());
+        }
+        let entries =
+            index.weigh(tables, Vectors::new(std::slice::from_ref(&text), self.job.join.tokens))?.entries(TextId(0));
+        let postings = index.postings(tables, entries.iter().map(|entry| entry.fingerprint))?;
+        let mut hits = index.overlaps(&entries, &postings, &mut self.slots);
+        let mut numbers: Vec<TextNumber> =
+            likeliest(&mut hits, BY_TOKENS.0 + BY_TOKENS.1 * top).iter().map(|hit| TextNumber(hit.id)).collect();
+        let mut by_values = Vec::new();
+        if let Some(section) = index.names {
+            let keys = |name: &str| {
+                let rewritten = self.rules.synonyms.as_ref().and_then(|synonyms| synonyms.apply(name, &mut Vec::new()));
+                name_index::keys_of_name(rewritten.as_deref().unwrap_or(name))
+            };
+            let names = [&row.text].into_iter().chain(row.aliases.iter().take(ALIASES)).map(|name| keys(name));
+            let keys: Vec<_> = [name_index::value_keys(&self.rules, asked, row)].into_iter().chain(names).collect();
+            let found = name_index::search(section, tables, &keys, BY_KEYS)?;
+            by_values.extend(found[0].iter().take(2));
+            numbers.extend(found.concat());
+        }
+        numbers.sort_unstable();
+        numbers.dedup();
+
+        let mut read = |numbers: &[TextNumber], places| {
+            let (rows, stored) = rows::read(tables, &self.job, self.wanted.clone(), Some((numbers, places)))?;
+            Ok::<Vec<_>, crate::error::Error>(rows.rows.into_iter().zip(stored).collect())
+        };
+        let mut near = read(&numbers, 0..FIRST_ROWS)?;
+        // Among the many rows of a common text, any may be the one with the record's values.
+        let mut counts: FxHashMap<TextNumber, u32> = FxHashMap::default();
+        let common = near.iter().filter(|(other, stored)| {
+            let count = counts.entry(stored.text_number).or_default();
+            *count += 1;
+            *count == FIRST_ROWS && (by_values.contains(&stored.text_number) || *normalise(&other.text) == *text)
+        });
+        let common: Vec<TextNumber> = common.map(|(_, stored)| stored.text_number).collect();
+        near.extend(read(&common, FIRST_ROWS..i32::MAX.cast_unsigned())?);
+        near.retain(|(other, _)| other.block == row.block);
+        Ok(near)
+    }
+
+    /// Scores the likeliest of the rows by the stored model. The best come first.
+    fn score(
+        &self,
+        tables: &mut StoredTables,
+        manifest: &Manifest,
+        mut asked: Rows,
+        near: Vec<(Row, StoredRow)>,
+        top: usize,
+        monitor: &Monitor,
+    ) -> Result<Vec<Match>> {
+        let Some(record) = asked.rows.pop().filter(|_| !near.is_empty()) else { return Ok(Vec::new()) };
+        let mut weigh = |texts: &[Box<str>]| manifest.index.weigh(tables, Vectors::new(texts, self.job.join.tokens));
+        let Shortlist { near, texts, vectors } = likeliest_rows(&record, near, SCORED.0 + SCORED.1 * top, &mut weigh)?;
+        // Each row is a member and a record of its own, and rows are in the order of their sources.
+        let query = near.partition_point(|(row, ..)| row.source <= record.source);
+        let mut stored: Vec<Option<StoredRow>> = near.iter().map(|(_, stored, _)| Some(*stored)).collect();
+        stored.insert(query, None);
+        let mut listed: Vec<(Row, TextId)> = near.into_iter().map(|(row, _, text)| (row, text)).collect();
+        listed.insert(query, (record, TextId(0)));
+        let members: Vec<Member> =
+            listed.iter().map(|(row, text)| Member { text: *text, source: row.source, block: 0 }).collect();
+        asked.rows =
+            MemberId::enumerate(listed).map(|(member, (row, _))| Row { member: Some(member), ..row }).collect();
+        let others = MemberId::enumerate(&members).filter(|(member, _)| member.index() != query);
+        let pair = |(other, member): (MemberId, &Member)| {
+            MemberPair::new(MemberId::at(query), other, vectors.cosine(TextId(0), member.text))
+        };
+        let pairs = others.map(pair).collect();
+        let corpus = Corpus::new(texts, members, &asked.rows);
+        let input = (self.rules.clone(), asked, corpus);
+        let mut dataset = Dataset::new(&self.job, input, monitor, |_, _| Ok((vectors, Summary::default())))?;
+        dataset.stored_clusters = stored.iter().map(|row| Some(row.as_ref()?.cluster)).collect();
+        let scored = indexed::score(tables, manifest, dataset, Scope::Query(RowId::at(query)), &mut GivenPairs(pairs))?;
+
+        let (dataset, own) = (&scored.dataset, RecordId::at(query));
+        let record = &dataset.rows.rows[query];
+        let found = |(other, (row, stored)): (RecordId, (&Row, &Option<StoredRow>))| {
+            let (pair, is_equal, cluster_id) =
+                (dataset.candidate(own, other), are_equal(record, row), stored.as_ref()?.cluster.0.into());
+            let score = match dataset.place_of(own, other) {
+                _ if dataset.records.disagreement(own, other).is_some() => return None,
+                _ if is_equal => 1.0,
+                Some(place) => scored.scores[place],
+                // A uniqueness rule says that the two would not share a cluster, but the row may be the record itself.
+                None => scored.score_of(pair),
+            };
+            let [source, id, text] = [dataset.rows.source_name(row), &row.id, &row.text].map(str::to_owned);
+            // Rules may have dealt equal rows out to several clusters.
+            let is_own = [is_equal, row.id == record.id, row.source == record.source];
+            Some((Match { source, id, text, score, cosine: pair.cosine, cluster_id }, is_own))
+        };
+        let mut ranked: Vec<_> = RecordId::enumerate(dataset.rows.rows.iter().zip(&stored)).filter_map(found).collect();
+        ranked.sort_by(|(a, x), (b, y)| b.score.total_cmp(&a.score).then(y.cmp(x)).then(b.cosine.total_cmp(&a.cosine)));
+        Ok(ranked.into_iter().map(|(found, _)| found).collect())
+    }
+}
+
+/// The rows that are scored, each with its text.
+struct Shortlist {
+    near: Vec<(Row, StoredRow, TextId)>,
+    /// The record's own text is the first.
+    texts: Vec<Box<str>>,
+    vectors: Vectors,
+}
+
+/// Keeps the `count` rows that share most with a record, by their cosines and their equal values, in the order of rows.
+fn likeliest_rows(
+    record: &Row,
+    near: Vec<(Row, StoredRow)>,
+    count: usize,
+    mut weigh: impl FnMut(&[Box<str>]) -> Result<Vectors>,
+) -> Result<Shortlist> {
+    let (mut texts, mut places) = (vec![normalise(&record.text).into_boxed_str()], FxHashMap::default());
+    let place = |(row, stored): (Row, StoredRow)| {
+        let text = *places.entry(stored.text_number).or_insert_with(|| {
+            texts.push(normalise(&row.text).into());
+            TextId::at(texts.len() - 1)
+        });
+        (row, stored, text)
+    };
+    let near: Vec<_> = near.into_iter().map(place).collect();
+    let vectors = weigh(&texts)?;
+    let cosines: Vec<f64> = TextId::below(texts.len()).map(|text| vectors.cosine(TextId(0), text)).collect();
+    let values = |row: &Row| {
+        let values = row.attributes.iter().map(|(_, value)| value).chain(&row.aliases).chain([&row.text]);
+        values.map(|value| normalise(value)).collect::<rustc_hash::FxHashSet<_>>()
+    };
+    let own = values(record);
+    let rank = |(row, stored, text): (Row, StoredRow, TextId)| {
+        let likeness = 2.0 * cosines[text] + values(&row).intersection(&own).count() as f64;
+        let is_own = [are_equal(record, &row), row.id == record.id];
+        (std::cmp::Reverse((is_own[0], (likeness * 1e6) as u64, is_own[1])), (row, stored, text))
+    };
+    let ranked = least(near.into_iter().map(rank).enumerate(), count, |(place, (rank, _))| (*rank, *place));
+    let mut kept: Vec<_> = ranked.into_iter().map(|(_, (_, row))| row).collect();
+    kept.sort_by(|a, b| a.0.order(&b.0));
+    Ok(Shortlist { near: kept, texts, vectors })
+}
