@@ -19,7 +19,11 @@ impl Session<'_> {
         let server = Server::bind(args.port)?;
         if let Some(name) = args.into.as_ref().filter(|name| !name.is_empty()) {
             let url = self.stored_url(args.join.work_url.as_ref(), args.input.sources.url.first())?;
-            let keep = |review: &Review| self.keep_in_config(review, None);
+            let is_of_config = self.config.options.get("into").and_then(|into| into.as_str()) == Some(name);
+            let keep = |review: &Review| match self.config.path.as_deref().filter(|_| is_of_config) {
+                Some(path) => self.keep_in_config(review, path),
+                None => Err(without_config(review, &format!("no config here has `into: {name}`"))),
+            };
             let mut stored = Stored::at(&url, name, &self.terminal.monitor)?;
             return stored.review(args.score.overrides.as_deref(), |review| self.serve(review, server, keep));
         }
@@ -27,9 +31,9 @@ impl Session<'_> {
         args.score.set(&mut spec);
         spec.merge = args.merge.concat();
         let mut has_written = false;
-        let keep = |review: &Review| match self.config.path {
-            Some(_) => self.keep_in_config(review, None),
-            None if has_written => self.keep_in_config(review, Some(Path::new(DEFAULT_CONFIG))),
+        let keep = |review: &Review| match &self.config.path {
+            Some(path) => self.keep_in_config(review, path),
+            None if has_written => self.keep_in_config(review, Path::new(DEFAULT_CONFIG)),
             None => self.write_config(review, &spec, args, matches).inspect(|_| has_written = true),
         };
         spec.review(|review| self.serve(review, server, keep))
@@ -44,10 +48,10 @@ impl Session<'_> {
         let (url, calls) = (server.url(), server.start()?);
         self.terminal.clear();
         self.terminal.warn();
-        let place =
-            review.overrides().map_or_else(|| "the stored result".to_owned(), |path| path.display().to_string());
+        let saved = |path: &Path| format!("in {0}; give later runs --overrides {0}", path.display());
+        let place = review.overrides().map_or_else(|| "in the stored result, for its next run".to_owned(), saved);
         self.terminal
-            .note(&format!("Open this address. Each verdict is saved at once in {place}. Ctrl-C ends the review."));
+            .note(&format!("Each verdict is saved at once {place}.\nOpen this address. Ctrl-C ends the review."));
         Destination::Stdout.write_text(&format!("{url}\n"))?;
         loop {
             let (task, browser) = match next(&calls, &self.terminal.monitor) {
@@ -73,11 +77,8 @@ impl Session<'_> {
         }
     }
 
-    /// Sets the review's keys in the config that the job came from, or in `own`, and leaves its other lines as they are.
-    fn keep_in_config(&self, review: &Review, own: Option<&Path>) -> Result<String> {
-        let path = own
-            .or(self.config.path.as_deref())
-            .ok_or_else(|| without_config(review, "this review has read no config"))?;
+    /// Sets the review's keys in a config, and leaves its other lines as they are.
+    fn keep_in_config(&self, review: &Review, path: &Path) -> Result<String> {
         let mut text = textjoin::read_text(Some(path), &self.terminal.monitor)?;
         let mut keys = keys_of(review, path);
         keys.retain(|(key, _)| *key != "overrides" || !self.config.has(key));

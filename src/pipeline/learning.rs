@@ -23,6 +23,8 @@ const MOST_WORDS: usize = 24;
 /// So many likely candidates are examples too, with their own scores as labels, and as many unlikely ones. Each kind weighs
 /// as much as so many verdicts.
 const PSEUDO_LABELS: (usize, f64) = (200, 8.0);
+/// The verdicts are balanced as if there were so many more of each kind.
+const PRIOR_VERDICTS: f64 = 5.0;
 
 /// A model, with what it takes to ask it about any two records.
 #[derive(Clone, Copy)]
@@ -119,6 +121,7 @@ impl Learning {
                 .then(|| example(pair, score, is_same.into(), if is_same { weight_of_same } else { 1.0 }))
         };
         let mut examples: Vec<Example> = verdicts.par_iter().filter_map(of_verdict).collect();
+        balance(&mut examples);
         if !examples.is_empty() {
             // People mark mostly what the model got wrong. Without pairs that it got right, they would turn it around.
             let open =
@@ -205,6 +208,14 @@ impl Learning {
     }
 }
 
+/// Makes the two kinds of verdict weigh about the same. Which kind there is more of says more about the pairs that were
+/// chosen than about the table.
+fn balance(examples: &mut [Example]) {
+    let same: f64 = examples.iter().map(|example| example.label).sum();
+    let ratio = ((examples.len() as f64 - same + PRIOR_VERDICTS) / (same + PRIOR_VERDICTS)).sqrt();
+    examples.iter_mut().for_each(|example| example.weight *= if example.label == 1.0 { ratio } else { 1.0 / ratio });
+}
+
 /// Which words two texts share and which they do not, and how many of each.
 fn of_words(texts: [&str; 2]) -> Features {
     let [left, right] = texts.map(|text| normalise(text).split(' ').map(fingerprint).collect::<BTreeSet<u64>>());
@@ -216,8 +227,10 @@ fn of_words(texts: [&str; 2]) -> Features {
         ("more own words", 0.5 * (many.ln_1p() - 1.0)),
     ];
     let both_counts = (fingerprint("own words").wrapping_add((8.0 * few.min(3.0) + many.min(4.0)) as u64), 0.4);
-    let differing = left.symmetric_difference(&right).take(MOST_WORDS).map(|word| (word.rotate_left(2), 1.0));
-    let common = left.intersection(&right).take(MOST_WORDS).map(|word| (word.rotate_left(3), 0.4));
+    // Each word of a long text counts for less, so that long texts do not decide more than short ones.
+    let [of_differing, of_shared] = [few + many, shared].map(|words| (3.0 / words.max(3.0)).sqrt());
+    let differing = left.symmetric_difference(&right).take(MOST_WORDS).map(|word| (word.rotate_left(2), of_differing));
+    let common = left.intersection(&right).take(MOST_WORDS).map(|word| (word.rotate_left(3), 0.4 * of_shared));
     counts.into_iter().map(hashed).chain([both_counts]).chain(differing).chain(common).collect()
 }
 

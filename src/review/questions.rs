@@ -1,23 +1,36 @@
 //! Chooses the pairs whose verdicts would teach the model most.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashSet;
 
 use super::Session;
 use crate::groups::least;
-use crate::ids::RowId;
+use crate::ids::{ClusterId, RowId};
 use crate::score::correction::{Certainty, Features};
 
-/// So many of the most doubtful pairs are weighed against each other.
-const POOL: usize = 600;
-/// A question counts by this power of the pairs of rows that depend on it. Doubtful pairs between large clusters are mostly
-/// no matches, so asking only those would teach the model to link too little.
-const SIZE_EXPONENT: f64 = 0.15;
+/// So many of the most doubtful pairs within clusters are weighed against each other, and as many between clusters.
+const POOL: usize = 300;
+/// A question counts by this power of the pairs of rows that depend on it, and the first of a list by the second. Doubtful
+/// pairs between large clusters are mostly no matches, so asking only those would teach the model to link too little.
+const SIZE_EXPONENTS: (f64, f64) = (0.15, 0.6);
+/// Questions take turns between pairs that are together and pairs that are apart. One that is out of turn counts for this
+/// share.
+const OUT_OF_TURN: f64 = 0.1;
 
+#[derive(Clone, Copy)]
 struct Question {
     rows: [RowId; 2],
     score: f64,
-    stake: f64,
-    features: Features,
+    is_together: bool,
+    /// The pairs of rows that another answer would change.
+    pairs: f64,
+}
+
+impl Question {
+    fn stake(&self, size_exponent: f64) -> f64 {
+        self.score * (1.0 - self.score) * self.pairs.powf(size_exponent)
+    }
 }
 
 impl Session<'_> {
@@ -25,45 +38,53 @@ impl Session<'_> {
     /// that were answered or chosen before it.
     pub(crate) fn questions(&mut self, count: usize) -> Vec<[RowId; 2]> {
         self.graph.scored.start_learning();
-        let clusters_of = |rows: [RowId; 2]| {
-            let [x, y] = rows.map(|row| self.clusters.of_row[row]);
-            [x.min(y), x.max(y)]
-        };
-        let judged: FxHashSet<[RowId; 2]> = self.judged.iter().map(|one| one.rows).collect();
-        let parted: FxHashSet<_> =
-            self.judged.iter().filter(|one| !one.is_same).map(|one| clusters_of(one.rows)).collect();
-        let stake = |rows: [RowId; 2], score: f64| {
-            let [a, b] = rows.map(|row| self.clusters.with(&row).len() as f64);
-            let pairs = if self.clusters.are_together(rows) { a - 1.0 } else { a * b };
-            score * (1.0 - score) * pairs.powf(SIZE_EXPONENT)
-        };
-        let open = self
-            .compared_rows()
-            .filter(|(rows, score)| *score > 1e-3 && !judged.contains(rows) && !parted.contains(&clusters_of(*rows)));
-        let staked = open.map(|(rows, score)| (rows, score, stake(rows, score)));
-        let mut ranked = least(staked, 50 * POOL, |(rows, _, stake)| (std::cmp::Reverse(stake.to_bits()), *rows));
-        let mut seen = FxHashSet::default();
-        ranked.retain(|(rows, ..)| seen.insert(clusters_of(*rows)));
         let features = |rows: [RowId; 2]| {
             let [a, b] = rows.map(|row| self.dataset().records.of_row[row]);
             self.graph.scored.features(self.dataset().candidate(a, b))
         };
-        let question = |(rows, score, stake)| Question { rows, score, stake, features: features(rows) };
-        let mut pool: Vec<Question> = ranked.into_iter().take(POOL).map(question).collect();
-
+        let mut pool: Vec<(Question, Features)> = self.doubtful().map(|one| (one, features(one.rows))).collect();
         let mut certainty = Certainty::default();
         self.judged.iter().rev().take(POOL).for_each(|one| certainty.add(&features(one.rows), 0.5));
         let mut chosen = Vec::new();
         while chosen.len() < count {
-            let worth = |question: &Question| question.stake * certainty.variance(&question.features);
-            let Some(best) = (0..pool.len()).rev().max_by(|a, b| worth(&pool[*a]).total_cmp(&worth(&pool[*b]))) else {
-                break;
+            let worth = |(question, features): &(Question, Features)| match chosen.len() {
+                0 => question.stake(SIZE_EXPONENTS.1),
+                place => {
+                    let turn = if question.is_together == (place % 2 == 1) { 1.0 } else { OUT_OF_TURN };
+                    turn * question.stake(SIZE_EXPONENTS.0) * certainty.variance(features).sqrt()
+                }
             };
-            let best = pool.remove(best);
-            certainty.add(&best.features, best.score);
-            pool.retain(|other| clusters_of(other.rows).iter().all(|id| !clusters_of(best.rows).contains(id)));
+            let Some((best, _)) = pool.iter().map(worth).enumerate().min_by(|a, b| b.1.total_cmp(&a.1)) else { break };
+            let (best, features) = pool.remove(best);
+            certainty.add(&features, best.score);
+            let asked = self.clusters_of(best.rows);
+            pool.retain(|(other, _)| self.clusters_of(other.rows).iter().all(|id| !asked.contains(id)));
             chosen.push(best.rows);
         }
         chosen
+    }
+
+    fn clusters_of(&self, rows: [RowId; 2]) -> [ClusterId; 2] {
+        let [x, y] = rows.map(|row| self.clusters.of_row[row]);
+        [x.min(y), x.max(y)]
+    }
+
+    /// The pairs with most at stake that no verdict has settled: one for each cluster, and one for any two.
+    fn doubtful(&self) -> impl Iterator<Item = Question> {
+        let judged: FxHashSet<[RowId; 2]> = self.judged.iter().map(|one| one.rows).collect();
+        let parted: FxHashSet<_> =
+            self.judged.iter().filter(|one| !one.is_same).map(|one| self.clusters_of(one.rows)).collect();
+        let question = |(rows, score): ([RowId; 2], f64)| {
+            let ([a, b], is_together) =
+                (rows.map(|row| self.clusters.with(&row).len() as f64), self.clusters.are_together(rows));
+            Question { rows, score, is_together, pairs: if is_together { a - 1.0 } else { a * b } }
+        };
+        let is_open = |rows: [RowId; 2]| !judged.contains(&rows) && !parted.contains(&self.clusters_of(rows));
+        let open = self.compared_rows().filter(|(rows, score)| *score > 1e-3 && is_open(*rows)).map(question);
+        let staked = open.map(|one| (Reverse(one.stake(SIZE_EXPONENTS.0).to_bits()), one));
+        let (ranked, mut seen) = (least(staked, 100 * POOL, |(stake, one)| (*stake, one.rows)), FxHashSet::default());
+        let distinct = ranked.into_iter().map(|(_, one)| one).filter(|one| seen.insert(self.clusters_of(one.rows)));
+        let (together, apart): (Vec<_>, Vec<_>) = distinct.partition(|one| one.is_together);
+        together.into_iter().take(POOL).chain(apart.into_iter().take(POOL))
     }
 }

@@ -49,11 +49,17 @@ pub(crate) struct Preview {
 
 impl<'a> Session<'a> {
     /// Scores a job that has no overrides. If it `learns`, the model is fitted to the verdicts of the store.
-    pub(crate) fn of_job(job: &'a Job, learns: bool, store: VerdictStore<'a>, monitor: &'a Monitor) -> Result<Self> {
+    pub(crate) fn of_job(
+        job: &'a Job,
+        learns: bool,
+        mut store: VerdictStore<'a>,
+        monitor: &'a Monitor,
+    ) -> Result<Self> {
+        let sources: Vec<String> = job.sources.iter().map(|source| source.name.clone()).collect();
+        let verdicts = store.read(&sources, monitor)?;
         let scored = pipeline::score_all(job, monitor)?;
         monitor.step("cluster", || {
             let mut session = Self::new(scored, Clusters::new(Vec::new(), ClusterId(0)), store);
-            let verdicts = session.store.read(&session.graph.scored.dataset.rows, monitor)?;
             Overrides::check(verdicts.clone(), session.rows(), monitor)?;
             (session.judged, session.verdicts) = (session.directory.locate(session.rows(), &verdicts), verdicts);
             if learns {
@@ -122,7 +128,7 @@ impl<'a> Session<'a> {
     /// Follows the saved verdicts, whoever has changed them. Returns the clusters that are new.
     pub(crate) fn catch_up(&mut self) -> Result<Vec<Vec<RowId>>> {
         let Dataset { rows, monitor, .. } = &self.graph.scored.dataset;
-        let verdicts = self.store.read(rows, monitor)?;
+        let verdicts = self.store.read(&rows.sources, monitor)?;
         if verdicts == self.verdicts {
             return Ok(Vec::new());
         }

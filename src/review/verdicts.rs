@@ -19,9 +19,9 @@ pub(crate) enum VerdictStore<'a> {
 
 impl VerdictStore<'_> {
     /// The verdicts as they are now, with those of any other review.
-    pub(super) fn read(&mut self, rows: &Rows, monitor: &Monitor) -> Result<Vec<Verdict>> {
+    pub(super) fn read(&mut self, sources: &[String], monitor: &Monitor) -> Result<Vec<Verdict>> {
         match self {
-            Self::File(path) => Ok(override_file::read(path, &rows.sources, monitor)?.0),
+            Self::File(path) => Ok(override_file::read(path, sources, monitor)?.0),
             Self::Stored(reader) => reader.persistently(Reader::verdicts),
         }
     }

@@ -6,7 +6,7 @@ const rowOf = (cells) => rowsByCells.get(JSON.stringify(cells));
 
 class Marks {
   // A report of the same sources in the same folder has the same marks, however its rows have changed.
-  #storageKey = `textjoin ${new URL('.', location.protocol === 'about:' ? 'file:///' : location.href)} ${data.sources}`;
+  #storageKey = `textjoin ${location.pathname.replace(/[^/]*$/, '')} ${data.sources}`;
   #ofJob = new Map(data.overrides.map((verdict) => [Marks.#key(verdict.left, verdict.right), verdict]));
   // An `is_same` of null removes one of the job's overrides.
   #changes = new Map();
