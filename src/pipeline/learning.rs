@@ -23,6 +23,9 @@ const MOST_WORDS: usize = 24;
 /// So many likely candidates are examples too, with their own scores as labels, and as many unlikely ones. Each kind weighs
 /// as much as so many verdicts.
 const PSEUDO_LABELS: (usize, f64) = (200, 8.0);
+/// Each kind weighs so much more for the square of the [excess surprise](excess_surprise). Verdicts on mistakes alone would
+/// otherwise turn the model around.
+const PASSED_OVER: f64 = 40.0;
 /// The verdicts are balanced as if there were so many more of each kind.
 const PRIOR_VERDICTS: f64 = 5.0;
 
@@ -123,13 +126,13 @@ impl Learning {
         let mut examples: Vec<Example> = verdicts.par_iter().filter_map(of_verdict).collect();
         balance(&mut examples);
         if !examples.is_empty() {
-            // People mark mostly what the model got wrong. Without pairs that it got right, they would turn it around.
+            let weight_of_side = PSEUDO_LABELS.1 + PASSED_OVER * excess_surprise(&examples).powi(2);
             let open =
                 model.dataset.candidates.iter().zip(&self.uncorrected).filter(|(_, own)| self.is_corrected(**own));
             let (likely, unlikely): (Vec<_>, Vec<_>) = open.partition(|(_, score)| **score >= 0.5);
             for side in [likely, unlikely] {
                 let drawn = side.iter().step_by(side.len().div_ceil(PSEUDO_LABELS.0).max(1));
-                let weight = PSEUDO_LABELS.1 / drawn.len() as f64;
+                let weight = weight_of_side / drawn.len() as f64;
                 examples.extend(drawn.map(|(pair, score)| example(**pair, **score, **score, weight)));
             }
         }
@@ -206,6 +209,13 @@ impl Learning {
             ("more own matches", (many - common) / (many + 0.5)),
         ]
     }
+}
+
+/// How much further the verdicts are from the model's scores than coin tosses would be, beyond chance. It is about 0 for
+/// answers to questions. It is large for someone who has marked only mistakes, and passed over the pairs that were right.
+fn excess_surprise(examples: &[Example]) -> f64 {
+    let surprise = examples.iter().map(|example| (example.label - probability(example.log_odds)).abs() - 0.5);
+    (surprise.sum::<f64>() - 0.3 * (examples.len() as f64).sqrt()).max(0.0)
 }
 
 /// Makes the two kinds of verdict weigh about the same. Which kind there is more of says more about the pairs that were
