@@ -77,7 +77,7 @@ fn a_full_run_chooses_the_canonical_row_by_the_preference() {
     run(&db, "--prefer year:desc");
     db.execute("INSERT INTO vendors VALUES (3, 'Tarn Foods.', '1999'), (4, 'Tarn Foods', '2020')");
     run(&db, "--prefer year:desc");
-    let canonical = |table: &str| db.lines("DISTINCT canonical_id", table);
+    let canonical = |table: &str| db.lines("canonical_id", &format!("{table} GROUP BY canonical_id"));
     assert_eq!([canonical("whole"), canonical("nightly")], [["4"], ["2"]]);
     db.store("run vendors --on name --into whole --prefer year").succeeds();
     assert_eq!(db.lines("MAX(canonical_id), MIN(canonical_id)", "whole"), ["3 3"]);
