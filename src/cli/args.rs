@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ValueEnum, ValueHint};
 
-use textjoin::{Dialect, Emit, FileFormat, Spec, Url};
+use textjoin::{Dialect, Emit, FileFormat, Quoting, Spec, Url};
 
 use super::flags::{InputArgs, JoinFlags, OutputArgs, ScoreFlags, SourceArgs, StoreFlags, Verbosity};
 use super::values::{ColumnRules, UrlParser, choice, column_rules, seconds};
@@ -199,6 +199,18 @@ pub(super) struct LookupArgs {
     /// The encoding of --input, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME", requires = "input")]
     pub encoding: Option<String>,
+    /// The character between the cells of --input, or tab [default: the one in its header]
+    #[arg(long, value_name = "CHAR", requires = "input")]
+    pub delimiter: Option<String>,
+    /// How the cells of --input hold delimiters [default: quotes]
+    #[arg(long, value_name = "STYLE", requires = "input", value_parser = choice::<Quoting>())]
+    pub quoting: Option<Quoting>,
+    /// The line of the header of --input; what is above it is skipped
+    #[arg(long, value_name = "N", requires = "input")]
+    pub header_line: Option<String>,
+    /// The sheet of a workbook [default: the only one with data]
+    #[arg(long, value_name = "NAME", requires = "input")]
+    pub sheet: Option<String>,
     /// The database that has the result [default: that of the config, else $DATABASE_URL]
     #[arg(long)]
     pub url: Option<String>,

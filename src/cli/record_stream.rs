@@ -10,6 +10,7 @@ use textjoin::{Answer, ErrorKind, FileFormat, Format, Location, Monitor, Source,
 
 use super::args::LookupArgs;
 use super::session::{Output, Session};
+use super::sources::{parse_delimiter, parse_header_line};
 use super::{Result, failed, usage};
 
 /// The most bytes of a line.
@@ -30,6 +31,9 @@ impl Session<'_> {
         let mut source = Source::file_as(input, format)?;
         if let Location::File(file) = &mut source.location {
             file.encoding = args.encoding.as_deref().map(SourceFile::encoding_name).transpose()?.map(str::to_owned);
+            file.delimiter = args.delimiter.as_deref().map(parse_delimiter).transpose()?;
+            file.header_line = args.header_line.as_deref().map(parse_header_line).transpose()?;
+            (file.quoting, file.sheet) = (args.quoting, args.sheet.clone());
             let wants_json = args.output.format.or_else(|| Format::of_file(args.output.output.as_deref()?));
             let is_plain =
                 file.format == FileFormat::JsonLines && !file.gzipped && file.encoding.is_none() && !input.is_dir();

@@ -118,7 +118,7 @@ fn file(path: &Path, args: &SourceArgs, keys: [&SourceConfig; 2], place: usize, 
     Ok(source)
 }
 
-fn parse_delimiter(text: &str) -> Result<u8> {
+pub(super) fn parse_delimiter(text: &str) -> Result<u8> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
         [byte] if !b"\"\r\n".contains(byte) => Ok(*byte),
@@ -130,7 +130,7 @@ fn parse_quoting(name: &str) -> Result<Quoting> {
     Quoting::named(name).ok_or_else(|| usage(format!("--quoting takes quotes, none, backslash or spark; not {name:?}")))
 }
 
-fn parse_header_line(text: &str) -> Result<u64> {
+pub(super) fn parse_header_line(text: &str) -> Result<u64> {
     (text.parse().ok().filter(|line| *line > 0))
         .ok_or_else(|| usage(format!("--header-line takes a line's number, counted from 1; not {text:?}")))
 }

@@ -98,6 +98,10 @@ fn a_record_of_either_source_finds_itself_and_its_match() {
         from_stdin(&db, "--format csv", "{\"title\": \"Tarn Foods\"}").column("match_source"),
         ["theirs", "ours"]
     );
+    assert_eq!(
+        from_stdin(&db, "--header-line 2 --delimiter :", "New\nid:name\n7:Tarn Foods Ltd\n").column("id"),
+        ["7"; 2]
+    );
     from_stdin(&db, "--threshold 2", "{}").fails(USAGE, &["from 0 to 1"]);
     from_stdin(&db, "", "label\nTarn\n").fails(USAGE, &["line 2", "no column"]);
 }

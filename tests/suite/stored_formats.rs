@@ -1,6 +1,6 @@
 //! A result of each stored format must open for good. The fixtures are never rewritten: a new format adds a folder.
 
-use crate::harness::{Database, Engine, FAILED, REFUSED, Reader, Table};
+use crate::harness::{Database, Engine, FAILED, REFUSED, Reader, Review, Table};
 
 /// Creates the empty tables of a result `kept` in format 1.
 fn create_format_1(db: &Database) {
@@ -46,6 +46,19 @@ fn assert_the_old_lookup(db: &Database, url: &str) {
 
 fn stored_people(db: &Database) -> Vec<String> {
     db.lines("id, cluster_id, canonical_id", "kept WHERE id < 99 ORDER BY id")
+}
+
+#[test]
+fn people_of_format_1_are_reviewed_and_looked_up_as_records() {
+    let db = Database::sqlite();
+    load_people_of_format_1(&db);
+    db.sandbox.write("new.csv", "first,last\nPriya,Nandakumar\n");
+    assert!(db.textjoin("lookup kept --input new.csv").column("match_text").contains(&"Priya Nandakumar".to_owned()));
+    let review = Review::start(&db.sandbox, &format!("--into kept --url '{}'", db.url));
+    assert!(review.duplicates().contains(&"15 16".to_owned()));
+    review.mark("people:15", "people:16", None).unwrap();
+    db.store(&format!("{STORED_JOB} --incremental")).succeeds();
+    assert_eq!(db.textjoin("explain --into kept --left 15 --right 16 --json").json()["together"], false);
 }
 
 fn people_of_format_1_keep_their_clusters_and_their_model(db: &Database) {
