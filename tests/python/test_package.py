@@ -178,6 +178,8 @@ def test_ctrl_c_stops_a_run_that_shows_its_progress(monkeypatch):
             raised.set()
             threading.Thread(target=os.kill, args=(os.getpid(), signal.SIGINT)).start()
 
+    # A shell starts a background job with Ctrl-C ignored, and Python then leaves it so.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     monkeypatch.setitem(sys.modules, "ipykernel", None)
     monkeypatch.setattr(sys.stderr, "write", interrupt)
     with pytest.raises(KeyboardInterrupt):
