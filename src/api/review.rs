@@ -6,11 +6,8 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::outside_runtime;
-use crate::db::unsupported;
 use crate::error::{Error, Result};
 use crate::ids::{Id, RowId};
-use crate::job::Job;
 use crate::output::{Format, live, live_page, tables};
 use crate::review::{Effect, Session, VerdictStore};
 use crate::spec::{Edit, Emit, Spec, Verdict};
@@ -80,18 +77,13 @@ impl Spec {
                 "a review keeps its verdicts in a file. Put `verdicts` in the file of `overrides`",
             ));
         }
-        let mut job = Job::for_run(&self.unstored())?;
-        if job.place.is_remote() {
-            return Err(unsupported("`review` with --in-database", "Drop the flag"));
-        }
+        let mut job = self.local_job("review")?;
         // A reviewer searches and judges by all columns.
-        if job.sources.iter().all(|source| source.keep.is_empty()) {
-            job.sources.iter_mut().for_each(|source| source.keep = vec!["*".to_owned()]);
-        }
+        job.keep_all_by_default();
         let store = VerdictStore::File(job.rules.override_file.take().unwrap_or_else(|| DEFAULT_OVERRIDES.into()));
         store.check()?;
-        let (learns, monitor) = (std::mem::take(&mut job.rules.learns), self.monitor.clone().unwrap_or_default());
-        outside_runtime(|| work(&mut Review(Session::of_job(&job, learns, store, &monitor)?)))
+        let learns = std::mem::take(&mut job.rules.learns);
+        self.watched(|monitor| work(&mut Review(Session::of_job(&job, learns, store, &monitor)?)))
     }
 }
 
@@ -178,7 +170,7 @@ impl Review<'_> {
 
     /// Whether the model has been fitted to the verdicts, as [`learn`](Spec#structfield.learn) does in a run.
     pub fn has_learned(&self) -> bool {
-        self.0.learned_from.is_some()
+        self.0.has_learned
     }
 
     /// The file that the verdicts are saved in. There is none if they go into a stored result.

@@ -106,7 +106,7 @@ impl Spec {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn evaluate(&self, truth: impl AsRef<Path>) -> Result<Evaluation> {
-        let (job, truth) = (self.labelled_job("eval")?, truth.as_ref());
+        let (job, truth) = (self.local_job("eval")?, truth.as_ref());
         self.watched(|monitor| {
             let labels = Truth::read(truth, &monitor)?;
             let outcome = pipeline::run(&job, &monitor)?;
@@ -131,7 +131,7 @@ impl Spec {
     /// # Ok::<(), textjoin::Error>(())
     /// ```
     pub fn tune(&self, truth: Option<&Path>) -> Result<Tuning> {
-        let job = self.labelled_job("tune")?;
+        let job = self.local_job("tune")?;
         self.watched(|monitor| {
             let labels = truth.map(|truth| Truth::read(truth, &monitor)).transpose()?;
             eval::tune(&job, labels.as_ref(), &monitor).map(Tuning)
@@ -180,16 +180,17 @@ impl Spec {
         join::script(self, dialect)
     }
 
-    fn watched<T: Send>(&self, work: impl FnOnce(Monitor) -> Result<T> + Send) -> Result<T> {
+    pub(super) fn watched<T: Send>(&self, work: impl FnOnce(Monitor) -> Result<T> + Send) -> Result<T> {
         outside_runtime(|| work(self.monitor.clone().unwrap_or_default()))
     }
 
     /// The spec of a verb that stores nothing.
-    pub(super) fn unstored(&self) -> Self {
+    fn unstored(&self) -> Self {
         Self { into: None, incremental: false, emit: None, ..self.clone() }
     }
 
-    fn labelled_job(&self, command: &str) -> Result<Job> {
+    /// The job of a verb that needs all rows on this machine.
+    pub(super) fn local_job(&self, command: &str) -> Result<Job> {
         let job = Job::for_run(&self.unstored())?;
         if job.place.is_remote() {
             return Err(unsupported(&format!("`{command}` with --in-database"), "Drop the flag"));

@@ -79,15 +79,18 @@ impl Variables {
     }
 }
 
-fn describe(finding: &Finding, config: &Path, known: Option<&str>, variables: &mut Variables) -> Result<Vec<String>> {
-    let source = &finding.source;
-    // Paths in a config are relative to its folder, whereas the user's paths are relative to the working directory.
-    let anchored = |path: &str| match std::path::absolute(path) {
+/// Paths in a config are relative to its folder, whereas the user's paths are relative to the working directory.
+pub(super) fn anchored(path: &str, config: &Path) -> String {
+    match std::path::absolute(path) {
         Ok(absolute) if config.parent() != Some(Path::new("")) => absolute.display().to_string(),
         _ => path.to_owned(),
-    };
+    }
+}
+
+fn describe(finding: &Finding, config: &Path, known: Option<&str>, variables: &mut Variables) -> Result<Vec<String>> {
+    let source = &finding.source;
     let mut lines = vec![match &source.location {
-        Location::File(_) => format!("- file: {}", quoted(&anchored(&typed(source)))),
+        Location::File(_) => format!("- file: {}", quoted(&anchored(&typed(source), config))),
         _ => format!("- table: {}", quoted(&typed(source))),
     }];
     lines.push(format!("  name: {}", quoted(&source.name)));
@@ -96,7 +99,10 @@ fn describe(finding: &Finding, config: &Path, known: Option<&str>, variables: &m
         shown if url.has_password() => format!("  url_env: {}", variables.for_url(shown)),
         shown if url.file().is_some() => {
             let path = shown.trim_start_matches("sqlite:");
-            format!("  url: {}", quoted(&format!("sqlite://{}", anchored(path.strip_prefix("//").unwrap_or(path)))))
+            format!(
+                "  url: {}",
+                quoted(&format!("sqlite://{}", anchored(path.strip_prefix("//").unwrap_or(path), config)))
+            )
         }
         shown => format!("  url: {}", quoted(&shown)),
     }));

@@ -6,7 +6,7 @@ use clap::ArgMatches;
 use textjoin::{Error, ErrorKind, Format, Review, Spec, Stored};
 
 use super::args::{ConfigTarget, DEFAULT_CONFIG, ReviewArgs};
-use super::config_writer::{quoted, refuse_stdin};
+use super::config_writer::{anchored, quoted, refuse_stdin};
 use super::destination::Destination;
 use super::record_stream::next;
 use super::server::{Server, Task};
@@ -109,10 +109,8 @@ impl Session<'_> {
 
 /// The keys under which a run gives what the page shows.
 fn keys_of(review: &Review, config: &Path) -> Vec<(&'static str, String)> {
-    let file = review.overrides().filter(|path| path.exists()).map(|path| match std::path::absolute(path) {
-        Ok(absolute) if config.parent() != Some(Path::new("")) => quoted(&absolute.display().to_string()),
-        _ => quoted(&path.display().to_string()),
-    });
+    let file = review.overrides().filter(|path| path.exists());
+    let file = file.map(|path| quoted(&anchored(&path.to_string_lossy(), config)));
     let learn = review.has_learned().then(|| "true".to_owned());
     let keys = [("threshold", Some(review.threshold().to_string())), ("overrides", file), ("learn", learn)];
     keys.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()

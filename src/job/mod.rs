@@ -64,14 +64,19 @@ impl Job {
         Ok(job)
     }
 
+    /// Keeps every column, unless a source names some.
+    pub(crate) fn keep_all_by_default(&mut self) {
+        if self.sources.iter().all(|source| source.keep.is_empty()) {
+            self.sources.iter_mut().for_each(|source| source.keep = vec!["*".to_owned()]);
+        }
+    }
+
     /// The job of a whole run.
     pub(crate) fn for_run(spec: &Spec) -> Result<Self> {
         let mut job = Self::for_candidates(spec)?;
         // A merged row without columns would be of no use.
-        if (job.emit == Emit::Golden || !spec.merge.is_empty())
-            && job.sources.iter().all(|source| source.keep.is_empty())
-        {
-            job.sources.iter_mut().for_each(|source| source.keep = vec!["*".to_owned()]);
+        if job.emit == Emit::Golden || !spec.merge.is_empty() {
+            job.keep_all_by_default();
         }
         Placement::check_run(job.into.as_ref(), spec)?;
         job.scoring.check_other_names(spec)?;

@@ -31,7 +31,7 @@ pub(crate) struct Dataset<'a> {
     /// The pairs of records to score, in order.
     pub candidates: Vec<Candidate>,
     /// The pairs that `--same-if` links, in order.
-    pub same_if: Vec<(RecordId, RecordId)>,
+    pub(super) same_if: Vec<(RecordId, RecordId)>,
     /// The candidates that a rule keeps apart. They are scored only to count what the rule refused.
     pub forbidden: Vec<Candidate>,
     /// When the user has given a φ: the nearest texts of some rows, and whether the join has found each.

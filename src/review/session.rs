@@ -29,8 +29,8 @@ pub(crate) struct Session<'a> {
     pub verdicts: Vec<Verdict>,
     pub(super) judged: Vec<Judged>,
     pub store: VerdictStore<'a>,
-    /// How many verdicts the model last learned from, if it has learned.
-    pub learned_from: Option<usize>,
+    /// Whether the model has been fitted to verdicts.
+    pub has_learned: bool,
     pub(super) directory: Directory,
     pub search_texts: SearchTexts,
     /// The canonical rows of a stored result, which stay so in whichever cluster they are.
@@ -64,7 +64,7 @@ impl<'a> Session<'a> {
             (session.judged, session.verdicts) = (session.directory.locate(session.rows(), &verdicts), verdicts);
             if learns {
                 session.graph.learn(&session.judged)?;
-                session.learned_from = Some(session.judged.len());
+                session.has_learned = true;
             }
             let mut of_row = vec![ClusterId(0); session.rows().rows.len()];
             for (id, rows) in (1..).zip(session.regroup_all(session.merging)?) {
@@ -79,28 +79,17 @@ impl<'a> Session<'a> {
         let Reviewed { scored, cluster_of_row, canonical_rows, verdicts, last_cluster_id } = reviewed;
         let session = Self::new(scored, Clusters::new(cluster_of_row, last_cluster_id), store);
         let judged = session.directory.locate(session.rows(), &verdicts);
-        let learned_from = session.dataset().rules.settings.learns.then_some(judged.len());
-        let mut session = Self { judged, verdicts, canonical_rows, learned_from, ..session };
+        let has_learned = session.dataset().rules.settings.learns;
+        let mut session = Self { judged, verdicts, canonical_rows, has_learned, ..session };
         session.catch_up().map(|_| session)
     }
 
     fn new(scored: Scored<'a>, clusters: Clusters, store: VerdictStore<'a>) -> Self {
         let (rows, merging) = (&scored.dataset.rows, scored.dataset.job.scoring.merging);
         let (directory, search_texts) = (Directory::new(rows), SearchTexts::new(rows));
-        let (verdicts, judged, canonical_rows, learned_from) = Default::default();
+        let (verdicts, judged, canonical_rows, has_learned) = Default::default();
         let graph = Graph::new(scored);
-        Self {
-            graph,
-            clusters,
-            merging,
-            verdicts,
-            judged,
-            store,
-            learned_from,
-            directory,
-            search_texts,
-            canonical_rows,
-        }
+        Self { graph, clusters, merging, verdicts, judged, store, has_learned, directory, search_texts, canonical_rows }
     }
 
     pub(crate) fn dataset(&self) -> &Dataset<'a> {
@@ -159,7 +148,7 @@ impl<'a> Session<'a> {
             return Err(Error::usage("only the default scorer learns. Drop --scorer"));
         }
         self.graph.learn(&self.judged)?;
-        self.learned_from = Some(self.judged.len());
+        self.has_learned = true;
         Ok(self.clusters.replace(self.regroup_all(self.merging)?))
     }
 

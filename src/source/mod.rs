@@ -42,7 +42,7 @@ use crate::spec::{Location, Source, parse_table_name};
 use crate::text::{Attribute, fingerprint};
 
 /// One input row.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Row {
     pub source: u32,
     /// The key as stored, or the JSON array of its columns.

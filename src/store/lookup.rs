@@ -104,11 +104,7 @@ fn look_up(
     let mut shortlists: Vec<Vec<TextNumber>> = TextId::below(texts.len()).map(shortlist).collect();
     let rules = Rules::read(&job, monitor)?.for_bare_texts();
     if let Some(section) = index.names {
-        let keys = |text: &&str| {
-            let rewritten = rules.synonyms.as_ref().and_then(|synonyms| synonyms.apply(text, &mut Vec::new()));
-            name_index::keys_of_name(rewritten.as_deref().unwrap_or(text))
-        };
-        let names: Vec<Vec<u64>> = texts.iter().map(keys).collect();
+        let names: Vec<Vec<u64>> = texts.iter().map(|text| name_index::keys_of_name(&rules, text)).collect();
         shortlists
             .iter_mut()
             .zip(name_index::search(section, tables, &names, BY_NAME)?)

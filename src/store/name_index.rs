@@ -73,8 +73,10 @@ pub(super) fn value_keys(rules: &Rules, rows: &Rows, row: &Row) -> Vec<u64> {
     filled.map(|value| fingerprint(value).rotate_left(11) ^ fingerprint(block)).collect()
 }
 
-pub(super) fn keys_of_name(text: &str) -> Vec<u64> {
-    name_keys::of_query(bare(text))
+/// The keys by which a name searches, after the synonyms.
+pub(super) fn keys_of_name(rules: &Rules, text: &str) -> Vec<u64> {
+    let rewritten = rules.synonyms.as_ref().and_then(|synonyms| synonyms.apply(text, &mut Vec::new()));
+    name_keys::of_query(bare(rewritten.as_deref().unwrap_or(text)))
 }
 
 /// For each list of keys, the `count` stored texts that share most with it.

@@ -144,11 +144,10 @@ impl Prepared {
             likeliest(&mut hits, BY_TOKENS.0 + BY_TOKENS.1 * top).iter().map(|hit| TextNumber(hit.id)).collect();
         let mut by_values = Vec::new();
         if let Some(section) = index.names {
-            let keys = |name: &str| {
-                let rewritten = self.rules.synonyms.as_ref().and_then(|synonyms| synonyms.apply(name, &mut Vec::new()));
-                name_index::keys_of_name(rewritten.as_deref().unwrap_or(name))
-            };
-            let names = [&row.text].into_iter().chain(row.aliases.iter().take(ALIASES)).map(|name| keys(name));
+            let names = [&row.text]
+                .into_iter()
+                .chain(row.aliases.iter().take(ALIASES))
+                .map(|name| name_index::keys_of_name(&self.rules, name));
             let keys: Vec<_> = [name_index::value_keys(&self.rules, asked, row)].into_iter().chain(names).collect();
             let found = name_index::search(section, tables, &keys, BY_KEYS)?;
             by_values.extend(found[0].iter().take(2));

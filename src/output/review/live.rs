@@ -22,7 +22,6 @@ fn counts(clusters: &Clusters) -> Value {
     json!({
         "clusters": clusters.of_row.len() - rows + with_duplicates,
         "clusters_with_duplicates": with_duplicates,
-        "rows_with_duplicates": rows,
     })
 }
 
@@ -36,7 +35,7 @@ pub(crate) fn status(session: &Session) -> Value {
         "verdicts": session.verdicts.len(),
         "file": if let VerdictStore::File(path) = place { Some(path.display().to_string()) } else { None },
         "can_learn": session.can_learn(),
-        "learned_from": session.learned_from,
+        "has_learned": session.has_learned,
         "has_columns": !rows.wanted.kept.is_empty(),
         "objection": session.objection(),
     })

@@ -51,7 +51,7 @@ async function questionsView() {
   });
   const refit = result.can_learn && button('refit main', 'Learn from my verdicts, and ask more', next(true));
   if (refit) refit.dataset.pageKey = 'l';
-  const keep = result.learned_from !== null && button('keep', 'Keep learning in the config', () => inTurn(keepInConfig));
+  const keep = result.has_learned && button('keep', 'Keep learning in the config', () => inTurn(keepInConfig));
   const controls = element('div', 'controls', refit, refit && element('kbd', '', 'l'), button('others', 'Only ask more', next(false)), keep);
   const words = pairs.length
     ? 'Are these the same? Your answers to these pairs teach the model most. Skip a pair if you cannot tell.'
