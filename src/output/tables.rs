@@ -30,10 +30,13 @@ fn each_twice(rows: &Rows) -> impl Iterator<Item = usize> {
     (0..rows.wanted.kept.len()).flat_map(|kept| [kept; 2])
 }
 
-pub(crate) fn golden<'a>(rows: &Rows, merged: &'a [MergedRow]) -> Table<'a> {
+pub(crate) fn golden<'a>(rows: &'a Rows, merged: &'a [MergedRow]) -> Table<'a> {
     let lines = merged.iter().map(|row| {
         let counts = [row.cluster.0.into(), row.size as u64].map(Cell::Count);
-        counts.into_iter().chain(row.values.iter().map(|value| kept_cell(value))).collect()
+        counts
+            .into_iter()
+            .chain(row.values.iter().enumerate().map(|(kept, value)| kept_cell(value.text(rows, kept))))
+            .collect()
     });
     let header = header(&GOLDEN_COLUMNS, rows.wanted.kept_names(&GOLDEN_COLUMNS), &[]);
     Table::new(header, lines).keeping(rows, GOLDEN_COLUMNS.len(), 0..rows.wanted.kept.len())

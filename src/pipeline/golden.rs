@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Merit, Outcome};
 use crate::ids::{ClusterId, Id, RowId};
-use crate::source::{Row, Rows};
+use crate::source::Rows;
 use crate::spec::MergeRule;
 use crate::text::agreement_key;
 use crate::text::value::{Time, decimal, number};
@@ -21,7 +21,30 @@ pub(crate) struct MergedRow {
     pub canonical: RowId,
     pub size: usize,
     /// One for each kept column.
-    pub values: Vec<Box<str>>,
+    pub values: Vec<Merged>,
+}
+
+/// The value of one kept column in a merged row.
+#[derive(Debug)]
+pub(crate) enum Merged {
+    /// The value of this row, with its type.
+    Of(RowId),
+    /// A sum, written with a decimal point and without grouping.
+    Sum(Box<str>),
+    /// A JSON array.
+    List(Box<str>),
+    /// There was nothing to add up or to list.
+    Empty,
+}
+
+impl Merged {
+    pub(crate) fn text<'a>(&'a self, rows: &'a Rows, kept: usize) -> &'a str {
+        match self {
+            Self::Of(row) => &rows.kept(&rows.rows[*row])[kept],
+            Self::Sum(text) | Self::List(text) => text,
+            Self::Empty => "",
+        }
+    }
 }
 
 /// A number or a time, as a key that sorts. The second part tells long integers apart.
@@ -57,8 +80,7 @@ pub(crate) fn merge_clusters(
         key(a).cmp(&key(b)).then_with(|| merit.compare(rows, *a, *b))
     });
     let merge_one = |cluster: &[RowId]| {
-        let members: Vec<&Row> = cluster.iter().map(|row| &rows.rows[*row]).collect();
-        let values = rules.iter().enumerate().map(|(place, rule)| merged(rows, &members, place, rule).into());
+        let values = rules.iter().enumerate().map(|(place, rule)| merged(rows, cluster, place, rule));
         MergedRow {
             cluster: clusters[cluster[0]],
             canonical: cluster[0],
@@ -70,34 +92,34 @@ pub(crate) fn merge_clusters(
 }
 
 /// The merged value of one kept column. The best row comes first in `members`.
-fn merged(rows: &Rows, members: &[&Row], place: usize, rule: &MergeRule) -> String {
-    let filled =
-        members.iter().map(|row| (*row, &*rows.kept(row)[place])).filter(|(_, value)| !value.trim().is_empty());
-    let mut values = filled.clone().map(|(_, value)| value);
+fn merged(rows: &Rows, members: &[RowId], place: usize, rule: &MergeRule) -> Merged {
+    let value = |row: &RowId| rows.kept(&rows.rows[*row])[place].trim();
+    let mut filled = members.iter().copied().filter(|row| !value(row).is_empty());
     // Of equal values, `reduce` keeps the earlier.
-    let by_magnitude = |text: &str| magnitude(text.trim());
+    let size = |row: &RowId| magnitude(value(row));
     let chosen = match rule {
-        MergeRule::First => values.next(),
-        MergeRule::Longest => values.min_by_key(|value| Reverse(value.trim().chars().count())),
+        MergeRule::First => filled.next(),
+        MergeRule::Longest => filled.min_by_key(|row| Reverse(value(row).chars().count())),
         MergeRule::MostCommon => {
             let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
-            values.clone().for_each(|value| *counts.entry(value.trim()).or_default() += 1);
-            values.min_by_key(|value| Reverse(counts[value.trim()]))
+            filled.clone().for_each(|row| *counts.entry(value(&row)).or_default() += 1);
+            filled.min_by_key(|row| Reverse(counts[value(row)]))
         }
-        MergeRule::Min => values.reduce(|a, b| if by_magnitude(b) < by_magnitude(a) { b } else { a }),
-        MergeRule::Max => values.reduce(|a, b| if by_magnitude(b) > by_magnitude(a) { b } else { a }),
+        MergeRule::Min => filled.reduce(|a, b| if size(&b) < size(&a) { b } else { a }),
+        MergeRule::Max => filled.reduce(|a, b| if size(&b) > size(&a) { b } else { a }),
         MergeRule::Newest(column) => {
-            let dated = filled.map(|(row, value)| (by_magnitude(rows.rule_value(row, column)), value));
-            dated.reduce(|a, b| if b.0 > a.0 { b } else { a }).map(|(_, value)| value)
+            let age = |row: RowId| magnitude(rows.rule_value(&rows.rows[row], column).trim());
+            filled.reduce(|a, b| if age(b) > age(a) { b } else { a })
         }
-        _ if values.clone().next().is_none() => None,
-        MergeRule::Sum => return sum(values.map(str::trim)),
+        _ if filled.clone().next().is_none() => return Merged::Empty,
+        MergeRule::Sum => return Merged::Sum(sum(filled.map(|row| value(&row))).into()),
         MergeRule::List => {
             let mut seen = FxHashSet::default();
-            return serde_json::Value::from_iter(values.filter(|value| seen.insert(value.trim()))).to_string();
+            let distinct = filled.filter(|row| seen.insert(value(row))).map(|row| &*rows.kept(&rows.rows[row])[place]);
+            return Merged::List(serde_json::Value::from_iter(distinct).to_string().into());
         }
     };
-    chosen.unwrap_or_default().to_owned()
+    Merged::Of(chosen.unwrap_or(members[0]))
 }
 
 /// Decimals are added exactly, as amounts of money must be. Numbers with an exponent are added as floats.

@@ -47,7 +47,8 @@ pub(super) fn write(
 ) -> Result<()> {
     let (merged, columns) = (outcome.merge(&job.rules.merge), tables.golden.clone());
     let rows = merged.iter().filter(|row| is_wanted(row.canonical)).map(|row| {
-        let values = columns.iter().zip(&row.values).map(|(column, value)| column.cell(value));
+        let values = columns.iter().zip(&row.values).enumerate();
+        let values = values.map(|(kept, (column, value))| column.cell(value.text(&outcome.rows, kept)));
         [Cell::Integer(row.cluster.0.into()), Cell::Integer(row.size as i64)].into_iter().chain(values).collect()
     });
     tables.load(Role::Golden, rows)
