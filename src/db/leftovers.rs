@@ -5,7 +5,7 @@ use std::fs::File;
 
 use super::backend::Deployment;
 use super::connection::Connection;
-use super::scratch::{FOLDER_CLAIM, RunId};
+use super::scratch::{FOLDER_CLAIM, FOLDER_PREFIX, RunId};
 use super::url::Url;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
@@ -59,7 +59,7 @@ pub(crate) fn clean_folders(only_list: bool) -> Result<Leftovers> {
     let mut leftovers = Leftovers::default();
     for entry in std::fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
         let folder = entry.path();
-        let is_ours = entry.file_name().to_string_lossy().starts_with("textjoin-")
+        let is_ours = entry.file_name().to_string_lossy().starts_with(FOLDER_PREFIX)
             && entry.file_type().is_ok_and(|kind| kind.is_dir());
         match is_ours.then(|| File::open(folder.join(FOLDER_CLAIM))) {
             Some(Ok(claim)) if claim.try_lock().is_err() => leftovers.live_runs += 1,

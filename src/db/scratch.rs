@@ -1,13 +1,17 @@
 //! How scratch tables and folders are named and marked, so that `textjoin clean` can find those of dead runs.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::PathBuf;
 use std::{fmt, io};
+
+use tempfile::TempDir;
 
 use super::Dialect;
 
 /// A scratch table's comment is this text and its own name, so that a user's copy of one is not mistaken for ours.
 pub(super) const MARK: &str = "textjoin scratch table ";
+pub(super) const FOLDER_PREFIX: &str = "textjoin-";
+
 /// The file in a scratch folder that a live run keeps locked.
 pub(super) const FOLDER_CLAIM: &str = "textjoin.claim";
 
@@ -55,12 +59,31 @@ impl ScratchNames {
     }
 }
 
-/// Creates and locks a folder's claim. The file gets its name only once it is locked, so that `clean` never finds the
-/// claim of a live run unlocked.
-pub(super) fn claim_folder(folder: &Path) -> io::Result<File> {
-    let draft = folder.join("claim");
-    let file = File::create_new(&draft)?;
-    file.lock()?;
-    std::fs::rename(draft, folder.join(FOLDER_CLAIM))?;
-    Ok(file)
+/// A temporary folder with an empty database file. These will hold the user's texts, so only their owner may read them.
+/// The folder is deleted when it is dropped.
+pub(super) struct ScratchFolder {
+    pub(super) database: PathBuf,
+    _folder: TempDir,
+    _claim: File,
+}
+
+impl ScratchFolder {
+    pub(super) fn create() -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        // On Windows each user has a temporary folder of their own.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix(FOLDER_PREFIX).tempdir()?;
+        let private_file = || tempfile::NamedTempFile::new_in(&folder);
+
+        // The claim gets its name only once it is locked, so that `clean` never finds that of a live run unlocked.
+        let claim = private_file()?;
+        claim.as_file().lock()?;
+        let claim = claim.persist(folder.path().join(FOLDER_CLAIM))?;
+
+        // SQLite would make a file that all may read. It gives a journal the permissions of its database.
+        let database = folder.path().join("scratch.db");
+        private_file()?.persist(&database)?;
+        Ok(Self { database, _folder: folder, _claim: claim })
+    }
 }

@@ -3,17 +3,14 @@
 //! A scratch table is made only through [`Workspace::create`], which records it first, and
 //! dropping the workspace drops what it recorded, however the run ended.
 
-use std::fs::File;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-use tempfile::TempDir;
 
 use super::Dialect;
 use super::backend::{Deployment, Server};
 use super::connection::Connection;
 use super::queries::IdRange;
-use super::scratch::{ScratchNames, claim_folder};
+use super::scratch::{ScratchFolder, ScratchNames};
 use super::url::Url;
 use crate::error::{Error, Result};
 use crate::monitor::{Event, Monitor, lock};
@@ -34,7 +31,7 @@ enum Home {
     /// A distributed database has no locks with which to claim a run.
     Distributed { url: Url },
     /// Deleting the folder drops all tables.
-    Embedded { _folder: TempDir, _claim: File },
+    Embedded { _folder: ScratchFolder },
 }
 
 impl Workspace {
@@ -79,14 +76,13 @@ impl Workspace {
 
     /// A workspace in a private temporary file, which can read the tables of `attached`.
     pub(crate) fn embedded(attached: Option<&Url>, jobs: usize, monitor: &Monitor) -> Result<Self> {
-        let claimed = TempDir::with_prefix("textjoin-").and_then(|folder| Ok((claim_folder(folder.path())?, folder)));
-        let (claim, folder) = claimed.map_err(|error| {
+        let folder = ScratchFolder::create().map_err(|error| {
             Error::failed(format!("cannot make a temporary folder: {error}. Set TMPDIR to a writable one"))
         })?;
-        let file = folder.path().join("scratch.db");
+
         let connections: Vec<_> =
-            (0..jobs).map(|_| Connection::embedded(&file, attached, monitor)).collect::<Result<_>>()?;
-        let home = Home::Embedded { _folder: folder, _claim: claim };
+            (0..jobs).map(|_| Connection::embedded(&folder.database, attached, monitor)).collect::<Result<_>>()?;
+        let home = Home::Embedded { _folder: folder };
         let names = ScratchNames::new(connections[0].dialect(), None);
         Ok(Self { connections, home, names, created: Vec::new(), monitor: monitor.clone() })
     }

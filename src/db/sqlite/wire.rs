@@ -26,7 +26,7 @@ pub(super) async fn open_file(url: &Url, access: Access, monitor: &Monitor) -> R
 }
 
 pub(super) async fn open_scratch(file: &Path, attached: Option<&Url>, monitor: &Monitor) -> Result<Box<dyn Wire>> {
-    let options = SqliteConnectOptions::new().filename(file).create_if_missing(true);
+    let options = SqliteConnectOptions::new().filename(file);
     let mut link = open(options, monitor).await?;
     if let Some(url) = attached {
         let path = std::path::absolute(existing_file(url)?).ok();
