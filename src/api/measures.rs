@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::choice::Choice;
 use crate::error::Result;
-use crate::eval::{Measured, Truth, Tuned};
+use crate::eval::{Labels, Measured, Tuned};
 use crate::join::Compared;
 use crate::monitor::Monitor;
 use crate::output::{Table, recall_against_time, recommendation, tables, worst_mistakes};
@@ -22,7 +22,7 @@ pub struct Evaluation {
 impl Evaluation {
     /// Measures a file of clusters that a run has written.
     pub fn of_file(result: &Path, truth: &Path, monitor: &Monitor) -> Result<Self> {
-        let labels = Truth::read(truth, monitor)?;
+        let labels = Labels::read(truth, monitor)?;
         let measured = Measured::of_file(&Sheet::of_result(result, monitor)?, result, &labels, monitor)?;
         Ok(Self { measured, summary: None, monitor: monitor.clone() })
     }

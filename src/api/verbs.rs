@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Clusters, Comparison, Evaluation, Pairs, Tuning, outside_runtime};
 use crate::db::{Dialect, unsupported};
 use crate::error::Result;
-use crate::eval::{self, Measured, Truth};
+use crate::eval::{self, Labels, Measured};
 use crate::job::Job;
 use crate::join::{self, CompareOptions, check_pair_count};
 use crate::monitor::Monitor;
@@ -93,7 +93,8 @@ impl Spec {
         self.watched(|monitor| pipeline::explain(&job, &Question([left, right]), &monitor))
     }
 
-    /// Runs the job, and measures it against a file of labels: true pairs as `left_id,right_id`, or `id,entity`.
+    /// Runs the job, and measures it against a file of labels: true pairs as `left_id,right_id`, entities as
+    /// `id,entity`, or the verdicts of a file of overrides.
     ///
     /// ```
     /// use textjoin::{Source, Spec};
@@ -108,7 +109,7 @@ impl Spec {
     pub fn evaluate(&self, truth: impl AsRef<Path>) -> Result<Evaluation> {
         let (job, truth) = (self.local_job("eval")?, truth.as_ref());
         self.watched(|monitor| {
-            let labels = Truth::read(truth, &monitor)?;
+            let labels = Labels::read(truth, &monitor)?;
             let outcome = pipeline::run(&job, &monitor)?;
             let measured = Measured::of_run(&outcome, &labels, &monitor)?;
             Ok(Evaluation { measured, summary: Some(outcome.summary), monitor })
@@ -133,7 +134,7 @@ impl Spec {
     pub fn tune(&self, truth: Option<&Path>) -> Result<Tuning> {
         let job = self.local_job("tune")?;
         self.watched(|monitor| {
-            let labels = truth.map(|truth| Truth::read(truth, &monitor)).transpose()?;
+            let labels = truth.map(|truth| Labels::read(truth, &monitor)).transpose()?;
             eval::tune(&job, labels.as_ref(), &monitor).map(Tuning)
         })
     }

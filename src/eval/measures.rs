@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::Truth;
+use super::truth::{JudgedPairs, Truth};
 use crate::ids::{ClusterId, Id, RowId};
 
 #[derive(Debug, Clone, Copy)]
@@ -39,14 +39,22 @@ impl Truth {
     }
 
     /// Counts the correct, the found and the true pairs. A pair counts once for each of its rows that is `counted`.
+    /// A listed pair counts twice if its first row is, so that no verdict is in both halves of `tune`.
     pub(crate) fn count_pairs(&self, clusters: &[ClusterId], counted: impl Fn(RowId) -> bool) -> [u64; 3] {
         let rows = self.judged().filter(|row| counted(*row));
         let in_cluster = self.sizes(|row| clusters[row]);
-        let Some(pairs) = &self.across else {
-            let (in_entity, in_both) =
-                (self.sizes(|row| self.entity[row]), self.sizes(|row| (clusters[row], self.entity[row])));
-            let others = |size: &dyn Fn(RowId) -> u64| rows.clone().map(|row| size(row) - 1).sum();
-            return [others(&in_both), others(&in_cluster), others(&in_entity)];
+        let pairs = match &self.pairs {
+            JudgedPairs::Across(pairs) => pairs,
+            JudgedPairs::All => {
+                let (in_entity, in_both) =
+                    (self.sizes(|row| self.entity[row]), self.sizes(|row| (clusters[row], self.entity[row])));
+                let others = |size: &dyn Fn(RowId) -> u64| rows.clone().map(|row| size(row) - 1).sum();
+                return [others(&in_both), others(&in_cluster), others(&in_entity)];
+            }
+            JudgedPairs::Listed(pairs) => {
+                let of_row = count_listed(pairs.iter().filter(|((first, _), _)| counted(*first)), clusters);
+                return [0, 1, 2].map(|kind| of_row.iter().map(|counts| counts[kind]).sum());
+            }
         };
         let on_own_side = self.sizes(|row| (clusters[row], self.source[row]));
         let ends = |(a, b): &(RowId, RowId)| u64::from(counted(*a)) + u64::from(counted(*b));
@@ -59,13 +67,39 @@ impl Truth {
     }
 
     /// B-cubed precision is the mean, over the judged rows, of the share of a row's cluster that belongs to its entity.
-    /// Recall is the mean share of a row's entity that is in its cluster.
+    /// Recall is the mean share of a row's entity that is in its cluster. Of listed pairs, a row's cluster and entity
+    /// hold only the rows that it is listed with.
     pub(super) fn b_cubed(&self, clusters: &[ClusterId]) -> Quality {
-        let in_both = self.sizes(|row| (clusters[row], self.entity[row]));
-        let mean = |size: &dyn Fn(RowId) -> u64| {
-            self.judged().map(|row| in_both(row) as f64 / size(row) as f64).sum::<f64>()
-                / self.judged().count().max(1) as f64
+        let means = |sizes: &dyn Fn(RowId) -> [u64; 3]| {
+            let share = |[in_both, in_cluster, in_entity]: [u64; 3]| {
+                [in_cluster, in_entity].map(|size| in_both as f64 / size as f64)
+            };
+            let sums = self.judged().map(sizes).map(share).fold([0.0; 2], |[a, b], [c, d]| [a + c, b + d]);
+            let [precision, recall] = sums.map(|sum| sum / self.judged().count().max(1) as f64);
+            Quality { precision, recall }
         };
-        Quality { precision: mean(&self.sizes(|row| clusters[row])), recall: mean(&self.sizes(|row| self.entity[row])) }
+        if let JudgedPairs::Listed(pairs) = &self.pairs {
+            let of_row = count_listed(pairs.iter(), clusters);
+            return means(&|row| of_row[row].map(|others| others + 1));
+        }
+        let in_both = self.sizes(|row| (clusters[row], self.entity[row]));
+        let (in_cluster, in_entity) = (self.sizes(|row| clusters[row]), self.sizes(|row| self.entity[row]));
+        means(&|row| [in_both(row), in_cluster(row), in_entity(row)])
     }
+}
+
+/// For each row, its correct, found and true pairs among the listed ones.
+fn count_listed<'a>(
+    pairs: impl Iterator<Item = (&'a (RowId, RowId), &'a bool)>,
+    clusters: &[ClusterId],
+) -> Vec<[u64; 3]> {
+    let mut of_row = vec![[0; 3]; clusters.len()];
+    for (&(a, b), &is_true) in pairs {
+        let is_found = clusters[a] == clusters[b];
+        for (kind, counts) in [is_found && is_true, is_found, is_true].into_iter().enumerate() {
+            of_row[a][kind] += u64::from(counts);
+            of_row[b][kind] += u64::from(counts);
+        }
+    }
+    of_row
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::Truth;
+use super::truth::{JudgedPairs, Truth};
 use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::pipeline::Outcome;
 
@@ -99,56 +99,57 @@ fn families<Outer: Ord, Inner: Ord>(
     rows.chunk_by(|a, b| outer(*a) == outer(*b)).filter(|family| family.len() > 1).map(group).collect()
 }
 
-pub(super) fn list(truth: &Truth, clusters: &[ClusterId], scored: Option<&PairScores>) -> (Vec<Mistake>, Losses) {
-    let entity = |row: RowId| truth.entity[row].unwrap_or_default();
-    let is_missed = |a: RowId, b: RowId| truth.judge(a, b) == Some(true) && clusters[a] != clusters[b];
-    let mut mistakes = Vec::new();
-    let merged = families(truth, |row| clusters[row], entity).into_iter().map(|family| (family, true));
-    let split = families(truth, entity, |row| clusters[row]).into_iter().map(|family| (family, false));
-    for (family, is_merged) in merged.chain(split) {
+/// Pairs of rows that are wrongly together or wrongly apart, each with the number of pairs that it stands for.
+fn wrong_pairs(truth: &Truth, clusters: &[ClusterId]) -> Vec<([RowId; 2], u64)> {
+    let is_wrong = |a: RowId, b: RowId| truth.judge(a, b) == Some(clusters[a] != clusters[b]);
+    if let JudgedPairs::Listed(pairs) = &truth.pairs {
+        return pairs.keys().filter(|(a, b)| is_wrong(*a, *b)).map(|(a, b)| ([*a, *b], 1)).collect();
+    }
+    let (entity, cluster) = (|row: RowId| truth.entity[row], |row: RowId| clusters[row]);
+    let mut wrong = Vec::new();
+    for family in families(truth, cluster, entity).into_iter().chain(families(truth, entity, cluster)) {
         // Each group is reported with the largest group with which it makes a mistake.
         for (place, (row, size)) in family.iter().enumerate() {
-            let is_wrong = |(other, _): &&(RowId, u64)| {
-                if is_merged { truth.judge(*row, *other) == Some(false) } else { is_missed(*row, *other) }
-            };
-            if let Some((other, other_size)) = family[..place].iter().find(is_wrong) {
-                let rows = [*row.min(other), *row.max(other)];
-                let kind = if is_merged {
-                    MistakeKind::False
-                } else {
-                    scored.map_or(MistakeKind::Missed, |scored| scored.loss(rows))
-                };
-                mistakes.push(Mistake {
-                    kind,
-                    rows,
-                    pairs: size * other_size,
-                    score: scored.and_then(|scored| scored.of(rows)),
-                });
-            }
+            let other = family[..place].iter().find(|(other, _)| is_wrong(*row, *other));
+            wrong.extend(other.map(|(other, other_size)| ([*row.min(other), *row.max(other)], size * other_size)));
         }
     }
+    wrong
+}
+
+pub(super) fn list(truth: &Truth, clusters: &[ClusterId], scored: Option<&PairScores>) -> (Vec<Mistake>, Losses) {
+    let mistake = |(rows @ [a, b], pairs): ([RowId; 2], u64)| {
+        let missed = || scored.map_or(MistakeKind::Missed, |scored| scored.loss(rows));
+        let kind = if clusters[a] == clusters[b] { MistakeKind::False } else { missed() };
+        Mistake { kind, rows, pairs, score: scored.and_then(|scored| scored.of(rows)) }
+    };
+    let mut mistakes: Vec<_> = wrong_pairs(truth, clusters).into_iter().map(mistake).collect();
     let sureness = |mistake: &Mistake| match (mistake.kind, mistake.score.unwrap_or(0.0)) {
         (MistakeKind::False, score) => score,
         (_, score) => 1.0 - score,
     };
     mistakes.sort_by(|a, b| b.pairs.cmp(&a.pairs).then(sureness(b).total_cmp(&sureness(a))));
+    (mistakes, scored.map(|scored| losses(truth, clusters, scored)).unwrap_or_default())
+}
 
+fn losses(truth: &Truth, clusters: &[ClusterId], scored: &PairScores) -> Losses {
     let mut losses = Losses::default();
-    let Some(scored) = scored else { return (mistakes, losses) };
     let mut count = |a: RowId, b: RowId, pairs: u64| match scored.loss([a, b]) {
-        _ if !is_missed(a, b) => {}
+        _ if truth.judge(a, b) != Some(true) || clusters[a] == clusters[b] => {}
         MistakeKind::NoCandidate => losses.as_candidates += pairs,
         MistakeKind::LowScore => losses.by_score += pairs,
         _ => losses.in_clustering += pairs,
     };
-    if let Some(pairs) = &truth.across {
-        pairs.iter().for_each(|(a, b)| count(*a, *b, 1));
-    } else {
-        for family in families(truth, entity, |row| (clusters[row], scored.record_of_row[row])) {
-            for (place, (a, size)) in family.iter().enumerate() {
-                family[..place].iter().for_each(|(b, other_size)| count(*a, *b, size * other_size));
+    match &truth.pairs {
+        JudgedPairs::Across(pairs) => pairs.iter().for_each(|(a, b)| count(*a, *b, 1)),
+        JudgedPairs::Listed(pairs) => pairs.keys().for_each(|(a, b)| count(*a, *b, 1)),
+        JudgedPairs::All => {
+            for family in families(truth, |row| truth.entity[row], |row| (clusters[row], scored.record_of_row[row])) {
+                for (place, (a, size)) in family.iter().enumerate() {
+                    family[..place].iter().for_each(|(b, other_size)| count(*a, *b, size * other_size));
+                }
             }
         }
     }
-    (mistakes, losses)
+    losses
 }

@@ -1,5 +1,6 @@
 //! Scores a result against labels, and searches for the settings that score best.
 
+mod labels;
 mod measures;
 mod mistakes;
 mod truth;
@@ -7,13 +8,15 @@ mod tune;
 
 use std::path::Path;
 
+pub(crate) use labels::Labels;
 pub(crate) use measures::Quality;
 pub(crate) use mistakes::{Losses, Mistake, MistakeKind};
-pub(crate) use truth::{Truth, named};
+pub(crate) use truth::Truth;
 pub(crate) use tune::{Tuned, tune};
 
+use self::labels::{NamedRow, named};
 use self::mistakes::PairScores;
-use self::truth::NamedRow;
+use self::truth::JudgedPairs;
 use crate::error::{Error, Result};
 use crate::ids::{ClusterId, RowId};
 use crate::monitor::Monitor;
@@ -34,14 +37,19 @@ pub(crate) struct Measured {
 }
 
 impl Measured {
-    pub(crate) fn of_run(outcome: &Outcome, labels: &Sheet, monitor: &Monitor) -> Result<Self> {
-        let rows = named(&outcome.rows);
-        let truth = Truth::new(labels, &rows, monitor)?;
-        Ok(Self::new(rows, &truth, &outcome.cluster_of_row, Some(&PairScores::new(outcome))))
+    pub(crate) fn of_run(outcome: &Outcome, labels: &Labels, monitor: &Monitor) -> Result<Self> {
+        let truth = labels.of_rows(&outcome.rows, monitor)?;
+        let has_overrides = outcome.summary.clustering.as_ref().is_some_and(|clustering| clustering.overrides > 0);
+        if has_overrides && matches!(truth.pairs, JudgedPairs::Listed(_)) {
+            monitor.warn(
+                "the job applies overrides, so it is right on every pair that they name. Measure it without them",
+            );
+        }
+        Ok(Self::new(named(&outcome.rows), &truth, &outcome.cluster_of_row, Some(&PairScores::new(outcome))))
     }
 
     /// `result` is what `run` wrote to `path`.
-    pub(crate) fn of_file(result: &Sheet, path: &Path, labels: &Sheet, monitor: &Monitor) -> Result<Self> {
+    pub(crate) fn of_file(result: &Sheet, path: &Path, labels: &Labels, monitor: &Monitor) -> Result<Self> {
         let [cluster, source, id, text] = result.places(["cluster_id", "source", "id", "text"]).ok_or_else(|| {
             Error::usage(format!(
                 "{} lacks cluster_id, source, id or text. --result takes what `run --emit clusters` writes",
@@ -53,7 +61,7 @@ impl Measured {
             .map(|row| NamedRow { source: cell(row, source), id: cell(row, id), text: cell(row, text) })
             .collect();
         let clusters = crate::groups::clusters_by((0..result.len()).map(|row| cell(row, cluster)));
-        let truth = Truth::new(labels, &rows, monitor)?;
+        let truth = labels.of_named(&rows, monitor)?;
         Ok(Self::new(rows, &truth, &clusters, None))
     }
 

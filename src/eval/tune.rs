@@ -2,16 +2,16 @@
 
 use rayon::prelude::*;
 
-use super::{Quality, Truth, named};
+use super::truth::{JudgedPairs, Truth};
+use super::{Labels, Quality};
 use crate::cluster::{Linkage, Merging};
 use crate::error::{Error, Result};
-use crate::ids::{ClusterId, RowId};
+use crate::ids::ClusterId;
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::pipeline::{self, JoinCandidates, Scope};
 use crate::rules::Overrides;
 use crate::score::PaperParameters;
-use crate::source::Sheet;
 use crate::text::round9;
 
 /// Other settings replace the job's own only if they gain this much F1, because a smaller gain may be chance.
@@ -34,22 +34,28 @@ pub(crate) struct Tuned {
 }
 
 /// Searches for the best settings. Without `labels`, the job's overrides are used as labels and are not applied.
-pub(crate) fn tune(job: &Job, labels: Option<&Sheet>, monitor: &Monitor) -> Result<Tuned> {
+pub(crate) fn tune(job: &Job, labels: Option<&Labels>, monitor: &Monitor) -> Result<Tuned> {
     let (mut job, mut overrides) = (job.clone(), Overrides::default());
     if labels.is_none() {
         overrides = Overrides::read(&job, monitor)?;
         (job.rules.override_file, job.rules.verdicts) = Default::default();
     }
     let (dataset, mut candidates) = JoinCandidates::open(&job, monitor)?;
-    let truth = labels.map(|labels| Truth::new(labels, &named(&dataset.rows), monitor)).transpose()?;
-    overrides.locate(&dataset.rows, monitor)?;
-    if truth.is_none() && [true, false].iter().any(|kind| overrides.applied().all(|(one, _)| one.is_same != *kind)) {
-        return Err(Error::usage("to tune on overrides, mark some pairs of these rows as same and some as different"));
+    let truth = if let Some(labels) = labels {
+        labels.of_rows(&dataset.rows, monitor)?
+    } else {
+        overrides.locate(&dataset.rows, monitor)?;
+        let verdicts = overrides.applied().map(|(verdict, rows)| (rows.into(), verdict.is_same));
+        Truth::of_verdicts(verdicts, dataset.rows.rows.iter().map(|row| row.source).collect())
+    };
+    if let JudgedPairs::Listed(pairs) = &truth.pairs
+        && [true, false].iter().any(|kind| pairs.values().all(|is_true| is_true != kind))
+    {
+        return Err(Error::usage("to tune on verdicts, mark some pairs of these rows as same and some as different"));
     }
-    let count = |clusters: &[ClusterId], fitted: bool| match &truth {
-        // All rows of an entity go to the same half.
-        Some(truth) => truth.count_pairs(clusters, |row| truth.entity[row].is_some_and(is_fitted) == fitted),
-        None => count_verdicts(&overrides, clusters, |row| is_fitted(row.0) == fitted),
+    // All rows of an entity go to the same half.
+    let count = |clusters: &[ClusterId], fitted: bool| {
+        truth.count_pairs(clusters, |row| truth.entity[row].is_some_and(is_fitted) == fitted)
     };
     let (scored, scoring) = (pipeline::score(dataset, Scope::All, &mut candidates, None)?, job.scoring);
     let attempt = |scores: &[f64], merging: Merging, parameters| -> Result<Trial> {
@@ -91,13 +97,4 @@ pub(crate) fn tune(job: &Job, labels: Option<&Sheet>, monitor: &Monitor) -> Resu
 /// The half is chosen by a hash, since neighbouring rows are often alike.
 fn is_fitted(number: u32) -> bool {
     number.wrapping_mul(0x9E37_79B9) >> 31 == 0
-}
-
-/// The correct, the found and the true pairs, among the marked pairs whose first row is `counted`.
-fn count_verdicts(overrides: &Overrides, clusters: &[ClusterId], counted: impl Fn(RowId) -> bool) -> [u64; 3] {
-    let marked = overrides.applied().filter(|(_, [a, b])| counted(*a.min(b)));
-    marked.fold([0; 3], |[correct, found, all], (verdict, [a, b])| {
-        let (is_found, is_true) = (clusters[a] == clusters[b], verdict.is_same);
-        [correct + u64::from(is_found && is_true), found + u64::from(is_found), all + u64::from(is_true)]
-    })
 }

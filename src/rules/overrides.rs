@@ -25,16 +25,21 @@ pub(crate) struct Overrides {
 }
 
 impl Verdict {
-    /// Where the file names no source, the left row is of the first source and the right row of the last.
     /// Returns the file's cells too, which have a row for each verdict.
     pub(crate) fn read(path: &Path, sources: &[&str], monitor: &Monitor) -> Result<(Vec<Self>, Sheet)> {
         let sheet = Sheet::of_result(path, monitor).map_err(|error| error.within("--overrides"))?;
-        let [left, right, verdict] = sheet.places(["left_id", "right_id", "verdict"]).ok_or_else(|| {
+        let columns = sheet.places(["left_id", "right_id", "verdict"]).ok_or_else(|| {
             Error::usage(format!(
                 "--overrides {} needs the columns left_source,left_id,right_source,right_id,verdict",
                 path.display()
             ))
         })?;
+        Ok((Self::of_sheet(&sheet, columns, sources)?, sheet))
+    }
+
+    /// The verdict of each line, given the places of `left_id`, `right_id` and `verdict`. Where the file names no
+    /// source, the left row is of the first source and the right row of the last.
+    pub(crate) fn of_sheet(sheet: &Sheet, [left, right, verdict]: [usize; 3], sources: &[&str]) -> Result<Vec<Self>> {
         let read_line = |line: usize| {
             let fault = |fault: String| Error::failed(format!("{}: {fault}", sheet.place(line)));
             let name = |column: &str, id: usize, implied: Option<&&str>| {
@@ -65,8 +70,7 @@ impl Verdict {
                 .map(|column| Some(sheet.cell(line, sheet.places([column])?[0])?.trim().to_owned()));
             Ok(Self { left, right, is_same, fingerprints })
         };
-        let verdicts = (0..sheet.len()).map(read_line).collect::<Result<_>>()?;
-        Ok((verdicts, sheet))
+        (0..sheet.len()).map(read_line).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! `eval` against figures worked out on paper, and `tune`.
 
-use crate::harness::{Outcome, Sandbox, Table, USAGE};
+use crate::harness::{FAILED, Outcome, Sandbox, Table, USAGE};
 
 fn measures(outcome: &Outcome, names: &[&str]) -> Vec<String> {
     let records = outcome.records();
@@ -41,6 +41,57 @@ fn pairs_are_judged_across_the_sources_and_losses_have_their_step() {
         "p q r s lost by score",
     ];
     assert_eq!(listed, expected);
+}
+
+#[test]
+fn verdicts_judge_only_the_pairs_that_they_list() {
+    let sandbox = Sandbox::new();
+    let clusters = "1,s,a,A\n1,s,b,B\n1,s,c,C\n1,s,x,X\n2,s,d,D\n3,s,e,E\n4,s,f,F\n";
+    sandbox.write("result.csv", format!("cluster_id,source,id,text\n{clusters}"));
+    for (column, yes, no) in [("verdict", "same", "different"), ("label", "1", "0"), ("is_match", "True", "False")] {
+        let lines = format!("a,b,{yes}\nb,a,{yes}\nc,a,{no}\nd,e,{yes}\nd,c,{yes}\ne,f,{no}\n");
+        sandbox.write("truth.csv", format!("left_id,right_id,{column}\n{lines}"));
+        let command = "eval --result result.csv --truth truth.csv";
+        let outcome = sandbox.textjoin(command);
+        // Found ab, ac; true ab, de, cd. B-cubed of a to f: (2/3 + 1 + 1/2 + 3) / 6 and (2 + 1/2 + 1/3 + 1/2 + 1) / 6.
+        let names = ["true_pairs", "found_pairs", "correct_pairs", "b_cubed_precision", "b_cubed_recall"];
+        assert_eq!(measures(&outcome, &names), ["3", "2", "1", "0.861111", "0.722222"], "{column}");
+        assert!(outcome.stderr().contains("listed pairs only"), "{outcome}");
+        let mistakes = sandbox.textjoin(&format!("{command} --emit mistakes"));
+        assert_eq!(mistakes.id_pairs(), ["c-d", "d-e", "a-c"]);
+        assert_eq!(mistakes.column("kind"), ["missed", "missed", "false"]);
+    }
+}
+
+#[test]
+fn labels_may_name_their_sources_in_either_order() {
+    let sandbox = Sandbox::new();
+    sandbox.load("a", &Table::of_names(["Tarn Foods", "Zyxq"]));
+    sandbox.load("b", &Table::of_names(["Orla Tools", "Tarn Foods"]));
+    let header = "left_source,left_id,right_source,right_id";
+    sandbox.write("pairs.csv", format!("{header}\nb,2,a,1\nb,1,a,2\n"));
+    sandbox.write("verdicts.csv", format!("{header},verdict\nb,2,a,1,same\nb,1,a,2,same\na,1,b,1,different\n"));
+    for truth in ["pairs.csv", "verdicts.csv"] {
+        let outcome = sandbox.textjoin(&format!("eval a.csv b.csv --truth {truth} --scorer cosine"));
+        let names = ["true_pairs", "found_pairs", "correct_pairs", "lost_as_candidates"];
+        assert_eq!(measures(&outcome, &names), ["2", "1", "1", "1"], "{truth}");
+    }
+    let applied = sandbox.textjoin("eval a.csv b.csv --truth verdicts.csv --overrides verdicts.csv");
+    assert!(applied.stderr().contains("the job applies overrides"), "{applied}");
+}
+
+#[test]
+fn wrong_verdicts_are_explained() {
+    let sandbox = Sandbox::new();
+    sandbox.write("names.csv", "name\nTarn\nOrla\n");
+    for (lines, words) in [
+        ("1,2,maybe,", ["line 2", "same or different"]),
+        ("1,2,same,\n2,1,different,", ["line 2", "contradicts"]),
+        ("1,2,same,0000", ["another row", "row numbers"]),
+    ] {
+        sandbox.write("truth.csv", format!("left_id,right_id,verdict,left_fingerprint\n{lines}\n"));
+        sandbox.textjoin("eval names.csv --truth truth.csv").fails(FAILED, &["--truth", words[0], words[1]]);
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::choice::Query;
 use super::logistic::Example;
 use crate::error::{Error, Result};
-use crate::eval::{Quality, Truth, named};
+use crate::eval::{Labels, Quality, Truth};
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Scored};
@@ -43,7 +43,7 @@ impl Set {
             &*Box::leak(Box::new((Job::for_run(&crate::cli::spec_of(arguments)?)?, Monitor::default())));
         let scored = pipeline::score_all(job, monitor)?;
         let dataset = &scored.dataset;
-        let truth = Truth::new(&Truth::read(Path::new("truth.csv"), monitor)?, &named(&dataset.rows), monitor)?;
+        let truth = Labels::read(Path::new("truth.csv"), monitor)?.of_rows(&dataset.rows, monitor)?;
         let learned = Learned::new(&dataset.scorer_input(|_| true).records, &dataset.candidates, 1.0);
         let evidence: Vec<_> = dataset.candidates.par_iter().map(|pair| learned.compare(*pair)).collect();
 
