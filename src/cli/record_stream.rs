@@ -43,15 +43,24 @@ impl Session<'_> {
                         .map_err(|error| usage(format!("cannot read {}: {}", input.display(), error.kind())))
                 };
                 let lines = if is_stdin { lines_of(io::stdin()) } else { lines_of(open()?) };
-                return self.answer_lines(&mut stored, &lines, args.scores, output);
+                // Only the other end of a pipe can send a line again. A file is better run again as a whole.
+                let outlasts_failures = is_stdin || !input.is_file();
+                return self.answer_lines(&mut stored, &lines, args.scores, outlasts_failures, output);
             }
         }
         let answers = stored.lookup_rows(&source)?;
         self.finish(output, Stored::answers(&answers, args.scores), || None)
     }
 
-    fn answer_lines(&self, stored: &mut Stored, lines: &Lines, shows_nearest: bool, mut output: Output) -> Result<()> {
-        let (mut number, mut bad_lines) = (0, 0);
+    fn answer_lines(
+        &self,
+        stored: &mut Stored,
+        lines: &Lines,
+        shows_nearest: bool,
+        outlasts_failures: bool,
+        mut output: Output,
+    ) -> Result<()> {
+        let (mut number, mut bad_lines, mut failure) = (0, 0, None);
         let answer_all = |out: &mut dyn io::Write| {
             while let Some(line) = next(lines, &self.terminal.monitor).map_err(io::Error::other)? {
                 let line = line.map_err(|error| io::Error::other(failed(format!("cannot read --input: {error}"))))?;
@@ -65,10 +74,14 @@ impl Session<'_> {
                     Ok(line) if !line.contains('\0') => stored.lookup_json(line),
                     _ => Err(usage("the line is not UTF-8. Send UTF-8, or name a file's --encoding")),
                 };
-                match answer {
-                    Err(error) if error.kind() != ErrorKind::Usage => return Err(io::Error::other(error)),
-                    _ => bad_lines += u64::from(answer.is_err()),
+                self.terminal.monitor.check().map_err(io::Error::other)?;
+                match &answer {
+                    Ok(_) => failure = None,
+                    Err(error) if error.kind() == ErrorKind::Usage => {}
+                    Err(error) if outlasts_failures => failure = Some(error.clone()),
+                    Err(error) => return Err(io::Error::other(error.clone())),
                 }
+                bad_lines += u64::from(answer.is_err());
                 out.write_all(Answer::json_line(answer.as_ref(), number, shows_nearest).as_bytes())?;
                 out.flush()?;
             }
@@ -78,7 +91,8 @@ impl Session<'_> {
         if bad_lines > 0 {
             self.terminal.monitor.warn(format!("{bad_lines} line(s) got an error in place of an answer"));
         }
-        self.finish(output, Stored::answers(&[], false), || None)
+        // A failure from which the database never recovered is also that of the command.
+        failure.map_or_else(|| self.finish(output, Stored::answers(&[], false), || None), Err)
     }
 }
 

@@ -4,6 +4,8 @@
 //! `Drop` can clean up. Every call also waits for the job's stop signal.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use tokio::runtime::Runtime;
 
@@ -26,24 +28,71 @@ struct Caller {
     runtime: Runtime,
     monitor: Monitor,
     place: String,
+    /// How long the server may send nothing during a call, before the connection counts as lost.
+    longest_silence: Option<Duration>,
+    /// The whole seconds that the current call has waited since it began or got its last row.
+    silent_seconds: AtomicU64,
 }
 
 impl Caller {
     fn new(place: String, monitor: &Monitor) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| Error::failed(format!("cannot start: {error}")))?;
-        Ok(Self { runtime, monitor: monitor.clone(), place })
+        Ok(Self { runtime, monitor: monitor.clone(), place, longest_silence: None, silent_seconds: AtomicU64::new(0) })
     }
 
     fn call<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        // The late answer to a call that was given up would be taken for the answer to this one.
+        self.check_silence()?;
+        self.reset_silence();
         self.runtime.block_on(async {
             tokio::select! {
                 biased;
                 reason = self.monitor.stopped() => Err(reason),
                 // If stopping the job is what made the statement fail, the stop is reported in place of the failure.
                 result = work => result.or_else(|error| self.monitor.check().and(Err(error))),
+                error = self.silence(), if self.longest_silence.is_some() => Err(error),
             }
         })
+    }
+
+    /// Resolves when the server has been silent for too long. A connection that a firewall or a failover has dropped
+    /// gives no other sign.
+    async fn silence(&self) -> Error {
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            self.silent_seconds.fetch_add(1, Ordering::Relaxed);
+            if let Err(error) = self.check_silence() {
+                return error;
+            }
+        }
+    }
+
+    fn check_silence(&self) -> Result<()> {
+        let seconds = self.silent_seconds.load(Ordering::Relaxed);
+        if self.longest_silence.is_some_and(|longest| seconds > longest.as_secs()) {
+            return Err(Error::failed(format!(
+                "the connection to {} has been silent for {seconds} s. Try again, or if the server is only slow, \
+                 raise connect_timeout in the URL",
+                self.place
+            )));
+        }
+        Ok(())
+    }
+
+    fn reset_silence(&self) {
+        self.silent_seconds.store(0, Ordering::Relaxed);
+    }
+
+    /// Wraps `each` so that every row counts as a sign of life.
+    fn listening(
+        &self,
+        mut each: impl FnMut(&[Option<&str>]) -> Result<()>,
+    ) -> impl FnMut(&[Option<&str>]) -> Result<()> {
+        move |cells| {
+            self.reset_silence();
+            each(cells)
+        }
     }
 
     fn statement<T>(&self, sql: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
@@ -87,6 +136,13 @@ impl Connection {
         &self.caller.place
     }
 
+    /// From now on a statement fails, and so do all later ones, if the server is silent for as long as connecting may
+    /// take. This suits only statements whose first rows come at once. A join may be silent for hours.
+    pub(super) fn limit_silence(&mut self, url: &Url) -> Result<()> {
+        self.caller.longest_silence = Some(url.connect_timeout()?).filter(|_| !url.is_file());
+        Ok(())
+    }
+
     /// Behind a pooler only [`Self::read`] and snapshots are allowed, because any other statement might leave a setting
     /// or a lock to the pool's other clients.
     pub(super) fn require_own_session(&self) -> Result<()> {
@@ -104,9 +160,9 @@ impl Connection {
     }
 
     /// Streams the rows of one of our own queries, whatever their types, as text.
-    pub(crate) fn fetch(&mut self, sql: &str, mut each: impl FnMut(&[Option<&str>]) -> Result<()>) -> Result<()> {
+    pub(crate) fn fetch(&mut self, sql: &str, each: impl FnMut(&[Option<&str>]) -> Result<()>) -> Result<()> {
         self.require_own_session()?;
-        self.caller.statement(sql, self.wire.fetch(sql, &mut each))
+        self.caller.statement(sql, self.wire.fetch(sql, &mut self.caller.listening(each)))
     }
 
     /// The first cell of a query's last row.
@@ -129,14 +185,14 @@ impl Connection {
         &mut self,
         sql: &str,
         values: &[&str],
-        mut each: impl FnMut(&[Option<&str>]) -> Result<()>,
+        each: impl FnMut(&[Option<&str>]) -> Result<()>,
     ) -> Result<()> {
         // Preparing and running are two exchanges, which only a transaction keeps in one pooled session.
         let needs_transaction = self.require_own_session().is_err();
         if needs_transaction {
             self.begin()?;
         }
-        let read = self.caller.statement(sql, self.wire.read(sql, values, &mut each));
+        let read = self.caller.statement(sql, self.wire.read(sql, values, &mut self.caller.listening(each)));
         if needs_transaction { read.and(self.send("ROLLBACK")) } else { read }
     }
 

@@ -22,7 +22,7 @@ impl VerdictStore<'_> {
     pub(super) fn read(&mut self, sources: &[String], monitor: &Monitor) -> Result<Vec<Verdict>> {
         match self {
             Self::File(path) => Ok(override_file::read(path, sources, monitor)?.0),
-            Self::Stored(reader) => reader.persistently(Reader::verdicts),
+            Self::Stored(reader) => reader.verdicts(),
         }
     }
 

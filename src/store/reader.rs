@@ -17,14 +17,14 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn open(url: &Url, name: &TableName, monitor: &Monitor) -> Result<Self> {
-        let mut tables = StoredTables::open(url, name, monitor)?;
+        let mut tables = StoredTables::open_for_reader(url, name, monitor)?;
         if !tables.has_own(Role::Clusters)? {
             return Err(nothing_stored(&mut tables));
         }
         Ok(Self { tables, monitor: monitor.clone(), place: (url.clone(), name.clone()), known: None })
     }
 
-    /// Tries `work` again on a new connection if it fails, since a server may have ended one that was idle for hours.
+    /// Tries `work` again on a new connection if it fails, since the server or the network may have dropped the old one.
     pub(crate) fn persistently<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         match work(self) {
             Err(error) if error.kind() == ErrorKind::Failed => {
@@ -46,8 +46,16 @@ impl Reader {
         self.tables.connection.close();
     }
 
-    /// Runs `work` on a snapshot of the result, so that it does not see what another run writes meanwhile.
+    /// Runs `work` on a snapshot of the result, and once more on a new connection if it fails.
     pub(super) fn read<T>(
+        &mut self,
+        mut work: impl FnMut(&mut StoredTables, &Arc<Manifest>, &Monitor) -> Result<T>,
+    ) -> Result<T> {
+        self.persistently(|reader| reader.read_once(&mut work))
+    }
+
+    /// Runs `work` on a snapshot of the result, so that it does not see what another run writes meanwhile.
+    pub(super) fn read_once<T>(
         &mut self,
         work: impl FnOnce(&mut StoredTables, &Arc<Manifest>, &Monitor) -> Result<T>,
     ) -> Result<T> {

@@ -65,18 +65,17 @@ struct Prepared {
 impl RecordLookup {
     pub(crate) fn answer(&mut self, reader: &mut Reader, fields: &Fields, options: LookupOptions) -> Result<Answer> {
         options.check()?;
-        reader.persistently(|reader| {
-            reader.read(|tables, manifest, monitor| {
-                let (_, prepared) = match self.0.take().filter(|(known, _)| Arc::ptr_eq(known, manifest)) {
-                    Some(kept) => self.0.insert(kept),
-                    None => self.0.insert((manifest.clone(), Prepared::new(manifest, monitor)?)),
-                };
-                prepared.records += 1;
-                if prepared.records == WARM_AFTER {
-                    manifest.index.hold(tables)?;
-                }
-                prepared.answer(tables, manifest, fields, options, monitor)
-            })
+
+        reader.read(|tables, manifest, monitor| {
+            let (_, prepared) = match self.0.take().filter(|(known, _)| Arc::ptr_eq(known, manifest)) {
+                Some(kept) => self.0.insert(kept),
+                None => self.0.insert((manifest.clone(), Prepared::new(manifest, monitor)?)),
+            };
+            prepared.records += 1;
+            if prepared.records == WARM_AFTER {
+                manifest.index.hold(tables)?;
+            }
+            prepared.answer(tables, manifest, fields, options, monitor)
         })
     }
 }

@@ -24,7 +24,7 @@ pub(crate) struct Reviewed<'a> {
 impl Reader {
     /// Reads and scores all rows in one snapshot. The stored job is put in `place`, since the result borrows it.
     pub(crate) fn score_all<'a>(&mut self, place: &'a mut Option<Job>, monitor: &'a Monitor) -> Result<Reviewed<'a>> {
-        self.read(|tables, manifest, _| {
+        self.read_once(|tables, manifest, _| {
             let job = &*place.insert(manifest.settings.job(&manifest.remembered)?);
             let mut rules = Rules::read(job, monitor)?.without_overrides();
             let (mut rows, stored) = monitor.step("read", || rows::read(tables, job, manifest.wanted(job), None))?;

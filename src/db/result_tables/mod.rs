@@ -52,6 +52,20 @@ pub(crate) struct StoredTables {
 impl StoredTables {
     /// A name without a schema means the table that the database finds by it, or else one in the default schema.
     pub(crate) fn open(url: &Url, name: &TableName, monitor: &Monitor) -> Result<Self> {
+        Self::open_with(url, name, monitor, |_| Ok(()))
+    }
+
+    /// The same for a reader, whose statements are all quick, so that a silent connection counts as a lost one.
+    pub(crate) fn open_for_reader(url: &Url, name: &TableName, monitor: &Monitor) -> Result<Self> {
+        Self::open_with(url, name, monitor, |connection| connection.limit_silence(url))
+    }
+
+    fn open_with(
+        url: &Url,
+        name: &TableName,
+        monitor: &Monitor,
+        prepare: impl FnOnce(&mut Connection) -> Result<()>,
+    ) -> Result<Self> {
         if name.name.len() > LONGEST_NAME || name.name.to_lowercase().starts_with("textjoin_") {
             return Err(Error::usage(format!(
                 "a stored result cannot be called {name}. Choose a name of at most {LONGEST_NAME} bytes \
@@ -61,6 +75,7 @@ impl StoredTables {
         let store = url.dialect().backend().result_store()?;
         // A reader also asks for write access, because only then can SQLite roll back what a killed run left in a file.
         let mut connection = Connection::open_for(Access::Write, url, monitor)?;
+        prepare(&mut connection)?;
         store.configure(&mut connection)?;
         let seen = connection.table(name)?;
         let (schema, name) = match seen.as_ref().map(|table| table.name.clone()) {
