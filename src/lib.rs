@@ -28,7 +28,7 @@ mod cluster;
 mod db;
 mod error;
 mod eval;
-#[cfg(feature = "experiments")]
+#[cfg(any(test, feature = "experiments"))]
 mod experiments;
 mod groups;
 mod ids;
@@ -59,7 +59,7 @@ pub use cli::{command_line_of, main as command_line};
 pub use cluster::Linkage;
 pub use db::{Dialect, Leftovers, Url};
 pub use error::{Error, ErrorKind};
-#[cfg(feature = "experiments")]
+#[cfg(any(test, feature = "experiments"))]
 #[doc(hidden)]
 pub use experiments::main as experiments;
 pub use join::CompareOptions;

@@ -1,6 +1,8 @@
 //! The `textjoin` command.
 
-// Compiling the command line here, outside the library, shows that it needs only the public API.
+// Clippy also checks the command line here, outside the library, where it cannot use anything that is not public.
+#[cfg(clippy)]
+#[allow(dead_code)]
 mod cli;
 
 // Scoring makes many small allocations on several threads, which this serves in less time than the system's allocator.
@@ -8,5 +10,5 @@ mod cli;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    textjoin::command_line()
 }

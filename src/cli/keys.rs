@@ -19,7 +19,6 @@ use super::{Result, usage};
 /// assert_eq!(spec.join()?.iter().count(), 1);
 /// # Ok::<(), textjoin::Error>(())
 /// ```
-#[allow(dead_code, unreachable_pub, reason = "the binary compiles this module too, and reads its keys from a file")]
 pub fn spec_of_keys(config: &str, rows: Vec<Option<Source>>) -> Result<Spec> {
     let mut config = Config::parse("keywords".as_ref(), config)?;
     config.sources.iter_mut().zip(rows).for_each(|(source, rows)| source.rows = rows);

@@ -122,8 +122,7 @@ fn dispatch(typed_words: &[OsString]) -> Result<()> {
 }
 
 /// The spec that these arguments of `run` describe.
-#[cfg(feature = "experiments")]
-#[allow(dead_code, reason = "the binary compiles this module too, and has no experiments")]
+#[cfg(any(test, feature = "experiments"))]
 pub(crate) fn spec_of(arguments: &str) -> Result<textjoin::Spec> {
     let words = ["textjoin", "run"].map(String::from).into_iter().chain(shlex::split(arguments).unwrap_or_default());
     let Command::Run(args) = <Cli as clap::Parser>::try_parse_from(words).map_err(wrong_usage)?.command else {

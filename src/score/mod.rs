@@ -10,7 +10,7 @@ mod scorer;
 mod vocabulary;
 
 pub(crate) use brands::Brands;
-#[cfg(feature = "experiments")]
+#[cfg(any(test, feature = "experiments"))]
 pub(crate) use paper::CachedScores;
 pub(crate) use paper::PaperMethod;
 pub use schema::ColumnType;

@@ -8,7 +8,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook};
 
-use crate::harness::{FAILED, Outcome, REFUSED, Sandbox, USAGE};
+use crate::harness::{FAILED, Outcome, REFUSED, Sandbox, USAGE, binary};
 
 #[test]
 fn a_stray_quote_names_its_line_and_the_flag_that_reads_it() {
@@ -130,7 +130,7 @@ fn encodings_go_by_pythons_names_too() {
 
 /// The cap is on the data segment, since threads reserve far more address space than they use.
 fn within_500_mb(sandbox: &Sandbox, arguments: &str) -> Outcome {
-    let line = format!("ulimit -d 500000; exec '{}' {arguments}", env!("CARGO_BIN_EXE_textjoin"));
+    let line = format!("ulimit -d 500000; exec '{}' {arguments}", binary());
     Outcome::of(sandbox.command("bash").args(["-c", &line]).env("RAYON_NUM_THREADS", "2"))
 }
 

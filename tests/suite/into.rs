@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::harness::{Database, Engine, FAILED, REFUSED, Sandbox, Table, USAGE};
+use crate::harness::{Database, Engine, FAILED, REFUSED, Sandbox, Table, USAGE, binary};
 
 fn vendors() -> Table {
     Table::of_names(["Tarn Foods Ltd", "Orla Tools", "TARN FOODS", "Norvik Data", "Orla Tools, Inc."])
@@ -143,7 +143,7 @@ fn the_second_of_two_runs_is_refused(db: &Database) {
     db.sandbox.load("vendors", &vendors());
     db.store("run vendors.csv --into found").succeeds();
     // This one has claimed the name, and waits for its rows.
-    let mut command = Command::new(env!("CARGO_BIN_EXE_textjoin"));
+    let mut command = Command::new(binary());
     command.args(["run", "vendors=-", "--into", "found", "--verbose", "--url", &db.url]);
     let mut slow = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(slow.stderr.take().unwrap()).lines().map(Result::unwrap);

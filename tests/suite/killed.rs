@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
 
-use crate::harness::{Database, Table, USAGE};
+use crate::harness::{Database, Table, USAGE, binary};
 
 const SIGXFSZ: i32 = 25;
 /// Far beyond what the run writes to any other file.
@@ -26,7 +26,7 @@ fn run_until(db: &Database, flags: &str, room: u64) -> bool {
         "ulimit -c 0 -f {}; exec {} run vendors --into found --work-url sqlite: --jobs 1 --max-change 1 --verbose \
          --url {} {flags} 2>>log",
         FILE_LIMIT / 1024,
-        env!("CARGO_BIN_EXE_textjoin"),
+        binary(),
         db.url
     );
     let status = db.sandbox.command("bash").args(["-c", &line]).output().unwrap().status;

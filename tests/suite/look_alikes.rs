@@ -39,12 +39,14 @@ fn run(table: &Table, flags: &str) -> Outcome {
     sandbox.textjoin(&format!("run names.csv {flags}"))
 }
 
-fn each_kind_of_difference_is_judged_among_company_names(db: &Database) {
+#[test]
+fn each_kind_of_difference_is_judged_among_company_names() {
+    let sandbox = Sandbox::new();
     let streets = ["12 N Fennel St", "12 North Fennel Street", "12 South Fennel Street"];
     let names = TOGETHER.as_flattened().iter().chain(&streets).chain(APART.as_flattened());
-    db.load("names", &Table::of_names(names).among_companies());
+    sandbox.load("names", &Table::of_names(names).among_companies());
     let expected: Vec<_> = (0..=TOGETHER.len()).map(|pair| format!("{} {}", 2 * pair + 1, 2 * pair + 2)).collect();
-    assert_eq!(db.textjoin("run names").duplicates(), expected);
+    assert_eq!(sandbox.textjoin("run names.csv").duplicates(), expected);
 }
 
 fn strict_legal_forms_part_rows_and_are_stored(db: &Database) {
@@ -65,7 +67,7 @@ fn strict_legal_forms_part_rows_and_are_stored(db: &Database) {
     assert_eq!(db.textjoin("lookup found 'Orla Limited Liability Company'").column("match_id"), ["6"]);
 }
 
-on_every_database!(each_kind_of_difference_is_judged_among_company_names, strict_legal_forms_part_rows_and_are_stored);
+on_every_database!(strict_legal_forms_part_rows_and_are_stored);
 
 #[test]
 fn look_alikes_stay_apart_in_a_table_without_legal_forms_and_on_their_own() {

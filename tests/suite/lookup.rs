@@ -2,7 +2,7 @@
 
 use textjoin::{ErrorKind, Stored};
 
-use crate::harness::{Database, Outcome, Table, USAGE};
+use crate::harness::{Database, Outcome, Table, USAGE, binary};
 
 fn store_vendors(db: &Database, flags: &str) {
     let names =
@@ -39,7 +39,7 @@ fn a_stored_text_scores_as_it_did_in_the_run_unless_it_chooses_among_rivals() {
         db.load("vendors", &Table::messy(5));
         let pairs = db.store(&format!("run vendors --on name --into found --emit pairs --scorer {scorer}")).records();
         let texts: String = pairs.iter().map(|pair| format!("{}\r\n", pair["left_text"])).collect();
-        let mut command = db.sandbox.command(env!("CARGO_BIN_EXE_textjoin"));
+        let mut command = db.sandbox.command(binary());
         let found = Outcome::of(command.args(["lookup", "found", "--top", "99", "--url", &db.url]).write_stdin(texts))
             .records();
         assert!(pairs.len() > 30);

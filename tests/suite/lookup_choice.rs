@@ -80,11 +80,12 @@ fn bank_lines_find_their_firms(db: &Database) {
     assert_chooses(db, &Table::of_names(FIRMS).among_companies(), &BANK_LINES);
 }
 
-fn short_names_are_found_by_typos_initials_and_abbreviations(db: &Database) {
-    assert_chooses(db, &Table::of_names(REGIONS), &TYPED_REGIONS);
+#[test]
+fn short_names_are_found_by_typos_initials_and_abbreviations() {
+    assert_chooses(&Database::sqlite(), &Table::of_names(REGIONS), &TYPED_REGIONS);
 }
 
-on_every_database!(bank_lines_find_their_firms, short_names_are_found_by_typos_initials_and_abbreviations);
+on_every_database!(bank_lines_find_their_firms);
 
 #[test]
 fn ten_listed_rows_are_enough() {

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use textjoin::{ErrorKind, Stored};
 
-use crate::harness::{Database, Engine, Outcome, PEOPLE_JOB, People, Reader, Table, USAGE};
+use crate::harness::{Database, Engine, Outcome, PEOPLE_JOB, People, Reader, Table, USAGE, binary};
 
 fn from_stdin(db: &Database, flags: &str, input: impl Into<Vec<u8>>) -> Outcome {
-    let mut command = db.sandbox.command(env!("CARGO_BIN_EXE_textjoin"));
+    let mut command = db.sandbox.command(binary());
     Outcome::of(
         command
             .args(["lookup", "found", "--input", "-", "--url", &db.url])

@@ -41,6 +41,7 @@ mod methods;
 mod nearest;
 mod oddities;
 mod other_files;
+mod outages;
 mod overrides;
 mod people;
 mod plus;

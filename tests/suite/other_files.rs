@@ -8,7 +8,7 @@ use parquet::file::{properties::WriterProperties, writer::SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 
-use crate::harness::{FAILED, Outcome, Sandbox, USAGE};
+use crate::harness::{FAILED, Outcome, Sandbox, USAGE, binary};
 
 /// Two row groups, each with a "Tarn" and a NULL.
 fn parquet(compression: Compression) -> Vec<u8> {
@@ -30,7 +30,7 @@ fn parquet(compression: Compression) -> Vec<u8> {
 
 fn piped(arguments: &str, input: impl Into<Vec<u8>>) -> Outcome {
     let sandbox = Sandbox::new();
-    Outcome::of(sandbox.command(env!("CARGO_BIN_EXE_textjoin")).args(arguments.split(' ')).write_stdin(input))
+    Outcome::of(sandbox.command(binary()).args(arguments.split(' ')).write_stdin(input))
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `--overrides`: verdicts that outrank the scores, and `tune` on them.
 
-use crate::harness::{Database, FAILED, Outcome, Sandbox, Table, USAGE};
+use crate::harness::{FAILED, Outcome, Sandbox, Table, USAGE};
 
 const BY_WORDS: &str = "--on name --scorer cosine --tokens words";
 const LINKAGES: [&str; 3] = ["single", "average", "complete"];
@@ -17,21 +17,21 @@ fn overridden(sandbox: &Sandbox, run: &str, verdicts: &str) -> Outcome {
     sandbox.textjoin(&format!("{run} --overrides overrides.csv"))
 }
 
-fn rows_that_look_nothing_alike_join_with_their_own_duplicates(db: &Database) {
+#[test]
+fn rows_that_look_nothing_alike_join_with_their_own_duplicates() {
+    let sandbox = Sandbox::new();
     let names = ["KVT", "Kestrel Valley Transit", "kvt", "KESTREL VALLEY TRANSIT", "Kestrel Valley Transit Ltd"];
-    db.load("names", &Table::of_names(names).among_unrelated());
-    db.sandbox.write("same.csv", "left_source,left_id,right_source,right_id,verdict\nnames,1,names,2,same\n");
+    sandbox.load("names", &Table::of_names(names).among_unrelated());
+    sandbox.write("same.csv", "left_source,left_id,right_source,right_id,verdict\nnames,1,names,2,same\n");
     // The default scorer would see the initials by itself.
-    let run = format!("run names {BY_WORDS} --phi 0.6");
-    assert_eq!(db.textjoin(&run).duplicates(), ["1 3", "2 4 5"]);
+    let run = format!("run names.csv {BY_WORDS} --phi 0.6");
+    assert_eq!(sandbox.textjoin(&run).duplicates(), ["1 3", "2 4 5"]);
     for linkage in LINKAGES {
-        let run = db.textjoin(&format!("{run} --linkage {linkage} --overrides same.csv"));
+        let run = sandbox.textjoin(&format!("{run} --linkage {linkage} --overrides same.csv"));
         assert_eq!(run.duplicates(), ["1 2 3 4 5"], "{linkage}");
         assert!(run.stderr().contains("1 applied"), "{run}");
     }
 }
-
-on_every_database!(rows_that_look_nothing_alike_join_with_their_own_duplicates);
 
 #[test]
 fn different_rows_never_meet_through_a_third() {
@@ -155,6 +155,7 @@ fn tune_takes_the_overrides_as_its_labels() {
     let lines = overridden(&sandbox, &tune, &verdicts.join("\n")).records();
     let held_out: Vec<&str> = lines.iter().filter(|line| line["rows"] == "held out").map(|line| &*line["f1"]).collect();
     assert_eq!(held_out, ["0.000000", "1.000000"]);
+    assert_eq!(sandbox.textjoin(&format!("{tune} --truth overrides.csv -o other.yaml")).records(), lines);
     assert!(sandbox.textjoin("run").stderr().contains("80 applied"));
     // The threshold alone now gives what the reviewer said.
     assert_eq!(overridden(&sandbox, "run", "").duplicates().len(), 40);

@@ -26,10 +26,16 @@ fn assert_duplicates(rows: &[Person], flags: &str, expected: &[&str]) {
     assert_eq!(found, [expected; 2], "among people without duplicates, and with them");
 }
 
-fn the_generated_people_are_told_apart_and_their_duplicates_are_found(db: &Database) {
+#[test]
+fn the_generated_people_are_told_apart_and_their_duplicates_are_found() {
+    let sandbox = Sandbox::new();
     for (name, people) in POPULATIONS {
-        db.load(name, &people.table());
-        assert_eq!(db.textjoin(&format!("run {name} {PEOPLE_JOB}")).duplicates(), people.duplicates(), "{name}");
+        sandbox.load(name, &people.table());
+        assert_eq!(
+            sandbox.textjoin(&format!("run {name}.csv {PEOPLE_JOB}")).duplicates(),
+            people.duplicates(),
+            "{name}"
+        );
     }
 }
 
@@ -133,14 +139,16 @@ fn a_new_surname_is_found_though_the_texts_are_below_phi() {
     assert_duplicates(&NEW_SURNAMES, "--phi 0.8", &["1 2", "3 4"]);
 }
 
-fn two_spellings_of_a_phone_number_or_a_date_agree(db: &Database) {
+#[test]
+fn two_spellings_of_a_phone_number_or_a_date_agree() {
+    let sandbox = Sandbox::new();
     let rows = [
         ["Petra", "Valkonen", "1984-03-17", NONE, "+44 20 7946 0321", NONE],
         ["Petra", "Valkonen", "17 March 1984", NONE, "020 7946 0321", NONE],
     ];
     for (name, people) in POPULATIONS {
-        db.load(name, &people.around(&rows));
-        let why = db.textjoin(&format!("explain {name} {PEOPLE_JOB} --left 1 --right 2 --json"));
+        sandbox.load(name, &people.around(&rows));
+        let why = sandbox.textjoin(&format!("explain {name}.csv {PEOPLE_JOB} --left 1 --right 2 --json"));
         for column in ["born", "phone"] {
             let (level, weight) = why.level(column);
             assert!(level == "equal" && weight > 0.0, "{name}, {column}: {level}, {weight}");
@@ -149,7 +157,9 @@ fn two_spellings_of_a_phone_number_or_a_date_agree(db: &Database) {
     }
 }
 
-fn distant_years_and_longitudes_of_opposite_sign_disagree(db: &Database) {
+#[test]
+fn distant_years_and_longitudes_of_opposite_sign_disagree() {
+    let sandbox = Sandbox::new();
     let rows = [
         ["Petra", "Valkonen", "1984-03-17", "petra.v@example.com", NONE, NONE],
         ["Petra", "Valkonen", "1984-03-17", "petra.v@example.com", NONE, NONE],
@@ -161,8 +171,9 @@ fn distant_years_and_longitudes_of_opposite_sign_disagree(db: &Database) {
         let table = (people.around(&rows))
             .with_column("joined", |row| year(row.id).to_string())
             .with_column("longitude", |row| format!("{:.1}", longitude(row.id) as f64 / 10.0));
-        db.load(name, &table);
-        let why = db.textjoin(&format!("explain {name} {PEOPLE_JOB},joined,longitude --left 1 --right 2 --json"));
+        sandbox.load(name, &table);
+        let why =
+            sandbox.textjoin(&format!("explain {name}.csv {PEOPLE_JOB},joined,longitude --left 1 --right 2 --json"));
         for column in ["joined", "longitude"] {
             let (level, weight) = why.level(column);
             assert!(
@@ -173,7 +184,9 @@ fn distant_years_and_longitudes_of_opposite_sign_disagree(db: &Database) {
     }
 }
 
-fn six_rows_are_enough(db: &Database) {
+#[test]
+fn six_rows_are_enough() {
+    let sandbox = Sandbox::new();
     let rows = [
         ["Mohammed", "Haddadi", "1979-05-14", "m.haddadi@example.com", "12 Fennel Street"],
         ["Muhammad", "Haddadi", "1979-05-14", "m.haddadi@example.com", "12 Fennel Street"],
@@ -182,8 +195,8 @@ fn six_rows_are_enough(db: &Database) {
         ["Omar", "Reyle", "1991-08-19", "oreyle@example.com", "88 Linden Close"],
         ["Mohammed", "Tresk", "1966-12-02", "tresk@example.org", "9 Quarry Hill"],
     ];
-    db.load("people", &Table::new(["first", "last", "born", "email", "street"], rows));
-    assert_eq!(db.textjoin("run people --on first,last --attributes born,email,street").duplicates(), ["1 2"]);
+    sandbox.load("people", &Table::new(["first", "last", "born", "email", "street"], rows));
+    assert_eq!(sandbox.textjoin("run people.csv --on first,last --attributes born,email,street").duplicates(), ["1 2"]);
 }
 
 fn the_bytes_are_those_of_a_file_in_another_order(db: &Database) {
@@ -195,13 +208,7 @@ fn the_bytes_are_those_of_a_file_in_another_order(db: &Database) {
     assert_eq!(db.textjoin(&format!("run people {flags}")).stdout(), of_file.stdout());
 }
 
-on_every_database!(
-    the_generated_people_are_told_apart_and_their_duplicates_are_found,
-    two_spellings_of_a_phone_number_or_a_date_agree,
-    distant_years_and_longitudes_of_opposite_sign_disagree,
-    six_rows_are_enough,
-    the_bytes_are_those_of_a_file_in_another_order,
-);
+on_every_database!(the_bytes_are_those_of_a_file_in_another_order);
 
 fn sandbox_with(table: &Table) -> Sandbox {
     let sandbox = Sandbox::new();

@@ -1,13 +1,13 @@
 //! The default scorer on the cases that break other matchers, and the flags that give it facts.
 
-use crate::harness::{Database, Outcome, Sandbox, Table, USAGE};
+use crate::harness::{Outcome, Sandbox, Table, USAGE};
 
-fn run(db: &Database, table: Table, flags: &str) -> Outcome {
-    db.load("names", &table.among_unrelated());
-    db.textjoin(&format!("run names --on name {flags}"))
+fn run(table: Table, flags: &str) -> Outcome {
+    sandbox_with(table.among_unrelated()).textjoin(&format!("run names.csv --on name {flags}"))
 }
 
-fn spacing_and_accents_do_not_tell_variants_apart_but_numbers_and_signs_do(db: &Database) {
+#[test]
+fn spacing_and_accents_do_not_tell_variants_apart_but_numbers_and_signs_do() {
     let names = [
         ["Norvik SSD 256GB", "Norvik SSD 256 GB", "Norvik SSD 512GB"],
         ["Café Órbita", "Cafe\u{301} O\u{301}rbita", "CAFE ORBITA"],
@@ -17,27 +17,31 @@ fn spacing_and_accents_do_not_tell_variants_apart_but_numbers_and_signs_do(db: &
         ["Kestrel Valley Transit Ltd", "Kestrel Valey Transit, Inc.", "Orla Class A"],
         ["Orla Class B", "Tarn Foods", "Tarn Tools"],
     ];
-    assert_eq!(run(db, Table::of_names(names.concat()), "").duplicates(), ["1 2", "4 5 6", "7 8", "16 17"]);
+    assert_eq!(run(Table::of_names(names.concat()), "").duplicates(), ["1 2", "4 5 6", "7 8", "16 17"]);
 }
 
-fn a_script_without_spaces_is_scored_by_its_characters(db: &Database) {
+#[test]
+fn a_script_without_spaces_is_scored_by_its_characters() {
     let names = ["青岚精密机械有限公司", "青岚精密机械公司", "白鹭食品有限公司"];
-    assert_eq!(run(db, Table::of_names(names), "").duplicates(), ["1 2"]);
+    assert_eq!(run(Table::of_names(names), "").duplicates(), ["1 2"]);
 }
 
-fn a_series_stays_apart(db: &Database) {
+#[test]
+fn a_series_stays_apart() {
     let names = (1..=900).map(|number| format!("Harbor Income Trust Series {number}"));
-    assert_eq!(run(db, Table::of_names(names), "").clusters().len(), 1100);
+    assert_eq!(run(Table::of_names(names), "").clusters().len(), 1100);
 }
 
-fn the_ends_of_a_chain_stay_apart(db: &Database) {
+#[test]
+fn the_ends_of_a_chain_stay_apart() {
     let mut rng = fastrand::Rng::with_seed(4);
     let words: Vec<String> = (0..43).map(|_| (0..6).map(|_| rng.lowercase()).collect()).collect();
-    let clusters = run(db, Table::of_names(words.windows(4).map(|title| title.join(" "))), "").clusters();
+    let clusters = run(Table::of_names(words.windows(4).map(|title| title.join(" "))), "").clusters();
     assert!(clusters[0].split(' ').count() <= 3, "{clusters:?}");
 }
 
-fn the_branches_of_a_chain_differ_by_their_addresses(db: &Database) {
+#[test]
+fn the_branches_of_a_chain_differ_by_their_addresses() {
     let streets = ["Mill", "Quay", "Fern", "Abbey", "Station", "Orchard", "Bridge", "Castle", "Kiln", "Marsh"];
     let address = |branch: usize| {
         format!("{} {} {}", branch / 30 + 1, streets[branch % 10], ["Lane", "Road", "Street"][branch / 10 % 3])
@@ -47,33 +51,25 @@ fn the_branches_of_a_chain_differ_by_their_addresses(db: &Database) {
     let again = twice.iter().map(|branch| if branch % 2 == 0 { address(*branch) } else { respelt(*branch) });
     let rows = (0..2990).map(address).chain(again).map(|address| ["Brew Hut".to_owned(), address]);
     let expected: Vec<String> = twice.iter().zip(2991..).map(|(branch, id)| format!("{} {id}", branch + 1)).collect();
-    assert_eq!(run(db, Table::new(["name", "address"], rows), "--attributes address").duplicates(), expected);
+    assert_eq!(run(Table::new(["name", "address"], rows), "--attributes address").duplicates(), expected);
 }
 
-fn a_shared_phone_number_makes_candidates_unless_very_many_have_it(db: &Database) {
+#[test]
+fn a_shared_phone_number_makes_candidates_unless_very_many_have_it() {
     let mut rng = fastrand::Rng::with_seed(5);
     let switchboard = (0..500).map(|_| [(0..12).map(|_| rng.lowercase()).collect(), "555 0000".to_owned()]);
     let pair = [["KVT", "(555) 0142"], ["Kestrel Valley Transit", "555-0142"]].map(|row| row.map(String::from));
     let table = Table::new(["name", "phone"], pair.into_iter().chain(switchboard));
-    let scored = run(db, table, "--also-on phone --phi 0.8 --emit pairs --threshold 0");
+    let scored = run(table, "--also-on phone --phi 0.8 --emit pairs --threshold 0");
     assert_eq!(scored.id_pairs(), ["1-2"]);
     assert!(scored.stderr().contains(r#""555 0000" on 500 rows"#), "{scored}");
 }
 
-fn equal_texts_are_one_cluster_however_many(db: &Database) {
-    let duplicates = run(db, Table::of_names(vec!["Cash Sale"; 50_000]), "").duplicates();
+#[test]
+fn equal_texts_are_one_cluster_however_many() {
+    let duplicates = run(Table::of_names(vec!["Cash Sale"; 50_000]), "").duplicates();
     assert_eq!(Vec::from_iter(duplicates.iter().map(|ids| ids.split(' ').count())), [50_000]);
 }
-
-on_every_database!(
-    spacing_and_accents_do_not_tell_variants_apart_but_numbers_and_signs_do,
-    a_script_without_spaces_is_scored_by_its_characters,
-    a_series_stays_apart,
-    the_ends_of_a_chain_stay_apart,
-    the_branches_of_a_chain_differ_by_their_addresses,
-    a_shared_phone_number_makes_candidates_unless_very_many_have_it,
-    equal_texts_are_one_cluster_however_many,
-);
 
 fn sandbox_with(table: Table) -> Sandbox {
     let sandbox = Sandbox::new();

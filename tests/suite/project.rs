@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::{env, fs};
 
-use crate::harness::{Database, Outcome, Sandbox, Table};
+use crate::harness::{Database, Outcome, Sandbox, Table, binary};
 
 const FIRST_COMMAND: &str = "run --phi 0.8 --sample 128";
 
@@ -49,7 +49,7 @@ fn the_first_command_does_not_even_connect_to_database_url() {
 
 /// Runs a line of shell with the built binary on the `PATH`.
 fn shell(sandbox: &Sandbox, line: &str) -> Outcome {
-    let built = Path::new(env!("CARGO_BIN_EXE_textjoin")).parent().unwrap();
+    let built = Path::new(binary()).parent().unwrap();
     let path = format!("{}:{}", built.display(), env::var("PATH").unwrap());
     let mut bash = sandbox.command("bash");
     Outcome::of(bash.args(["-o", "pipefail", "-c", line]).env("PATH", path))

@@ -1,9 +1,10 @@
 //! What a DBA relies on: least privilege, no harm, stopping, cleaning up, and cost before work.
 
 use std::io::{BufRead, BufReader, Lines};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, ChildStderr, Command, Stdio};
 
-use crate::harness::{Database, Engine, FAILED, REFUSED, Reader, Sandbox, Table, USAGE, assert_same_pairs};
+use crate::harness::{Database, Engine, FAILED, REFUSED, Reader, Sandbox, Table, USAGE, assert_same_pairs, binary};
 use crate::oracle::Join;
 use crate::oracle::Tokens::QGrams;
 
@@ -22,7 +23,7 @@ impl LongRun {
     fn start(db: &Database, flags: &str) -> Self {
         let arguments =
             format!("join names --method baseline --max-work 999999999999 --verbose --output out.csv {flags}");
-        let mut command = Command::new(env!("CARGO_BIN_EXE_textjoin"));
+        let mut command = Command::new(binary());
         command.args(arguments.split_whitespace()).args(["--url", &db.url]).current_dir(db.sandbox.path(""));
         let mut child =
             command.env("TMPDIR", scratch_folder(db)).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
@@ -231,6 +232,19 @@ on_every_database!(
 on_every_server!(a_killed_connection_is_a_clear_error);
 
 #[test]
+fn only_their_owner_can_read_the_scratch_folder_and_its_files() {
+    let db = Database::sqlite();
+    db.load("names", &holdings(10_000));
+    let _run = LongRun::start(&db, "");
+    let [folder] = &scratch(&db)[..] else { panic!("not one folder") };
+    let files: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(files.iter().any(|file| file.ends_with("scratch.db")), "{files:?}");
+    for path in files.into_iter().chain([folder.into()]) {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{}", path.display());
+    }
+}
+
+#[test]
 fn what_a_refusal_suggests_does_fit() {
     let sandbox = Sandbox::new();
     sandbox.load("names", &holdings(400));
@@ -247,7 +261,6 @@ fn no_room_for_the_scratch_tables_is_a_clear_error() {
     let sandbox = Sandbox::new();
     sandbox.load("names", &holdings(20_000));
     // With the signal ignored, a write past the cap on a file's size fails as one to a full disk does.
-    let line =
-        format!("trap '' XFSZ; ulimit -f 200; exec '{}' join names.csv --method exact", env!("CARGO_BIN_EXE_textjoin"));
+    let line = format!("trap '' XFSZ; ulimit -f 200; exec '{}' join names.csv --method exact", binary());
     crate::harness::Outcome::of(sandbox.command("bash").args(["-c", &line])).fails(FAILED, &["no room", "TMPDIR"]);
 }

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use crate::harness::{Database, FAILED, REFUSED, Table, USAGE, assert_same_pairs};
+use crate::harness::{Database, FAILED, REFUSED, Table, USAGE, assert_same_pairs, binary};
 use crate::methods::check;
 use crate::oracle::Join;
 use crate::oracle::Tokens::{QGrams, Words};
@@ -128,7 +128,7 @@ fn a_file_can_be_joined_there_and_the_rest_is_refused_by_name(db: &Database) {
 /// A join of the crowded table, caught as it sends the statement that finds the pairs.
 fn start_join(db: &Database) -> (Child, impl Iterator<Item = String>) {
     db.load("names", &crowded());
-    let mut command = Command::new(env!("CARGO_BIN_EXE_textjoin"));
+    let mut command = Command::new(binary());
     command.args("join names --tokens words --phi 0.95 --in-database -v -o out.csv --url".split(' ')).arg(&db.url);
     let mut child = command.current_dir(db.sandbox.path("")).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);

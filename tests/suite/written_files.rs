@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::harness::{Database, FAILED, Sandbox, Table, USAGE};
+use crate::harness::{Database, FAILED, Sandbox, Table, USAGE, binary};
 
 const NAMES: &str = "id,name\n1,Tarn\n2,Tarn\n";
 
@@ -128,7 +128,7 @@ fn no_output_replaces_an_sqlite_database() {
 #[test]
 fn a_killed_job_leaves_no_draft() {
     let folder = tempfile::tempdir().unwrap();
-    let mut job = Command::new(env!("CARGO_BIN_EXE_textjoin"))
+    let mut job = Command::new(binary())
         .args(["join", "-", "-o", "pairs.csv", "--summary", "summary.json"])
         .current_dir(&folder)
         .stdin(Stdio::piped())

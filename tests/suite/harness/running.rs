@@ -33,6 +33,11 @@ impl Running {
         serde_json::from_str(&self.read_line()).unwrap()
     }
 
+    /// Ends its input, and returns the exit status.
+    pub fn finish(mut self) -> Option<i32> {
+        self.child.wait().unwrap().code()
+    }
+
     /// Sends what Ctrl-C sends, and returns the exit status.
     pub fn interrupt(mut self) -> Option<i32> {
         let _input = self.child.stdin.take();

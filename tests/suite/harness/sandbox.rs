@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use assert_cmd::Command;
@@ -12,6 +13,12 @@ use super::{Outcome, Running, Table};
 
 /// Ends a command that hangs. It is not a promise of speed.
 const PATIENCE: Duration = Duration::from_secs(300);
+
+/// The binary under test: the one in `TEXTJOIN_TEST_BINARY`, or else the one that cargo has built for the suite.
+pub fn binary() -> &'static str {
+    static NAMED: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("TEXTJOIN_TEST_BINARY").ok());
+    NAMED.as_deref().unwrap_or(env!("CARGO_BIN_EXE_textjoin"))
+}
 
 /// A working folder, and a `TMPDIR` that must be empty when the test ends.
 pub struct Sandbox {
@@ -57,7 +64,7 @@ impl Sandbox {
 
     /// Starts the binary, and does not wait for it.
     pub fn start(&self, arguments: &str) -> Running {
-        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_textjoin"));
+        let mut command = std::process::Command::new(binary());
         command.args(shlex::split(arguments).expect("balanced quotes")).current_dir(self.work.path());
         Running::of(command.env_remove("DATABASE_URL").env("TMPDIR", self.tmp.path()))
     }
@@ -69,7 +76,7 @@ impl Sandbox {
 
     pub fn textjoin_with_env(&self, arguments: &str, variables: &[(&str, &str)]) -> Outcome {
         Outcome::of(
-            self.command(env!("CARGO_BIN_EXE_textjoin"))
+            self.command(binary())
                 .args(shlex::split(arguments).expect("balanced quotes"))
                 .envs(variables.iter().copied()),
         )

@@ -7,7 +7,7 @@ use crate::score::Part;
 
 /// One measure. Its sign says whether it may speak for a match or against, which keeps the fit
 /// from learning the quirks of one table.
-#[cfg_attr(not(feature = "experiments"), expect(dead_code, reason = "only the fit reads the sign"))]
+#[cfg_attr(not(any(test, feature = "experiments")), expect(dead_code, reason = "only the fit reads the sign"))]
 pub(crate) struct Signal {
     pub name: &'static str,
     pub part: &'static str,

@@ -96,7 +96,7 @@ impl Lookup {
     }
 
     /// The same as `lookup` has it on a stored list, which knows no noise.
-    #[cfg(feature = "experiments")]
+    #[cfg(any(test, feature = "experiments"))]
     pub(crate) fn without_noise(self) -> Self {
         Self { noise: Noise::default(), ..self }
     }
