@@ -47,6 +47,7 @@ mod store;
 mod summary;
 mod survey;
 mod text;
+mod typed;
 
 pub use api::{
     ClusteredRow, Clusters, Comparison, Evaluation, Link, MatchedRow, Pair, Pairs, Review, Row, Stored, Tuning,
@@ -74,6 +75,7 @@ pub use spec::{
 pub use store::{Answer, Match};
 pub use summary::Summary;
 pub use survey::Finding;
+pub use {arrow_array, arrow_schema};
 
 /// Another name for [`Spec`].
 pub type Job = Spec;

@@ -1,7 +1,9 @@
 -- The columns of the tables and views called $2 in any letter case, or of all when it is empty,
 -- in the schema $1 or on the search path: schema, table, column, type, place in the primary key, full type.
 SELECT CAST(n.nspname AS text), CAST(c.relname AS text), CAST(a.attname AS text),
-  CASE WHEN t.typcategory = 'S' THEN 'text' ELSE format_type(a.atttypid, NULL) END,
+  CASE WHEN t.typcategory = 'S' THEN 'text'
+            WHEN t.typtype = 'd' AND t.typcategory IN ('B', 'D', 'N') THEN format_type(t.typbasetype, NULL)
+            ELSE format_type(a.atttypid, NULL) END,
   CAST((SELECT array_position(k.conkey, a.attnum) FROM pg_catalog.pg_constraint k
         WHERE k.conrelid = c.oid AND k.contype = 'p') AS text),
   format_type(a.atttypid, a.atttypmod)

@@ -10,7 +10,7 @@ use crate::monitor::Monitor;
 use crate::output::{Table, tables};
 use crate::pipeline::{Explanation, Question};
 use crate::review::{Session, VerdictStore};
-use crate::source::Sheet;
+use crate::source::{Sheet, Sought};
 use crate::spec::{Source, parse_table_name};
 use crate::store::{Answer, LookupOptions, Match, Reader, RecordLookup};
 
@@ -122,7 +122,7 @@ impl Stored {
 
     /// The same for each row of a file, or of rows in memory, in their order. Only the source's location counts.
     pub fn lookup_rows(&mut self, source: &Source) -> Result<Vec<Answer>> {
-        let sheet = self.read(|reader| Sheet::of_records(source, &reader.monitor))?;
+        let sheet = self.read(|reader| Sheet::of_source(source, &Sought::all_columns(source), &reader.monitor))?;
         (0..sheet.len())
             .map(|row| self.lookup_record(sheet.record(row)).map_err(|error| error.within(sheet.place(row))))
             .collect()

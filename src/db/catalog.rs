@@ -1,11 +1,15 @@
 //! What a database says about the user's tables.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
+
+use arrow_schema::{DataType, Field, FieldRef};
 
 use super::Dialect;
 use super::connection::Connection;
 use crate::error::{Error, Result};
 use crate::spelling::did_you_mean;
+use crate::typed::is_text;
 
 /// The comment on each table of a stored result starts so.
 pub(super) const RESULT_MARK: &str = "Made by textjoin:";
@@ -30,6 +34,10 @@ pub(crate) struct Column {
     pub place_in_key: Option<u32>,
     /// The type as it would be written in CREATE TABLE.
     pub declared: String,
+    /// The type of its values, where the source gives one.
+    pub field: Option<FieldRef>,
+    /// Whether each cell has a class of its own, which may differ from the column's type.
+    pub has_classes: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +45,8 @@ pub(crate) enum ColumnKind {
     Text,
     Binary,
     Bits,
+    /// A float of 32 bits that the database prints with too few digits, and is therefore read as a double.
+    Float,
     /// A map, a struct or an array.
     Nested,
     /// No type is declared, as in a file.
@@ -53,7 +63,41 @@ impl TableName {
 
 impl Column {
     pub(crate) fn untyped(name: &str) -> Self {
-        Self { name: name.to_owned(), kind: ColumnKind::Untyped, place_in_key: None, declared: String::new() }
+        Self {
+            name: name.to_owned(),
+            kind: ColumnKind::Untyped,
+            place_in_key: None,
+            declared: String::new(),
+            field: None,
+            has_classes: false,
+        }
+    }
+
+    /// A column of a database. `family` is its type without lengths or options.
+    pub(super) fn declared(dialect: Dialect, name: &str, family: &str, declared: &str) -> Self {
+        let backend = dialect.backend();
+        let kind = backend.column_kind(family);
+        let data_type =
+            if kind == ColumnKind::Binary { DataType::Binary } else { backend.arrow_type(declared, family) };
+        Self {
+            kind,
+            declared: declared.to_owned(),
+            field: Some(Field::new(name, data_type, true).into()),
+            has_classes: backend.value_class(name).is_some(),
+            ..Self::untyped(name)
+        }
+    }
+
+    /// Whether the source itself says that the values are numbers, times or the like, so that their spelling is the
+    /// standard one.
+    pub(crate) fn is_typed(&self) -> bool {
+        self.field.as_ref().is_some_and(|field| !is_text(field.data_type()))
+    }
+
+    /// Shortens a value that was read with more digits than its type has.
+    pub(crate) fn respell<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let float = (self.kind == ColumnKind::Float).then(|| text.parse::<f64>().ok()).flatten();
+        float.map_or(text.into(), |float| (float as f32).to_string().into())
     }
 }
 
@@ -62,7 +106,7 @@ impl ColumnKind {
         let declared = declared.to_lowercase();
         let has = |parts: &[&str]| parts.iter().any(|part| declared.contains(part));
         match declared.as_str() {
-            "" => Self::Untyped,
+            "" | "any" => Self::Untyped,
             "bit" => Self::Bits,
             _ if declared.ends_with("[]") => Self::Other,
             _ if declared.ends_with('>') => Self::Nested,
@@ -141,12 +185,12 @@ impl Connection {
 
     /// Runs a backend's `catalog.sql`, which gives one row for each column, ordered by table.
     pub(super) fn read_catalog(&mut self, query: &str, schema: &str, name: &str) -> Result<Vec<Table>> {
-        let mut tables: Vec<Table> = Vec::new();
+        let (mut tables, dialect) = (Vec::<Table>::new(), self.dialect());
         self.read(query, &[schema, name], |cells| {
             let text = |index: usize| cells[index].unwrap_or_default().to_owned();
             let name = TableName { schema: Some(text(0)), name: text(1) };
-            let (kind, place_in_key) = (ColumnKind::of(&text(3)), text(4).parse().ok());
-            let column = Column { name: text(2), kind, place_in_key, declared: text(5) };
+            let column = Column::declared(dialect, &text(2), &text(3), &text(5));
+            let column = Column { place_in_key: text(4).parse().ok(), ..column };
             match tables.last_mut().filter(|table| table.name == name) {
                 Some(table) => table.columns.push(column),
                 None => tables.push(Table { name, columns: vec![column] }),

@@ -17,6 +17,7 @@ mod result_tables;
 mod scratch;
 mod select;
 mod spark;
+mod sql_type;
 mod sqlite;
 mod url;
 mod wire;

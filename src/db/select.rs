@@ -12,6 +12,10 @@ pub(crate) enum Selected<'a> {
     Column(&'a Column),
     /// A key of several columns, as the database's own JSON array.
     Array(Vec<&'a Column>),
+    /// The first letter of each column's class, where each cell has a class of its own.
+    Classes(&'a [Column]),
+    /// A column in which bytes are taken to be text.
+    BytesAsText(&'a Column),
 }
 
 impl Connection {
@@ -31,7 +35,7 @@ impl Connection {
         let select = self.dialect().select(table, &[Selected::Column(column)], None);
         let mut values = Vec::new();
         self.read(&format!("{select} LIMIT {rows}"), &[], |cells| {
-            values.extend(cells[0].map(str::to_owned));
+            values.extend(cells[0].map(|text| column.respell(text).into_owned()));
             Ok(())
         })?;
         Ok(values)
@@ -52,6 +56,17 @@ impl Dialect {
                     });
                     backend.as_text(&backend.json_array(&values.collect::<Vec<_>>()), ColumnKind::Other)
                 }
+                Selected::Classes(columns) => {
+                    let classes = columns.iter().filter_map(|column| backend.value_class(&self.column(table, column)));
+                    let letters: Vec<String> = classes.map(|class| format!("SUBSTR({class}, 1, 1)")).collect();
+                    // A database limits both the depth of an expression and the arguments of a function.
+                    letters
+                        .chunks(100)
+                        .map(|some| format!("CONCAT({})", some.join(", ")))
+                        .collect::<Vec<_>>()
+                        .join(" || ")
+                }
+                Selected::BytesAsText(column) => format!("CAST({} AS TEXT)", self.column(table, column)),
             };
             select.expr_as(Expr::cust(text), format!("c{index}"));
         }

@@ -5,7 +5,7 @@ use minijinja::{Value, context};
 use super::engine::Engine;
 use crate::db::{Dialect, Selected, TableName, number};
 use crate::error::Result;
-use crate::source::{Corpus, Layout, Member, OpenTable, Rows, Wanted};
+use crate::source::{Corpus, Layout, Member, OpenTable, RowBuilder, Rows, Wanted};
 use crate::spec::Source;
 use crate::text::Tokens;
 
@@ -16,7 +16,16 @@ pub(super) fn describe<'a>(
 ) -> Value {
     let mut width = 0;
     let describe_one = |(source, name, layout): (&Source, &TableName, &Layout)| {
-        let mut cells: Vec<Selected> = layout.columns.iter().map(Selected::Column).collect();
+        let mut cells = layout.selected();
+        // Where each cell has its own class, text may be stored as bytes.
+        let text_cell = |column: &usize| {
+            if !layout.columns[*column].has_classes || layout.key.contains(column) {
+                return *column;
+            }
+            cells.push(Selected::BytesAsText(&layout.columns[*column]));
+            cells.len() - 1
+        };
+        let on: Vec<usize> = layout.on.iter().map(text_cell).collect();
         let id = match layout.key[..] {
             [] => None,
             [column] => Some(column),
@@ -32,7 +41,7 @@ pub(super) fn describe<'a>(
             select => dialect.select(name, &cells, source.filter.as_deref()),
             width => cells.len(),
             key => layout.key,
-            on => layout.on,
+            on,
             block => layout.block,
         }
     };
@@ -69,18 +78,19 @@ pub(super) fn copy(
     })?;
 
     let read_back = (0..).zip(tables).map(|(position, table)| {
-        let columns: String = (0..table.layout.columns.len()).map(|column| format!(", r.c{column}")).collect();
+        let columns: String = (0..table.layout.selected().len()).map(|column| format!(", r.c{column}")).collect();
         let select = format!(
             "SELECT r.n, m.member_id{columns} FROM {copied} r LEFT JOIN {row_map} m ON m.source = r.source AND m.n = r.n WHERE r.source = {position}"
         );
-        let mut rows = Vec::new();
+        let mut rows = RowBuilder::new(&table.layout, position);
         let read = engine.connection().fetch(&select, |cells| {
-            let mut row = table.layout.row(position, number(cells[0])?, &cells[2..])?;
+            let row = rows.push_selected(number(cells[0])?, &cells[2..])?;
             row.member = cells[1].and_then(|member| member.parse().ok());
-            rows.push(row);
+
             Ok(())
         });
         read.map_err(|error| table.reading(error))?;
+        let rows = rows.finish();
         table.adopt(rows)
     });
     let rows = Rows::of(sources, read_back, wanted)?;

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::ids::{Id, MemberId, TextId};
 use crate::job::{Job, Method};
 use crate::monitor::Monitor;
-use crate::source::{Corpus, Layout, Member, Opened, Row, Rows, Wanted, in_order};
+use crate::source::{Corpus, Layout, Member, Opened, Row, RowBuilder, Rows, Wanted, in_order};
 use crate::summary::{AddedNearest, Summary};
 use crate::text::{Vectors, fingerprint};
 
@@ -147,9 +147,9 @@ impl<'a> Remote<'a> {
     /// Writes the pairs of rows, with ids of the sources' type.
     pub(crate) fn draft(&mut self, table: &RemotePairs) -> Result<()> {
         let result = self.spell("result")?;
-        let key = |layout: &'_ Layout| if let [key] = layout.key[..] { Some(key) } else { None };
+
         let keys: Vec<Option<&Column>> =
-            self.layouts.iter().map(|layout| Some(&layout.columns[key(layout)?])).collect();
+            self.layouts.iter().map(|layout| Some(&layout.columns[layout.single_key()?])).collect();
         table.draft(&mut self.engine.workspace, &result, &keys)
     }
 
@@ -199,7 +199,8 @@ impl<'a> Remote<'a> {
     /// Reads the rows and pairs of one batch. Their token weights are those of all texts, not only of the batch.
     pub(crate) fn batch(&mut self, pulled: &Partnered, batch: usize, summary: Summary) -> Result<Joined> {
         let query = format!("SELECT * FROM {} WHERE batch = {batch}", self.engine.plan.table("partnered"));
-        let mut of_source: Vec<Vec<Row>> = self.layouts.iter().map(|_| Vec::new()).collect();
+        let mut of_source: Vec<_> =
+            (0..).zip(&self.layouts).map(|(source, layout)| RowBuilder::new(layout, source)).collect();
         // Until the members are numbered, a row has the place at which its member was first seen.
         let (mut seen, mut members) = (FxHashMap::<i64, MemberId>::default(), Vec::<(Box<str>, u32, i64, i64)>::new());
         let (layouts, connection) = (&self.layouts, self.engine.connection());
@@ -211,13 +212,12 @@ impl<'a> Remote<'a> {
                     members.push((cells[5].unwrap_or_default().into(), source, block, member));
                     MemberId::at(members.len() - 1)
                 });
-                let row = layouts[source as usize].row(source, 0, &cells[6..])?;
-                of_source[source as usize].push(Row { member: Some(place), ..row });
+                of_source[source as usize].push_selected(0, &cells[6..])?.member = Some(place);
                 Ok(())
             })
         })?;
         let sorted = of_source.into_iter().zip(&self.job.sources).zip(layouts);
-        let sorted = sorted.map(|((rows, source), layout)| in_order(rows, source, layout));
+        let sorted = sorted.map(|((rows, source), layout)| in_order(rows.finish(), source, layout));
         let mut rows = Rows::of(&self.job.sources, sorted, self.wanted.clone())?;
 
         members.sort_unstable();

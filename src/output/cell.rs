@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::typed::{Datum, Scalar};
+
 /// A value in a [`Table`](crate::Table). It displays as CSV spells it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
@@ -22,8 +24,7 @@ impl Cell<'_> {
             Self::Text(text) => (*text).into(),
             Self::Count(count) => count.to_string().into(),
             Self::Figure(figure) => {
-                // Round half up from nine decimals, in integers, as the printed SQL does.
-                let millionths = ((figure * 1e9).round() as u64 + 500) / 1_000;
+                let millionths = millionths(*figure);
                 format!("{}.{:06}", millionths / 1_000_000, millionths % 1_000_000).into()
             }
             Self::Blank => "".into(),
@@ -35,4 +36,47 @@ impl std::fmt::Display for Cell<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str(&self.text())
     }
+}
+
+/// A cell together with what the outputs that have types need to know of it.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Slot<'a> {
+    /// A value that textjoin has made.
+    Own(Cell<'a>),
+    /// An id or a kept value.
+    Carried(Datum<'a>),
+    /// A sum of kept values.
+    Sum(&'a str),
+}
+
+impl<'a> From<Cell<'a>> for Slot<'a> {
+    fn from(cell: Cell<'a>) -> Self {
+        Self::Own(cell)
+    }
+}
+
+impl<'a> Slot<'a> {
+    pub(super) fn cell(self) -> Cell<'a> {
+        match self {
+            Self::Own(cell) => cell,
+            Self::Carried(datum) if datum.text.is_empty() && datum.scalar() != Scalar::Text("") => Cell::Blank,
+            Self::Carried(Datum { text, .. }) | Self::Sum(text) => Cell::Text(text),
+        }
+    }
+
+    pub(super) fn scalar(self) -> Scalar<'a> {
+        match self {
+            Self::Own(Cell::Blank) => Scalar::Null,
+            Self::Own(Cell::Text(text)) => Scalar::Text(text),
+            Self::Own(Cell::Count(count)) => Scalar::Integer(count.cast_signed()),
+            Self::Own(Cell::Figure(figure)) => Scalar::Real(millionths(figure) as f64 / 1e6),
+            Self::Carried(datum) => datum.scalar(),
+            Self::Sum(text) => Scalar::Decimal(text),
+        }
+    }
+}
+
+/// Rounds half up from nine decimals, in integers, as the printed SQL does.
+fn millionths(figure: f64) -> u64 {
+    ((figure * 1e9).round() as u64 + 500) / 1_000
 }

@@ -4,13 +4,16 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
+use arrow_array::RecordBatch;
+use arrow_schema::{DataType, Field, FieldRef, SchemaRef};
 use comfy_table::{ContentArrangement, presets};
 
-use super::typed::Typed;
+use super::arrow::Batches;
+use super::cell::Slot;
 use super::{Cell, parquet, workbook};
 use crate::choice::choices;
+use crate::error::Error;
 use crate::monitor::Monitor;
-use crate::source::Rows;
 use crate::spelling::{escape_formula, printable, printable_json};
 
 choices! {
@@ -81,20 +84,33 @@ impl Style {
 /// A result under the columns that the command writes. It iterates over its rows, which are made as they are needed.
 pub struct Table<'a> {
     columns: Vec<String>,
-    /// For each column, whether its texts may be written as numbers or dates. Ids never are.
-    may_be_typed: Vec<bool>,
-    rows: Box<dyn Iterator<Item = Vec<Cell<'a>>> + 'a>,
+    /// For each column, the type that it gets if it has no value.
+    declared: Vec<Option<FieldRef>>,
+    rows: Box<dyn Iterator<Item = Vec<Slot<'a>>> + 'a>,
 }
 
 impl<'a> Table<'a> {
+    /// A table of values that textjoin has made.
     pub(super) fn new(columns: Vec<String>, rows: impl Iterator<Item = Vec<Cell<'a>>> + 'a) -> Self {
-        Self { may_be_typed: vec![false; columns.len()], columns, rows: Box::new(rows) }
+        let declared = columns.iter().map(|name| own_field(name)).collect();
+        Self::of_slots(columns, declared, rows.map(|cells| cells.into_iter().map(Slot::Own).collect()))
     }
 
-    /// Says which kept column of the rows each column shows, from the column `first` on.
-    pub(super) fn keeping(mut self, rows: &Rows, first: usize, kept: impl Iterator<Item = usize>) -> Self {
-        self.may_be_typed[first..].iter_mut().zip(kept).for_each(|(may, kept)| *may = rows.wanted.may_be_typed(kept));
-        self
+    pub(super) fn of_slots(
+        columns: Vec<String>,
+        declared: Vec<Option<FieldRef>>,
+        rows: impl Iterator<Item = Vec<Slot<'a>>> + 'a,
+    ) -> Self {
+        Self { columns, declared, rows: Box::new(rows) }
+    }
+
+    /// The rows as Arrow batches. Ids and kept columns have the types that they had in their source. Where the sources
+    /// differ, a column has a type that holds every value exactly, or else it is text.
+    pub fn into_arrow(self) -> Result<(SchemaRef, Vec<RecordBatch>), Error> {
+        let batches =
+            Batches::new(&self.columns, &self.declared, self.rows.map(Ok::<_, Error>), |of| Some(of.clone()))?;
+        let all = batches.iter().collect::<Result<_, _>>();
+        Ok((batches.schema, all.map_err(|error| Error::failed(format!("cannot hand over the result: {error}")))?))
     }
 
     /// The names of the columns.
@@ -111,10 +127,12 @@ impl<'a> Table<'a> {
             Format::Tsv => writer.delimited(b'\t', rows),
             Format::Jsonl => writer.json_lines(rows),
             Format::Table => writer.aligned(rows),
-            Format::Parquet => parquet::write(&Typed::new(writer.header, &self.may_be_typed, rows)?, writer.out),
+            Format::Parquet => {
+                parquet::write(&Batches::new(&writer.header, &self.declared, rows, parquet::storable)?, writer.out)
+            }
             Format::Xlsx => {
-                let rows = rows.take(workbook::MOST_ROWS + 1);
-                workbook::write(&Typed::new(writer.header, &self.may_be_typed, rows)?, writer.out)
+                let rows: Vec<_> = rows.take(workbook::MOST_ROWS + 1).collect::<io::Result<_>>()?;
+                workbook::write(&writer.header, &rows, writer.out)
             }
         };
         monitor.step("write", || Ok(write())).map_err(io::Error::other)?
@@ -125,8 +143,19 @@ impl<'a> Iterator for Table<'a> {
     type Item = Vec<Cell<'a>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.rows.next()
+        Some(self.rows.next()?.into_iter().map(Slot::cell).collect())
     }
+}
+
+/// The type of one of textjoin's own columns, for when it has no value to tell by.
+pub(super) fn own_field(name: &str) -> Option<FieldRef> {
+    let data_type = match name.rsplit('_').next()? {
+        "score" | "cosine" | "confidence" => DataType::Float64,
+        "size" | "record" | "sample" | "pairs" => DataType::Int64,
+        _ if name == "cluster_id" => DataType::Int64,
+        _ => return None,
+    };
+    Some(Field::new(name, data_type, true).into())
 }
 
 struct Writer<'a> {
@@ -137,7 +166,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn delimited<'c>(self, delimiter: u8, rows: impl Iterator<Item = io::Result<Vec<Cell<'c>>>>) -> io::Result<()> {
+    fn delimited<'c>(self, delimiter: u8, rows: impl Iterator<Item = io::Result<Vec<Slot<'c>>>>) -> io::Result<()> {
         let unwrapped = |error: csv::Error| match error.into_kind() {
             csv::ErrorKind::Io(error) => error,
             other => io::Error::other(format!("{other:?}")),
@@ -149,28 +178,28 @@ impl Writer<'_> {
         writer.write_record(None::<&[u8]>).map_err(unwrapped)?;
         let mut escaped = 0;
         for row in rows {
-            for cell in row? {
+            for cell in row?.into_iter().map(Slot::cell) {
                 escaped += u64::from(self.style.write_field(&mut writer, &cell.text()).map_err(unwrapped)?);
             }
             writer.write_record(None::<&[u8]>).map_err(unwrapped)?;
         }
         if escaped > 0 {
             self.monitor.warn(format!(
-                "{} cell(s) that start with +, -, = or @, as phone numbers do, got a ' before them so that no \
-                 spreadsheet runs them. --raw writes them as they are",
+                "{} cell(s) that a spreadsheet would run as a formula got a ' before them, which textjoin takes off \
+                 when it reads the file. --raw writes them as they are",
                 indicatif::HumanCount(escaped)
             ));
         }
         writer.flush()
     }
 
-    fn json_lines<'c>(self, rows: impl Iterator<Item = io::Result<Vec<Cell<'c>>>>) -> io::Result<()> {
+    fn json_lines<'c>(self, rows: impl Iterator<Item = io::Result<Vec<Slot<'c>>>>) -> io::Result<()> {
         for row in rows {
             for (index, (name, cell)) in self.header.iter().zip(row?).enumerate() {
                 self.out.write_all(if index == 0 { b"{" } else { b"," })?;
                 self.style.write_json(self.out, name)?;
                 self.out.write_all(b":")?;
-                match cell {
+                match cell.cell() {
                     Cell::Text(text) => self.style.write_json(self.out, text)?,
                     Cell::Blank => self.out.write_all(b"null")?,
                     number => self.out.write_all(number.text().as_bytes())?,
@@ -181,12 +210,12 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn aligned<'c>(self, rows: impl Iterator<Item = io::Result<Vec<Cell<'c>>>>) -> io::Result<()> {
+    fn aligned<'c>(self, rows: impl Iterator<Item = io::Result<Vec<Slot<'c>>>>) -> io::Result<()> {
         let mut table = comfy_table::Table::new();
         table.load_preset(presets::UTF8_BORDERS_ONLY).set_content_arrangement(ContentArrangement::Dynamic);
         table.set_header(self.header.iter().map(|name| printable(name)));
         for row in rows {
-            table.add_row(row?.iter().map(|cell| printable(&cell.text()).into_owned()));
+            table.add_row(row?.iter().map(|cell| printable(&cell.cell().text()).into_owned()));
         }
         writeln!(self.out, "{}", table)
     }

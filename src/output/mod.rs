@@ -2,6 +2,7 @@
 
 mod advice;
 mod answer;
+mod arrow;
 mod cell;
 mod explanation;
 mod format;
@@ -10,7 +11,6 @@ mod plot;
 mod review;
 mod summary;
 pub(crate) mod tables;
-mod typed;
 mod workbook;
 
 pub(crate) use advice::{recommendation, worst_mistakes};

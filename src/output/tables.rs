@@ -1,12 +1,16 @@
 //! The columns of each result. Scripts rely on them, so new ones only ever go last.
 
+use arrow_schema::FieldRef;
+
+use super::cell::Slot;
+use super::format::own_field;
 use super::{Cell, Table};
 use crate::eval::{Measured, Tuned};
 use crate::ids::{ClusterId, Id, RowId};
 use crate::join::{Compared, Joined, MemberPair, Trial, row_pairs};
 use crate::pipeline::Outcome;
-use crate::pipeline::golden::{GOLDEN_COLUMNS, MergedRow};
-use crate::source::Rows;
+use crate::pipeline::golden::{GOLDEN_COLUMNS, Merged, MergedRow};
+use crate::source::{Row, Rows};
 use crate::store::{Answer, Match};
 
 const PAIR_COLUMNS: [&str; 7] =
@@ -14,32 +18,78 @@ const PAIR_COLUMNS: [&str; 7] =
 const NEAREST_COLUMNS: [&str; 3] = ["nearest_id", "nearest_text", "nearest_score"];
 const ROW_COLUMNS: [&str; 4] = ["cluster_id", "source", "id", "text"];
 
+/// The names of a result's columns, each with the type that its source declares.
+#[derive(Default)]
+struct Header(Vec<String>, Vec<Option<FieldRef>>);
+
+impl Header {
+    /// Adds some of textjoin's own columns. An id has the type of the first source's key, or on the right the last one's.
+    fn own(mut self, rows: &Rows, names: &[&str]) -> Self {
+        let keys = &rows.wanted.key_columns;
+        for name in names {
+            let key = match *name {
+                "id" | "left_id" => keys.first(),
+                "right_id" | "match_id" | "nearest_id" => keys.last(),
+                _ => None,
+            };
+            self.0.push((*name).to_owned());
+            self.1.push(key.map_or_else(|| own_field(name), |key| key.as_ref()?.field.clone()));
+        }
+        self
+    }
+
+    /// Adds columns that show kept ones, each with its place among those.
+    fn kept(mut self, rows: &Rows, columns: impl IntoIterator<Item = (usize, String)>) -> Self {
+        for (kept, name) in columns {
+            self.0.push(name);
+            self.1.push(rows.wanted.kept_field(kept).cloned());
+        }
+        self
+    }
+
+    fn over<'a>(self, rows: impl Iterator<Item = Vec<Slot<'a>>> + 'a) -> Table<'a> {
+        Table::of_slots(self.0, self.1, rows)
+    }
+}
+
+fn text(text: &str) -> Slot<'_> {
+    Cell::Text(text).into()
+}
+
+fn id(row: &Row) -> Slot<'_> {
+    Slot::Carried(row.id_datum())
+}
+
+fn kept(row: &Row, kept: usize) -> Slot<'_> {
+    Slot::Carried(row.kept_datum(kept))
+}
+
+const BLANK: Slot = Slot::Own(Cell::Blank);
+
 pub(crate) fn pairs(joined: &Joined) -> Table<'_> {
-    let rows = joined.row_pairs().map(|(left, right, pair)| pair_cells(&joined.rows, left, right, pair.cosine, &[]));
-    Table::new(pair_header(&joined.rows, &[]), rows).keeping(&joined.rows, PAIR_COLUMNS.len(), each_twice(&joined.rows))
+    let rows = joined.row_pairs().map(|(left, right, pair)| pair_cells(&joined.rows, left, right, pair.cosine, None));
+    pair_header(&joined.rows, &[], &[]).over(rows)
 }
 
 pub(crate) fn scored_pairs(outcome: &Outcome) -> Table<'_> {
     let rows = (outcome.row_pairs())
-        .map(|(left, right, pair)| pair_cells(&outcome.rows, left, right, pair.cosine, &[Cell::Figure(pair.score)]));
-    let header = pair_header(&outcome.rows, &["score"]);
-    Table::new(header, rows).keeping(&outcome.rows, PAIR_COLUMNS.len() + 1, each_twice(&outcome.rows))
-}
-
-fn each_twice(rows: &Rows) -> impl Iterator<Item = usize> {
-    (0..rows.wanted.kept.len()).flat_map(|kept| [kept; 2])
+        .map(|(left, right, pair)| pair_cells(&outcome.rows, left, right, pair.cosine, Some(pair.score)));
+    pair_header(&outcome.rows, &[], &["score"]).over(rows)
 }
 
 pub(crate) fn golden<'a>(rows: &'a Rows, merged: &'a [MergedRow]) -> Table<'a> {
     let lines = merged.iter().map(|row| {
-        let counts = [row.cluster.0.into(), row.size as u64].map(Cell::Count);
-        counts
-            .into_iter()
-            .chain(row.values.iter().enumerate().map(|(kept, value)| kept_cell(value.text(rows, kept))))
-            .collect()
+        let counts = [row.cluster.0.into(), row.size as u64].map(|count| Cell::Count(count).into());
+        let values = row.values.iter().enumerate().map(|(place, value)| match value {
+            Merged::Of(row) => kept(&rows.rows[*row], place),
+            Merged::Sum(sum) => Slot::Sum(sum),
+            Merged::List(list) => text(list),
+            Merged::Empty => BLANK,
+        });
+        counts.into_iter().chain(values).collect()
     });
-    let header = header(&GOLDEN_COLUMNS, rows.wanted.kept_names(&GOLDEN_COLUMNS), &[]);
-    Table::new(header, lines).keeping(rows, GOLDEN_COLUMNS.len(), 0..rows.wanted.kept.len())
+    let names = rows.wanted.kept_names(&GOLDEN_COLUMNS).into_iter().enumerate();
+    Header::default().own(rows, &GOLDEN_COLUMNS).kept(rows, names).over(lines)
 }
 
 pub(crate) fn clusters(outcome: &Outcome) -> Table<'_> {
@@ -73,27 +123,19 @@ pub(crate) fn by_cluster<'a>(
     order.sort_by_key(|row| clusters[*row]);
     let cells = order.into_iter().map(move |place| {
         let (cluster, row) = (clusters[place], &rows.rows[place]);
-        let mut cells = vec![
-            Cell::Count(cluster.0.into()),
-            Cell::Text(rows.source_name(row)),
-            Cell::Text(&row.id),
-            Cell::Text(&row.text),
-        ];
-        cells.extend(rows.kept(row).iter().map(|value| kept_cell(value)));
-        cells.extend(confidence.map(|confidence| Cell::Figure(confidence[place])));
+        let mut cells =
+            vec![Cell::Count(cluster.0.into()).into(), text(rows.source_name(row)), id(row), text(&row.text)];
+        cells.extend((0..rows.wanted.kept.len()).map(|place| kept(row, place)));
+        cells.extend(confidence.map(|confidence| Slot::Own(Cell::Figure(confidence[place]))));
         cells
     });
     let last = if confidence.is_some() { &["confidence"][..] } else { &[] };
-    Table::new(header(&ROW_COLUMNS, rows.wanted.kept_names(&[&ROW_COLUMNS, last].concat()), last), cells).keeping(
-        rows,
-        ROW_COLUMNS.len(),
-        0..rows.wanted.kept.len(),
-    )
+    let names = rows.wanted.kept_names(&[&ROW_COLUMNS, last].concat()).into_iter().enumerate();
+    Header::default().own(rows, &ROW_COLUMNS).kept(rows, names).own(rows, last).over(cells)
 }
 
-fn header(first: &[&str], kept: impl IntoIterator<Item = String>, last: &[&str]) -> Vec<String> {
-    let owned = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect::<Vec<_>>();
-    owned(first).into_iter().chain(kept).chain(owned(last)).collect()
+fn header(first: &[&str], last: &[&str]) -> Vec<String> {
+    first.iter().chain(last).map(|name| (*name).to_owned()).collect()
 }
 
 /// The cells of [`NEAREST_COLUMNS`], from a row's id, its text and its score.
@@ -104,6 +146,7 @@ fn nearest_cells<'a>(nearest: Option<(&'a str, &'a str, f64)>) -> [Cell<'a>; 3] 
 /// The kept columns are the row's own, and then its match's.
 pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
     const COLUMNS: [&str; 6] = ["id", "text", "match_id", "match_text", "score", "runner_up_score"];
+    const PREFIXES: [&str; 2] = ["", "match_"];
     let rows = &outcome.rows;
     // Each column of the output is a kept column and a source. Under `*`, a source has only the columns that it really has.
     let is_there =
@@ -112,19 +155,22 @@ pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
     let of_lines = halves.clone();
     let lines = rows.rows.iter().zip(&outcome.matches).enumerate().map(move |(index, (row, found))| {
         let other = found.map(|found| &rows.rows[found.row]);
-        let mut cells = vec![Cell::Text(&row.id), Cell::Text(&row.text)];
-        cells.extend(other.map_or([Cell::Blank; 2], |other| [Cell::Text(&other.id), Cell::Text(&other.text)]));
-        cells.extend([found.map(|found| found.score), found.and_then(|found| found.runner_up)].map(figure_cell));
-        let value = |(kept, source): &(usize, usize)| Some(kept_cell(&rows.kept([Some(row), other][*source]?)[*kept]));
-        cells.extend(of_lines.iter().map(|half| value(half).unwrap_or(Cell::Blank)));
-        let described = |(row, score): (RowId, f64)| (&*rows.rows[row].id, &*rows.rows[row].text, score);
-        cells.extend(outcome.scores.iter().flat_map(|scores| nearest_cells(scores.nearest[index].map(described))));
+        let mut cells = vec![id(row), text(&row.text)];
+        cells.extend(other.map_or([BLANK; 2], |other| [id(other), text(&other.text)]));
+        cells.extend(
+            [found.map(|found| found.score), found.and_then(|found| found.runner_up)].map(figure_cell).map(Slot::Own),
+        );
+        let value = |(place, source): &(usize, usize)| Some(kept([Some(row), other][*source]?, *place));
+        cells.extend(of_lines.iter().map(|half| value(half).unwrap_or(BLANK)));
+        let described =
+            |(row, score): (RowId, f64)| [id(&rows.rows[row]), text(&rows.rows[row].text), Cell::Figure(score).into()];
+        cells.extend(outcome.scores.iter().flat_map(|scores| scores.nearest[index].map_or([BLANK; 3], described)));
         cells
     });
     let last = if outcome.scores.is_some() { &NEAREST_COLUMNS[..] } else { &[] };
-    let names = rows.wanted.kept_names(&[&COLUMNS, last].concat());
-    let named = halves.iter().map(|(kept, source)| [["", "match_"][*source], &names[*kept]].concat());
-    Table::new(header(&COLUMNS, named, last), lines).keeping(rows, COLUMNS.len(), halves.iter().map(|(kept, _)| *kept))
+    let names = rows.wanted.prefixed_names(&[&COLUMNS, last].concat(), &PREFIXES);
+    let named = halves.iter().map(|(kept, source)| (*kept, [PREFIXES[*source], &names[*kept]].concat()));
+    Header::default().own(rows, &COLUMNS).kept(rows, named).own(rows, last).over(lines)
 }
 
 const FOUND_COLUMNS: [&str; 7] = ["text", "match_source", "match_id", "match_text", "score", "cosine", "cluster_id"];
@@ -149,7 +195,7 @@ pub(crate) fn found<'a>(texts: &'a [&str], found: &'a [Vec<Match>], nearest: Opt
     let lines = texts.iter().zip(found).enumerate().flat_map(move |(place, (text, matches))| {
         found_lines(text, matches, nearest.map(|nearest| nearest.get(place).and_then(Option::as_ref)))
     });
-    Table::new(header(&FOUND_COLUMNS, [], if nearest.is_some() { &NEAREST_COLUMNS } else { &[] }), lines)
+    Table::new(header(&FOUND_COLUMNS, if nearest.is_some() { &NEAREST_COLUMNS } else { &[] }), lines)
 }
 
 /// The same for records, each with its position from 1 and its id.
@@ -160,7 +206,7 @@ pub(crate) fn answers(answers: &[Answer], shows_nearest: bool) -> Table<'_> {
         lines.map(move |cells| [&own[..], &cells].concat())
     });
     let first = [&["record", "id"][..], &FOUND_COLUMNS].concat();
-    Table::new(header(&first, [], if shows_nearest { &NEAREST_COLUMNS } else { &[] }), lines)
+    Table::new(header(&first, if shows_nearest { &NEAREST_COLUMNS } else { &[] }), lines)
 }
 
 pub(crate) fn measures(evaluation: &Measured) -> Table<'_> {
@@ -235,35 +281,27 @@ pub(crate) fn differences(comparison: &Compared) -> Table<'_> {
         .flat_map(|trial| [(trial, "missed", &trial.missed), (trial, "false", &trial.invented)]);
     let rows = kinds.flat_map(move |(trial, kind, pairs)| {
         row_pairs::list(&comparison.corpus.rows_of_member, pairs, MemberPair::ends).map(move |(left, right, pair)| {
-            [&trial_cells(trial)[..], &[Cell::Text(kind)], &pair_cells(&comparison.rows, left, right, pair.cosine, &[])]
-                .concat()
+            let own = trial_cells(trial).into_iter().chain([Cell::Text(kind)]).map(Slot::Own);
+            own.chain(pair_cells(&comparison.rows, left, right, pair.cosine, None)).collect()
         })
     });
-    let mut header = Vec::from(["method", "sample", "kind"].map(str::to_owned));
-    header.extend(pair_header(&comparison.rows, &[]));
-    Table::new(header, rows)
+    pair_header(&comparison.rows, &["method", "sample", "kind"], &[]).over(rows)
 }
 
 fn trial_cells(trial: &Trial) -> [Cell<'static>; 2] {
     [Cell::Text(trial.method.name()), trial.method.sample().map_or(Cell::Blank, |sample| Cell::Count(sample.0.into()))]
 }
 
-fn pair_header(rows: &Rows, more: &[&str]) -> Vec<String> {
-    let fixed = PAIR_COLUMNS.iter().chain(more).map(|name| (*name).to_owned());
-    fixed.chain(rows.wanted.kept_pair_names()).collect()
+fn pair_header(rows: &Rows, first: &[&str], more: &[&str]) -> Header {
+    let names = rows.wanted.kept_pair_names().into_iter().enumerate().map(|(column, name)| (column / 2, name));
+    Header::default().own(rows, &[first, &PAIR_COLUMNS, more].concat()).kept(rows, names)
 }
 
-fn pair_cells<'a>(rows: &'a Rows, left: RowId, right: RowId, cosine: f64, more: &[Cell<'a>]) -> Vec<Cell<'a>> {
+fn pair_cells(rows: &Rows, left: RowId, right: RowId, cosine: f64, score: Option<f64>) -> Vec<Slot<'_>> {
     let (left, right) = (&rows.rows[left], &rows.rows[right]);
-    let mut cells = Vec::from([rows.source_name(left), &left.id, rows.source_name(right), &right.id].map(Cell::Text));
-    cells.extend([Cell::Figure(cosine), Cell::Text(&left.text), Cell::Text(&right.text)]);
-    cells.extend(more);
-    cells.extend(
-        rows.kept(left).iter().zip(rows.kept(right)).flat_map(|(left, right)| [kept_cell(left), kept_cell(right)]),
-    );
+    let mut cells = vec![text(rows.source_name(left)), id(left), text(rows.source_name(right)), id(right)];
+    cells.extend([Cell::Figure(cosine).into(), text(&left.text), text(&right.text)]);
+    cells.extend(score.map(|score| Slot::Own(Cell::Figure(score))));
+    cells.extend((0..rows.wanted.kept.len()).flat_map(|place| [kept(left, place), kept(right, place)]));
     cells
-}
-
-fn kept_cell(value: &str) -> Cell<'_> {
-    if value.is_empty() { Cell::Blank } else { Cell::Text(value) }
 }

@@ -1,29 +1,37 @@
 //! Reads CSV and TSV as spreadsheets and people write them.
 
-use super::Sheet;
-use super::header::{TOP_ROWS, skip_to};
+use super::header::{TOP_ROWS, TopLine, find_header, skip_to};
 use super::quoting;
+use super::{Sheet, Sought};
 use crate::error::Result;
 use crate::spec::{Quoting, SourceFile};
+use crate::spelling::unescape_formula;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
 impl Sheet {
     /// `usual` is the format's default delimiter: a comma for CSV and a tab for TSV.
-    pub(super) fn add_delimited(&mut self, mut text: String, usual: u8, options: &SourceFile) -> Result<()> {
+    pub(super) fn add_delimited(
+        &mut self,
+        mut text: String,
+        usual: u8,
+        options: &SourceFile,
+        sought: &Sought,
+    ) -> Result<()> {
         if !text.contains('\n') {
             text = text.replace('\r', "\n");
         }
         let announced = announced_delimiter(&text);
-        let first_line = options.header_line.unwrap_or(1).max(1 + u64::from(announced.is_some()));
-        let above = text.split_inclusive('\n').take(first_line as usize - 1).map(str::len).sum();
-        let text = &text[above..];
-
-        let is_blank = |line: &str| line.bytes().all(|byte| byte.is_ascii_whitespace() || DELIMITERS.contains(&byte));
+        let given = SourceFile { delimiter: options.delimiter.or(announced), ..options.clone() };
+        let from_line = |line: u64| &text[text.split_inclusive('\n').take(line as usize - 1).map(str::len).sum()..];
+        let start = options.header_line.unwrap_or(1).max(1 + u64::from(announced.is_some()));
+        let options = &self.locate_table(from_line(start), start, usual, given, sought);
+        let first_line = options.header_line.unwrap_or(1).max(start);
+        let text = from_line(first_line);
         let (line, header) = (first_line..).zip(text.lines()).find(|(_, line)| !is_blank(line)).unwrap_or_default();
-        let delimiter = match options.delimiter.or(announced) {
+        let delimiter = match options.delimiter {
             Some(delimiter) => delimiter,
-            None => self.delimiter_of(line, header, usual)?,
+            None => self.delimiter_of(line, header, text, usual)?,
         };
         let mut later_names = header.split(char::from(delimiter)).skip(1).peekable();
         if options.quoting == Some(Quoting::Backslash) {
@@ -38,17 +46,48 @@ impl Sheet {
         self.refuse_title(options)
     }
 
-    /// Returns the usual delimiter, unless the header lacks it and contains exactly one other known delimiter.
-    fn delimiter_of(&self, line: u64, header: &str, usual: u8) -> Result<u8> {
+    /// Completes the options by the delimiter and the line with which a header has the names that are sought.
+    fn locate_table(
+        &mut self,
+        text: &str,
+        first_line: u64,
+        usual: u8,
+        given: SourceFile,
+        sought: &Sought,
+    ) -> SourceFile {
+        let delimiters = given.delimiter.map_or_else(|| [&[usual][..], &DELIMITERS].concat(), |given| vec![given]);
+        let count = if given.header_line.is_some() { 1 } else { TOP_ROWS };
+        let tops = Vec::from_iter(delimiters.iter().map(|delimiter| top_lines(text, first_line, *delimiter, count)));
+        let found = tops.iter().zip(delimiters);
+        let found = found.filter_map(|(top, delimiter)| Some((find_header(top, sought.on)?, top, delimiter)));
+        let Some((header, top, delimiter)) = found.min_by_key(|(header, ..)| (header.cells.len() == 1, header.number))
+        else {
+            return given;
+        };
+        self.note_skipped_title(top, header);
+        SourceFile { delimiter: Some(delimiter), header_line: Some(header.number), ..given }
+    }
+
+    /// Chooses among the delimiters that the header contains. The usual one serves if it contains none.
+    fn delimiter_of(&self, line: u64, header: &str, text: &str, usual: u8) -> Result<u8> {
         let is_unquoted = |delimiter: &u8| header.split('"').step_by(2).any(|part| part.as_bytes().contains(delimiter));
-        match DELIMITERS.into_iter().filter(is_unquoted).collect::<Vec<_>>()[..] {
+        let mut found: Vec<u8> = DELIMITERS.into_iter().filter(is_unquoted).collect();
+        let gives_even_rows =
+            |top: &[TopLine]| top.len() > 1 && top.iter().all(|row| row.cells.len() == top[0].cells.len());
+        let gives_an_id = |top: &[TopLine]| find_header(&top[..1.min(top.len())], &["id".to_owned()]).is_some();
+        for is_likely in [&gives_even_rows as &dyn Fn(&[TopLine]) -> bool, &gives_an_id] {
+            let likely =
+                found.iter().copied().filter(|delimiter| is_likely(&top_lines(text, line, *delimiter, TOP_ROWS)));
+            found = Some(Vec::from_iter(likely)).filter(|likely| !likely.is_empty()).unwrap_or(found);
+        }
+        match found[..] {
+            [] => Ok(usual),
             [only] => Ok(only),
-            [a, b, ..] if !is_unquoted(&usual) => {
+            [a, b, ..] => {
                 let [a, b] = [a, b].map(char::from);
                 Err(self
-                    .fault(line, format!("the header has both {a:?} and {b:?}. Say which parts it with --delimiter")))
+                    .fault(line, format!("the header has both {a:?} and {b:?}. Name the delimiter with --delimiter")))
             }
-            _ => Ok(usual),
         }
     }
 
@@ -65,7 +104,9 @@ impl Sheet {
     /// A row may be short only of columns that have no name.
     fn add_record<'c>(&mut self, line: u64, cells: impl ExactSizeIterator<Item = &'c str> + Clone) -> Result<()> {
         let count = cells.len();
-        if self.add_line(line, cells)? && self.header.iter().skip(count).any(|name| !name.is_empty()) {
+        if self.add_line(line, cells.map(unescape_formula))?
+            && self.header.iter().skip(count).any(|name| !name.is_empty())
+        {
             return Err(self.ragged(line, count));
         }
         Ok(())
@@ -135,6 +176,21 @@ impl Sheet {
         }
         Ok(())
     }
+}
+
+fn is_blank(line: &str) -> bool {
+    line.bytes().all(|byte| byte.is_ascii_whitespace() || DELIMITERS.contains(&byte))
+}
+
+/// The first lines that are not blank. Each is split alone, so that a stray quote in a title swallows no other line.
+fn top_lines(text: &str, first_line: u64, delimiter: u8, count: usize) -> Vec<TopLine> {
+    let split = |(number, line): (u64, &str)| {
+        let line = without_padding(line, delimiter.into());
+        let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).from_reader(line.as_bytes());
+        let record = reader.records().next().and_then(Result::ok).unwrap_or_default();
+        TopLine { number, cells: record.iter().map(|cell| unescape_formula(cell).to_owned()).collect() }
+    };
+    (first_line..).zip(text.lines()).filter(|(_, line)| !is_blank(line)).take(count).map(split).collect()
 }
 
 /// The delimiter that a first line such as Excel's `sep=;` declares.

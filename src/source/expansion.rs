@@ -22,6 +22,10 @@ impl<'a> Expansion<'a> {
         Self { file, limit: (bytes as u64).saturating_mul(file.max_expansion.into()).saturating_add(ALWAYS_ALLOWED) }
     }
 
+    pub(super) fn limit(self) -> u64 {
+        self.limit
+    }
+
     pub(super) fn check(self, bytes: u64) -> Result<()> {
         if bytes <= self.limit {
             return Ok(());

@@ -7,17 +7,26 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 
-use super::Sheet;
 use super::expansion::Expansion;
+use super::{Sheet, Sought};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::spec::{FileFormat, Quoting, SourceFile};
-use crate::spelling::unescape_formula;
+use crate::spec::{FileFormat, Location, Quoting, Source, SourceFile};
+use crate::spelling::is_formula;
 
 impl Sheet {
-    pub(crate) fn read(source: &SourceFile, monitor: &Monitor) -> Result<Self> {
+    pub(crate) fn of_source(source: &Source, sought: &Sought, monitor: &Monitor) -> Result<Self> {
+        match &source.location {
+            Location::File(file) => Self::read(file, sought, monitor),
+            Location::Memory { columns, rows } => Self::of_memory(&source.name, columns, rows),
+            Location::Arrow { schema, batches } => Self::of_batches(&source.name, schema, batches, sought),
+            Location::Table { .. } => Err(Error::usage("a table is not looked up. Give a file, or rows in memory")),
+        }
+    }
+
+    pub(super) fn read(source: &SourceFile, sought: &Sought, monitor: &Monitor) -> Result<Self> {
         if source.path.is_dir() {
-            return Self::of_folder(source, monitor);
+            return Self::of_folder(source, sought, monitor);
         }
         let encoding = source.encoding.as_deref().map(SourceFile::encoding_of).transpose()?;
         let mut bytes = if source.is_stdin() { stdin(monitor)? } else { read_all(open(&source.path)?, source)? };
@@ -31,32 +40,37 @@ impl Sheet {
             |bytes| decode(bytes, encoding, source, ", or name a source's encoding, as in --encoding windows-1252");
         let mut sheet = Self::new(source);
         match source.format {
-            FileFormat::Csv => sheet.add_delimited(text(bytes)?, b',', source),
-            FileFormat::Tsv => sheet.add_delimited(text(bytes)?, b'\t', source),
+            FileFormat::Csv => sheet.add_delimited(text(bytes)?, b',', source, sought),
+            FileFormat::Tsv => sheet.add_delimited(text(bytes)?, b'\t', source, sought),
             FileFormat::JsonLines => sheet.add_json_lines(&text(bytes)?),
             FileFormat::Json => sheet.add_json(&text(bytes)?),
-            FileFormat::Parquet => sheet.add_parquet(bytes, expansion),
-            FileFormat::Xlsx => sheet.add_workbook(bytes, source, expansion),
+            FileFormat::Parquet => sheet.add_parquet(bytes, sought, expansion),
+            FileFormat::Xlsx => sheet.add_workbook(bytes, source, sought, expansion),
         }?;
         Ok(sheet)
     }
 
     /// Reads a file that is not a source, such as labels, in the format that its extension indicates.
     pub(crate) fn of_path(path: &Path, monitor: &Monitor) -> Result<Self> {
-        Self::read(&SourceFile::at(path.to_owned(), None)?.1, monitor)
+        Self::read(&SourceFile::at(path.to_owned(), None)?.1, &Sought::default(), monitor)
     }
 
-    /// Reads a file that textjoin wrote, and undoes the escaping of formulas in its cells.
+    /// Reads a file that textjoin wrote. Saved verdicts may have a `'` before any id that starts with a sign.
     pub(crate) fn of_result(path: &Path, monitor: &Monitor) -> Result<Self> {
         let file = SourceFile { quoting: Some(Quoting::Quotes), ..SourceFile::at(path.to_owned(), None)?.1 };
-        let written = Self::read(&file, monitor)?;
+        let written = Self::read(&file, &Sought::default(), monitor)?;
         if !matches!(file.format, FileFormat::Csv | FileFormat::Tsv) {
             return Ok(written);
         }
         let mut sheet = Self::new(&file);
         for row in 0..written.len() {
             let cells = (0..written.header.len()).map(|column| written.cell(row, column).unwrap_or_default());
-            sheet.push_row(written.line(row), cells.map(unescape_formula));
+            sheet.push_row(
+                written.line(row),
+                cells.map(|cell| {
+                    cell.strip_prefix('\'').filter(|id| id.starts_with(['+', '-']) && !is_formula(id)).unwrap_or(cell)
+                }),
+            );
         }
         sheet.header = written.header;
         Ok(sheet)

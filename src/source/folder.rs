@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Sheet;
+use super::{Sheet, Sought};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::spec::SourceFile;
@@ -11,10 +11,10 @@ use crate::spec::SourceFile;
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 impl Sheet {
-    pub(super) fn of_folder(folder: &SourceFile, monitor: &Monitor) -> Result<Self> {
+    pub(super) fn of_folder(folder: &SourceFile, sought: &Sought, monitor: &Monitor) -> Result<Self> {
         let (mut whole, mut first) = (Self::new(folder), None);
         for file in folder.parts()? {
-            let part = Self::read(&file, monitor)?;
+            let part = Self::read(&file, sought, monitor)?;
             // An empty part of CSV has no header either.
             if part.header.is_empty() {
                 continue;

@@ -3,11 +3,41 @@
 use super::Sheet;
 use crate::error::{Error, Result};
 use crate::spec::{Source, SourceFile};
+use crate::text::agreement_key;
 
 /// How many rows at the top are searched for the header.
 pub(super) const TOP_ROWS: usize = 20;
 
+/// One of the first lines of a file, split into cells.
+pub(super) struct TopLine {
+    pub number: u64,
+    pub cells: Vec<String>,
+}
+
+/// The line that has all the names. There is none if it is preceded by a table, because then it is one of that table's rows.
+pub(super) fn find_header<'l>(lines: &'l [TopLine], names: &[String]) -> Option<&'l TopLine> {
+    let has_names = |line: &&TopLine| {
+        names.iter().all(|name| line.cells.iter().any(|cell| agreement_key(cell) == agreement_key(name)))
+    };
+    let width = |line: &TopLine| line.cells.iter().filter(|cell| !cell.trim().is_empty()).count();
+    let mut found = lines.iter().filter(has_names).filter(|_| !names.is_empty());
+    // A title may consist of a column's name.
+    let header = found.clone().find(|line| width(line) > 1).or_else(|| found.next())?;
+    let above = lines.iter().filter(|line| line.number < header.number && width(line) >= width(header));
+    (above.count() < 2).then_some(header)
+}
+
 impl Sheet {
+    /// Says so if lines were skipped because a later one has the names that were asked for.
+    pub(super) fn note_skipped_title(&mut self, top: &[TopLine], header: &TopLine) {
+        if top.iter().any(|line| line.number < header.number) {
+            self.notes.push(format!(
+                "{}: this is read as the header, because it has the columns of --on. What is above it is skipped",
+                self.place_of_line(&self.name, header.number)
+            ));
+        }
+    }
+
     /// Adds a line. The first line that has a value becomes the header, and later lines become rows. Returns whether
     /// the line was added as a row.
     pub(super) fn add_line<'c>(&mut self, line: u64, cells: impl Iterator<Item = &'c str> + Clone) -> Result<bool> {

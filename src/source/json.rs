@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::{Fields, Sheet};
 use crate::error::{Error, Result};
+use crate::typed::Class;
 
 /// An object or array of more bytes than this is kept as written, because parsing it would take many times its size in
 /// memory.
@@ -75,12 +76,27 @@ impl Sheet {
                 }
                 other => other.to_owned(),
             };
-            cells.push((place, cell));
+            cells.push((place, cell, class_of(value.get())));
         }
         if !cells.is_empty() {
-            cells.sort_unstable_by_key(|(place, _)| *place);
-            self.push_cells(line, cells);
+            cells.sort_unstable_by_key(|(place, ..)| *place);
+            self.push_cells(line, cells.iter().map(|(place, cell, _)| (*place, cell)));
+            self.classify_row(|column| cells[cells.partition_point(|(place, ..)| *place < column)].2);
         }
         Ok(())
+    }
+}
+
+/// A number that no integer or float holds exactly stays text.
+fn class_of(json: &str) -> Class {
+    let is_exact = |real: f64| {
+        let digits = json.split(['e', 'E']).next().unwrap_or_default().bytes().filter(u8::is_ascii_digit).count();
+        real.is_finite() && (digits <= f64::DIGITS as usize || real.to_string() == json && json.contains('.'))
+    };
+    match json {
+        "true" | "false" => Class::Boolean,
+        _ if json.parse::<i64>().is_ok() => Class::Integer,
+        _ if json.parse().is_ok_and(is_exact) => Class::Real,
+        _ => Class::Text,
     }
 }

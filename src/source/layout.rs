@@ -1,9 +1,10 @@
 //! Finds the columns that a job names among those that a source has, and makes rows of their cells.
 
+use arrow_schema::FieldRef;
 use rustc_hash::FxHashSet;
 
 use super::{Row, aliases, attributes, key};
-use crate::db::{Column, ColumnKind};
+use crate::db::{Column, ColumnKind, Selected};
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::spec::{RowLimits, Source};
@@ -27,6 +28,10 @@ pub(crate) struct Wanted {
     pub text_columns: Vec<Vec<String>>,
     /// For each kept column, how each source has it. It is empty until the sources are open.
     pub kept_columns: Vec<Vec<Option<Column>>>,
+    /// The same for each column that a rule names.
+    pub rule_columns: Vec<Vec<Option<Column>>>,
+    /// For each source, its key if that is one column.
+    pub key_columns: Vec<Option<Column>>,
 }
 
 impl Wanted {
@@ -57,18 +62,36 @@ impl Wanted {
         self.keeps_all
     }
 
-    /// Whether a kept column may hold numbers or dates, which it may unless a database has declared it as text.
-    pub(crate) fn may_be_typed(&self, kept: usize) -> bool {
-        let is_text = |column: &Column| {
-            !column.declared.is_empty() && matches!(column.kind, ColumnKind::Text | ColumnKind::Binary)
-        };
-        !self.kept_columns.get(kept).into_iter().flatten().flatten().any(is_text)
+    /// The type of a kept column in the first source that has it.
+    pub(crate) fn kept_field(&self, kept: usize) -> Option<&FieldRef> {
+        self.kept_columns.get(kept)?.iter().flatten().next()?.field.as_ref()
     }
 
     /// The names of the kept columns in an output that also has the `fixed` ones, which they must not hide.
     pub(crate) fn kept_names(&self, fixed: &[&str]) -> Vec<String> {
-        let name = |name: &String| if fixed.contains(&name.as_str()) { format!("kept_{name}") } else { name.clone() };
-        self.kept.iter().map(name).collect()
+        self.prefixed_names(fixed, &[""])
+    }
+
+    /// The same for an output that has each kept column once for each prefix. A name that would collide gets `kept_`
+    /// before it, as often as it takes. Letter case does not tell names apart, since it does not in most databases.
+    pub(crate) fn prefixed_names(&self, fixed: &[&str], prefixes: &[&str]) -> Vec<String> {
+        let mut taken: FxHashSet<String> = fixed.iter().map(|name| name.to_lowercase()).collect();
+        let forms =
+            |name: &str| prefixes.iter().map(|prefix| [prefix, name].concat().to_lowercase()).collect::<Vec<_>>();
+        let mut names = self.kept.clone();
+        // The names that are free are claimed first, so that no renamed column takes one.
+        let claim = |name: &&mut String, taken: &mut FxHashSet<String>| {
+            let is_free = forms(name).iter().all(|form| !taken.contains(form));
+            taken.extend(forms(name).into_iter().filter(|_| is_free));
+            is_free
+        };
+        let colliding: Vec<&mut String> = names.iter_mut().filter(|name| !claim(name, &mut taken)).collect();
+        for name in colliding {
+            while !claim(&name, &mut taken) {
+                name.insert_str(0, "kept_");
+            }
+        }
+        names
     }
 
     /// The names of the kept columns in an output of pairs: `left_` and `right_` for each in turn.
@@ -107,6 +130,8 @@ pub(crate) struct Layout {
     aliases: Vec<usize>,
     pub(super) all_columns: Vec<Column>,
     keeps_all: bool,
+    /// How many of `values` are kept columns.
+    kept: usize,
     null_values: Vec<String>,
     limits: RowLimits,
 }
@@ -135,6 +160,7 @@ impl Layout {
         let mut layout = Self {
             all_columns: columns.to_vec(),
             keeps_all,
+            kept: wanted.kept.len(),
             null_values: source.null_values.clone(),
             limits: source.limits,
             ..Self::default()
@@ -164,11 +190,34 @@ impl Layout {
         places.into_iter().map(take_one).collect()
     }
 
+    /// The key, if it is one column.
+    pub(crate) fn single_key(&self) -> Option<usize> {
+        if let [key] = self.key[..] { Some(key) } else { None }
+    }
+
+    /// The columns that keep their types: the id, and then each kept column.
+    pub(super) fn carried(&self) -> impl Iterator<Item = Option<usize>> {
+        [self.single_key()].into_iter().chain(self.values[..self.kept].iter().copied())
+    }
+
+    pub(super) fn is_matched(&self, column: usize) -> bool {
+        [&self.on, &self.attributes, &self.aliases].iter().any(|columns| columns.contains(&column))
+    }
+
+    pub(super) fn is_null(&self, value: &str) -> bool {
+        self.null_values.iter().any(|null| null.eq_ignore_ascii_case(value.trim()))
+    }
+
+    /// The cells that a query of the source's table must give.
+    pub(crate) fn selected(&self) -> Vec<Selected<'_>> {
+        let classes = self.columns[0].has_classes.then_some(Selected::Classes(&self.columns));
+        self.columns.iter().map(Selected::Column).chain(classes).collect()
+    }
+
     /// Makes a row. `cells` holds the values of `columns`, and `number` counts the source's rows from 1.
     pub(crate) fn row(&self, source: u32, number: usize, cells: &[Option<&str>]) -> Result<Row> {
         let typed = |column: usize| cells[column].unwrap_or_default();
-        let is_null = |value: &str| self.null_values.iter().any(|null| null.eq_ignore_ascii_case(value.trim()));
-        let cell = |column: usize| if is_null(typed(column)) { "" } else { typed(column) };
+        let cell = |column: usize| if self.is_null(typed(column)) { "" } else { typed(column) };
         let (mut text, mut ends) = (String::new(), Vec::new());
         for part in self.on.iter().map(|column| cell(*column)) {
             text.extend([if text.is_empty() || part.is_empty() { "" } else { " " }, part]);
@@ -212,6 +261,7 @@ impl Layout {
             block: block.map(Into::into),
             member: None,
             is_oversized: false,
+            carried: None,
         };
         size.or_else(|excess| self.limits.enforce(&mut row, excess))?;
         Ok(row)

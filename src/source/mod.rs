@@ -2,6 +2,8 @@
 
 mod aliases;
 mod attributes;
+mod batches;
+mod carried;
 mod corpus;
 mod delimited;
 mod expansion;
@@ -13,16 +15,19 @@ mod key;
 mod layout;
 mod limits;
 mod parquet;
-mod parquet_value;
 mod quoting;
 mod record;
 mod sheet;
+mod sought;
 mod table;
 mod workbook;
+
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub(crate) use carried::{Carried, RowBuilder};
 pub(crate) use corpus::{Corpus, Member};
 pub(crate) use file::{read_stdin, read_text};
 pub(crate) use key::compare as compare_ids;
@@ -30,6 +35,7 @@ pub(crate) use layout::{Layout, Wanted, default_key, text_columns};
 pub(crate) use parquet::hide_caught_panics;
 pub(crate) use record::{Fields, RecordShape, row_of_record};
 pub(crate) use sheet::Sheet;
+pub(crate) use sought::Sought;
 pub(crate) use table::{OpenTable, key_column};
 
 use self::table::Shared;
@@ -62,6 +68,8 @@ pub(crate) struct Row {
     pub member: Option<MemberId>,
     /// Whether the row exceeds a size limit. Such a row is in no block.
     pub is_oversized: bool,
+    /// The typed columns that hold its id and kept values, and its place in them. A row of CSV has none.
+    pub carried: Option<(Arc<Carried>, u32)>,
 }
 
 impl Row {
@@ -113,7 +121,11 @@ impl<'a> Opened<'a> {
                 sheet.doubts_in(&layout.places).for_each(|doubt| monitor.warn(doubt));
             }
         }
-        wanted.kept_columns = (0..wanted.kept.len()).map(of_sources).collect();
+        let kept = wanted.kept.len();
+        wanted.kept_columns = (0..kept).map(of_sources).collect();
+        wanted.rule_columns = (kept..kept + wanted.rules.len()).map(of_sources).collect();
+        let key_column = |layout: &Layout| Some(layout.columns[layout.single_key()?].clone());
+        wanted.key_columns = opened.iter().map(Self::layout).map(key_column).collect();
         let text_columns = |layout: &Layout| layout.on.iter().map(|on| layout.columns[*on].name.clone()).collect();
         wanted.text_columns = opened.iter().map(Self::layout).map(text_columns).collect();
         wanted.check_rule_columns(opened.iter().map(Self::layout))?;
@@ -127,8 +139,6 @@ impl<'a> Opened<'a> {
         monitor: &Monitor,
     ) -> Result<Self> {
         let sheet = match &source.location {
-            Location::File(file) => Sheet::read(file, monitor)?,
-            Location::Memory { columns, rows } => Sheet::of_memory(&source.name, columns, rows)?,
             Location::Table { url, name } => {
                 let url = url.as_ref().ok_or_else(|| Error::usage(format!("the table {name} needs --url")))?;
                 let name = parse_table_name(name)?;
@@ -141,6 +151,7 @@ impl<'a> Opened<'a> {
                 }
                 return OpenTable::open(source, &connections[place].1, &name, wanted, monitor).map(Self::Table);
             }
+            _ => Sheet::of_source(source, &Sought::by_job(source, wanted), monitor)?,
         };
         let layout = Layout::new(source, &sheet.columns_for(source, wanted), wanted)
             .map_err(|error| sheet.hint_at_header(source, error))?;

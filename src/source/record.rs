@@ -4,7 +4,7 @@ use super::{Layout, Row, Sheet, Wanted};
 use crate::db::Column;
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
-use crate::spec::{Location, Source};
+use crate::spec::Source;
 use crate::text::agreement_key;
 
 /// A record's columns, each with its value.
@@ -76,15 +76,6 @@ pub(crate) fn row_of_record(
 }
 
 impl Sheet {
-    /// The records of a file or of rows in memory, in their order.
-    pub(crate) fn of_records(source: &Source, monitor: &Monitor) -> Result<Self> {
-        match &source.location {
-            Location::File(file) => Self::read(file, monitor),
-            Location::Memory { columns, rows } => Self::of_memory(&source.name, columns, rows),
-            Location::Table { .. } => Err(Error::usage("a table is not looked up. Give a file, or rows in memory")),
-        }
-    }
-
     pub(crate) fn record(&self, row: usize) -> Fields {
         let field =
             |(column, name): (usize, &String)| (name.clone(), self.cell(row, column).unwrap_or_default().into());

@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::Range;
 
+use arrow_schema::{Field, FieldRef};
 use rustc_hash::FxHashMap;
 
-use super::{Layout, Row, Wanted};
+use super::batches::Chunk;
+use super::carried::Carried;
+use super::{Layout, Row, RowBuilder, Wanted};
 use crate::db::{Column, ColumnKind};
 use crate::error::{Error, Result};
 use crate::spec::{FileFormat, Source, SourceFile};
+use crate::typed::Class;
 
 /// All cells share one string, since a million small ones would take several times the memory.
 #[derive(Debug, Default)]
@@ -22,12 +26,19 @@ pub(crate) struct Sheet {
     /// Only the cells that have a value are kept, since the rows of JSON may each have other keys.
     cell_ends: Vec<usize>,
     cell_columns: Vec<u32>,
+    /// The class of each cell of a workbook or of JSON.
+    cell_classes: Vec<Class>,
+    /// The type of each column of Parquet or Arrow, and the typed values.
+    pub(super) fields: BTreeMap<usize, FieldRef>,
+    pub(super) chunks: Vec<Chunk>,
     /// For each row, its line in the file and the end of its cells.
     rows: Vec<(u64, usize)>,
     /// For a folder, the first row and the name of each part.
     parts: Vec<(usize, String)>,
     /// For some columns, why their values may not be what the user sees.
     doubts: BTreeMap<usize, String>,
+    /// Warnings about the whole file.
+    pub(super) notes: Vec<String>,
 }
 
 impl Sheet {
@@ -35,8 +46,12 @@ impl Sheet {
         Self { name: file.to_string(), format: Some(file.format), ..Self::default() }
     }
 
-    pub(crate) fn of_memory(name: &str, columns: &[String], rows: &[Vec<String>]) -> Result<Self> {
-        let mut sheet = Self { name: name.to_owned(), header: columns.to_vec(), ..Self::default() };
+    pub(super) fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    pub(super) fn of_memory(name: &str, columns: &[String], rows: &[Vec<String>]) -> Result<Self> {
+        let mut sheet = Self { header: columns.to_vec(), ..Self::named(name) };
         for (number, cells) in (1..).zip(rows) {
             if cells.len() != columns.len() {
                 let (cells, columns) = (cells.len(), columns.len());
@@ -65,6 +80,12 @@ impl Sheet {
         self.rows.push((line, self.cell_ends.len()));
     }
 
+    /// Gives the last row's cells their classes.
+    pub(super) fn classify_row(&mut self, class_of: impl Fn(usize) -> Class) {
+        let columns = &self.cell_columns[self.cell_classes.len()..];
+        self.cell_classes.extend(columns.iter().map(|column| class_of(*column as usize)));
+    }
+
     /// Appends the rows of a part. `columns` has the place here of each of its columns, and `more` is added to each row.
     pub(super) fn append(&mut self, part: Self, columns: &[usize], more: &[(usize, String)]) {
         self.parts.push((self.len(), part.name.clone()));
@@ -73,6 +94,16 @@ impl Sheet {
             let mut cells: Vec<_> = own.chain(more.iter().map(|(column, value)| (*column, &**value))).collect();
             cells.sort_unstable();
             self.push_cells(part.line(row), cells);
+            if !part.cell_classes.is_empty() {
+                let own = |column| columns.iter().position(|place| *place == column);
+                self.classify_row(|column| own(column).map_or(Class::Text, |own| part.class(row, own)));
+            }
+        }
+        self.notes.extend(part.notes);
+        self.fields.extend(part.fields.into_iter().map(|(column, field)| (columns[column], field)));
+        for mut chunk in part.chunks {
+            chunk.columns.iter_mut().for_each(|(column, _)| *column = columns[*column]);
+            self.chunks.push(chunk);
         }
         self.doubts.extend(part.doubts.into_iter().filter_map(|(column, doubt)| Some((*columns.get(column)?, doubt))));
     }
@@ -87,8 +118,16 @@ impl Sheet {
 
     /// An empty cell is NULL, and so is one past the end of a short row.
     pub(crate) fn cell(&self, row: usize, column: usize) -> Option<&str> {
+        Some(self.text_of(self.find(row, column)?))
+    }
+
+    fn class(&self, row: usize, column: usize) -> Class {
+        self.find(row, column).and_then(|cell| self.cell_classes.get(cell).copied()).unwrap_or(Class::Text)
+    }
+
+    fn find(&self, row: usize, column: usize) -> Option<usize> {
         let cells = self.cells_of(row);
-        Some(self.text_of(cells.start + self.cell_columns[cells].binary_search(&(column as u32)).ok()?))
+        Some(cells.start + self.cell_columns[cells].binary_search(&(column as u32)).ok()?)
     }
 
     /// About the bytes that the cells would take as CSV.
@@ -104,7 +143,7 @@ impl Sheet {
     }
 
     pub(super) fn doubts_in(&self, columns: &[usize]) -> impl Iterator<Item = &String> {
-        columns.iter().filter_map(|column| self.doubts.get(column))
+        columns.iter().filter_map(|column| self.doubts.get(column)).chain(&self.notes)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -127,7 +166,7 @@ impl Sheet {
         self.rows[row].0
     }
 
-    fn place_of_line(&self, file: &str, line: u64) -> String {
+    pub(super) fn place_of_line(&self, file: &str, line: u64) -> String {
         let unit =
             if matches!(self.format, None | Some(FileFormat::Parquet | FileFormat::Xlsx)) { "row" } else { "line" };
         format!("{file}, {unit} {line}")
@@ -150,7 +189,7 @@ impl Sheet {
         }
     }
 
-    /// The sheet's columns. A column counts as text if it has a letter outside a JSON object.
+    /// The sheet's columns. A column counts as text if it has no other type, and has a letter outside a JSON object.
     pub(crate) fn columns(&self) -> Vec<Column> {
         let is_text = |cell: &str| !cell.starts_with('{') && cell.chars().any(char::is_alphabetic);
         let mut has_text = vec![None; self.header.len()];
@@ -158,9 +197,17 @@ impl Sheet {
             let has_text = &mut has_text[*column as usize];
             *has_text = Some(*has_text == Some(true) || is_text(self.text_of(cell)));
         }
+        // Of a column's classes the first in their order stands for all, and that is text if any cell is text.
+        let mut classes: Vec<Option<Class>> = vec![None; self.header.len()];
+        for (class, column) in self.cell_classes.iter().zip(&self.cell_columns) {
+            let first = &mut classes[*column as usize];
+            *first = Some(first.map_or(*class, |first| first.min(*class)));
+        }
         let column = |(place, name): (usize, &String)| {
-            let mut column = Column::untyped(name);
-            if !has_text[place].unwrap_or(!name.is_empty()) {
+            let of_class = || Some(Field::new(name, classes[place]?.data_type(), true).into());
+            let field = self.fields.get(&place).cloned().or_else(of_class);
+            let mut column = Column { field, has_classes: classes[place].is_some(), ..Column::untyped(name) };
+            if column.is_typed() || !has_text[place].unwrap_or(!name.is_empty()) {
                 column.kind = ColumnKind::Other;
             }
             column
@@ -174,12 +221,26 @@ impl Sheet {
     }
 
     pub(super) fn rows(&self, layout: &Layout, source: u32) -> Result<Vec<Row>> {
-        let mut cells = Vec::new();
-        let mut rows = Vec::with_capacity(self.rows.len());
+        let (mut cells, mut builder) = (Vec::new(), RowBuilder::new(layout, source));
+        let mut rows = Vec::with_capacity(if self.cell_classes.is_empty() { self.len() } else { 0 });
         for row in 0..self.len() {
             cells.clear();
             cells.extend(layout.places.iter().map(|column| self.cell(row, *column)));
-            rows.push(layout.row(source, row + 1, &cells).map_err(|error| error.within(self.place(row)))?);
+            let added = if self.cell_classes.is_empty() {
+                layout.row(source, row + 1, &cells).map(|row| rows.push(row))
+            } else {
+                builder.push(row + 1, &cells, &cells, |column| self.class(row, layout.places[column])).map(drop)
+            };
+            added.map_err(|error| error.within(self.place(row)))?;
+        }
+        if !self.cell_classes.is_empty() {
+            return Ok(builder.finish());
+        }
+        let mut start = 0;
+        for chunk in &self.chunks {
+            let typed = |column: usize| chunk.columns.iter().find(|(place, _)| *place == layout.places[column]);
+            Carried::attach(&mut rows[start..start + chunk.rows], layout, |column| Some(typed(column)?.1.clone()));
+            start += chunk.rows;
         }
         Ok(rows)
     }

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::limits::Excess;
-use super::{Layout, Row, Wanted, in_order, layout};
-use crate::db::{Connection, Key, Selected, TableName};
+use super::{Layout, Row, RowBuilder, Wanted, in_order, layout};
+use crate::db::{Column, Connection, Key, Selected, TableName};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::spec::{AttributeTable, Location, Source, parse_table_name};
@@ -19,7 +19,7 @@ pub(crate) struct OpenTable<'a> {
     pub name: TableName,
     pub layout: Layout,
     connection: Shared,
-    select_attributes: Option<String>,
+    select_attributes: Option<AttributeQuery>,
 }
 
 /// The tables of one database are read through one connection, or many sources would use up the server's.
@@ -29,6 +29,9 @@ pub(super) type Shared = Rc<RefCell<Connection>>;
 fn release(connection: Shared) {
     Rc::into_inner(connection).into_iter().for_each(|connection| connection.into_inner().close());
 }
+
+/// The query of a table of attributes, and its columns: the id, the key and the value.
+type AttributeQuery = (String, [Column; 3]);
 
 type Attributes = FxHashMap<String, Vec<Attribute>>;
 
@@ -66,23 +69,21 @@ impl<'a> OpenTable<'a> {
     }
 
     pub(super) fn read(self, position: u32) -> Result<Vec<Row>> {
-        let cells: Vec<Selected> = self.layout.columns.iter().map(Selected::Column).collect();
+        let cells = self.layout.selected();
         let select = self.connection.borrow().dialect().select(&self.name, &cells, self.source.filter.as_deref());
-        let mut rows = Vec::new();
+        let mut rows = RowBuilder::new(&self.layout, position);
         let read = self.connection.borrow_mut().in_snapshot(|connection| {
-            connection.read(&select, &[], |cells| {
-                rows.push(self.layout.row(position, rows.len() + 1, cells)?);
-                Ok(())
-            })?;
-            read_attributes(connection, self.select_attributes.as_deref())
+            connection.read(&select, &[], |cells| rows.push_selected(rows.len() + 1, cells).map(drop))?;
+            read_attributes(connection, self.select_attributes.as_ref())
         });
         let attributes = read.map_err(|error| self.reading(error))?;
+        let rows = rows.finish();
         self.finish(rows, attributes)
     }
 
     /// Completes rows that SQL has copied from the table.
     pub(crate) fn adopt(self, rows: Vec<Row>) -> Result<Vec<Row>> {
-        let attributes = read_attributes(&mut self.connection.borrow_mut(), self.select_attributes.as_deref())?;
+        let attributes = read_attributes(&mut self.connection.borrow_mut(), self.select_attributes.as_ref())?;
         self.finish(rows, attributes)
     }
 
@@ -136,26 +137,29 @@ pub(crate) fn key_column<'a>(source: &'a Source, monitor: &Monitor) -> Result<Op
     })
 }
 
-fn select_attributes(connection: &mut Connection, attributes: &AttributeTable, layout: &Layout) -> Result<String> {
+fn select_attributes(
+    connection: &mut Connection,
+    attributes: &AttributeTable,
+    layout: &Layout,
+) -> Result<AttributeQuery> {
     if layout.key.len() != 1 {
         return Err(Error::usage("attribute_table needs a source whose key is one column. Name one with id"));
     }
     let table = connection.existing_table(&parse_table_name(&attributes.table)?)?;
-    let column =
-        |name: &String| Ok(Selected::Column(&table.columns[layout::require(&table.columns, name, &attributes.table)?]));
-    let cells: Vec<Selected> =
-        [&attributes.id, &attributes.key, &attributes.value].into_iter().map(column).collect::<Result<_>>()?;
-    Ok(connection.dialect().select(&table.name, &cells, None))
+    let column = |name| layout::require(&table.columns, name, &attributes.table).map(|at| table.columns[at].clone());
+    let columns = [column(&attributes.id)?, column(&attributes.key)?, column(&attributes.value)?];
+    Ok((connection.dialect().select(&table.name, &columns.each_ref().map(Selected::Column), None), columns))
 }
 
-fn read_attributes(connection: &mut Connection, select: Option<&str>) -> Result<Attributes> {
+fn read_attributes(connection: &mut Connection, query: Option<&AttributeQuery>) -> Result<Attributes> {
     let mut attributes = Attributes::default();
-    if let Some(select) = select {
+    if let Some((select, [id_column, _, value_column])) = query {
         connection.read(select, &[], |cells| {
             if let [Some(id), Some(key), Some(value)] = cells
                 && !value.trim().is_empty()
             {
-                attributes.entry((*id).to_owned()).or_default().push(((*key).into(), value.trim().into()));
+                let attribute = ((*key).into(), value_column.respell(value.trim()).into());
+                attributes.entry(id_column.respell(id).into_owned()).or_default().push(attribute);
             }
             Ok(())
         })?;

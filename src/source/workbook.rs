@@ -5,10 +5,12 @@ use std::io::Cursor;
 
 use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-use super::Sheet;
 use super::expansion::Expansion;
+use super::header::{TOP_ROWS, TopLine, find_header};
+use super::{Sheet, Sought};
 use crate::error::{Error, Result};
 use crate::spec::SourceFile;
+use crate::typed::Class;
 
 type Workbook = Xlsx<Cursor<Vec<u8>>>;
 
@@ -21,13 +23,25 @@ const ALL_ZERO: &str = "every formula of this column holds 0 or nothing, as when
      If that is wrong, open the workbook in a spreadsheet and save it";
 
 /// The cells of one row that have a value, by their columns.
-type Cells = BTreeMap<usize, String>;
+type Cells = BTreeMap<usize, (String, Class)>;
 
 impl Sheet {
-    pub(super) fn add_workbook(&mut self, bytes: Vec<u8>, options: &SourceFile, expansion: Expansion) -> Result<()> {
+    pub(super) fn add_workbook(
+        &mut self,
+        bytes: Vec<u8>,
+        options: &SourceFile,
+        sought: &Sought,
+        expansion: Expansion,
+    ) -> Result<()> {
         check_members(&bytes, expansion)?;
         let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| self.unreadable(error))?;
-        let Some(name) = self.choose_worksheet(&mut workbook, options.sheet.as_deref())? else { return Ok(()) };
+        let Some((name, top)) = self.choose_worksheet(&mut workbook, options.sheet.as_deref(), sought)? else {
+            return Ok(());
+        };
+        let header = find_header(&top, sought.on).filter(|_| options.header_line.is_none());
+        header.inspect(|header| self.note_skipped_title(&top, header));
+        let options =
+            &SourceFile { header_line: options.header_line.or(header.map(|line| line.number)), ..options.clone() };
         let merged = workbook.merge_cells_by_sheet_name(&name).map_err(|error| self.unreadable(error))?;
         let last_rows: BTreeMap<_, _> = merged.iter().map(|range| (range.start, range.end.0)).collect();
         // Read cell by cell, because a range would allocate every empty cell up to the farthest stray value.
@@ -57,9 +71,11 @@ impl Sheet {
                 self.add_cells(line, std::mem::take(&mut cells))?;
                 expansion.check(self.bytes())?;
                 merged.retain(|_, (_, last)| *last >= own_line);
-                cells.extend(merged.iter().map(|(column, (value, _))| (*column, String::clone(value))));
+                cells.extend(merged.iter().map(|(column, (value, _))| (*column, <(String, Class)>::clone(value))));
                 line = own_line;
             }
+            let class = class_of(&cell.value, &value);
+            let value = (value, class);
             // A cell that is merged down the rows is the value of each of them.
             if let Some(last) = last_rows.get(&cell.pos).filter(|_| !self.header.is_empty()) {
                 merged.insert(column, (value.clone(), u64::from(*last) + 1));
@@ -76,28 +92,41 @@ impl Sheet {
 
     fn add_cells(&mut self, line: u64, cells: Cells) -> Result<()> {
         let width = cells.last_key_value().map_or(0, |(column, _)| column + 1);
-        self.add_line(line, (0..width).map(|column| cells.get(&column).map_or("", String::as_str))).map(drop)
+        if self.add_line(line, (0..width).map(|column| cells.get(&column).map_or("", |(text, _)| text)))? {
+            self.classify_row(|column| cells[&column].1);
+        }
+        Ok(())
     }
 
-    /// Chooses the named worksheet, or else the only visible one that has a value. Returns `None` if none has a value.
-    fn choose_worksheet(&self, workbook: &mut Workbook, named: Option<&str>) -> Result<Option<String>> {
+    /// Chooses the named worksheet, or else the only visible one that has the sought columns, or that has a value at all.
+    /// Returns its name and its first rows, or `None` if no worksheet has a value.
+    fn choose_worksheet(
+        &self,
+        workbook: &mut Workbook,
+        named: Option<&str>,
+        sought: &Sought,
+    ) -> Result<Option<(String, Vec<TopLine>)>> {
         let mut worksheets = workbook.sheets_metadata().to_vec();
         worksheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
-        if let Some(named) = named {
-            let names: Vec<String> = worksheets.into_iter().map(|sheet| sheet.name).collect();
-            let found = names.iter().find(|name| name.trim().to_lowercase() == named.trim().to_lowercase());
-            return found.cloned().map(Some).ok_or_else(|| {
-                Error::usage(format!("{} has no sheet {named:?}. Give --sheet one of: {}", self.name, names.join(", ")))
-            });
+        let all = worksheets.iter().map(|sheet| sheet.name.as_str()).collect::<Vec<_>>().join(", ");
+        worksheets.retain(|sheet| match named {
+            Some(named) => sheet.name.trim().to_lowercase() == named.trim().to_lowercase(),
+            None => sheet.visible == SheetVisible::Visible,
+        });
+        if let Some(named) = named.filter(|_| worksheets.is_empty()) {
+            return Err(Error::usage(format!("{} has no sheet {named:?}. Give --sheet one of: {all}", self.name)));
         }
         let mut filled = Vec::new();
-        for sheet in worksheets.into_iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-            if has_value(workbook, &sheet.name).map_err(|error| self.unreadable(error))? {
-                filled.push(sheet.name);
-            }
+        for sheet in worksheets {
+            let top = top_rows(workbook, &sheet.name).map_err(|error| self.unreadable(error))?;
+            filled.extend((!top.is_empty()).then_some((sheet.name, top)));
+        }
+        let has_columns = |(_, top): &(String, Vec<TopLine>)| find_header(top, sought.on).is_some();
+        if filled.iter().any(has_columns) {
+            filled.retain(has_columns);
         }
         if filled.len() > 1 {
-            let all = filled.join(", ");
+            let all = filled.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
             return Err(Error::usage(format!(
                 "{} has several sheets: {all}. Say which to read with --sheet",
                 self.name
@@ -121,14 +150,39 @@ fn check_members(bytes: &[u8], expansion: Expansion) -> Result<()> {
     })
 }
 
-fn has_value(workbook: &mut Workbook, name: &str) -> Result<bool, XlsxError> {
-    let mut reader = workbook.worksheet_cells_reader(name)?;
+/// The values of the first rows that have any.
+fn top_rows(workbook: &mut Workbook, name: &str) -> Result<Vec<TopLine>, XlsxError> {
+    let (mut reader, mut top) = (workbook.worksheet_cells_reader(name)?, Vec::<TopLine>::new());
     while let Some(cell) = reader.next_cell()? {
-        if !spell(cell.get_value()).is_empty() {
-            return Ok(true);
+        let (number, value) = (u64::from(cell.get_position().0) + 1, spell(cell.get_value()));
+        let is_full = top.len() == TOP_ROWS;
+        match top.last_mut() {
+            _ if value.is_empty() => {}
+            Some(row) if row.number == number => row.cells.push(value),
+            _ if is_full => break,
+            _ => top.push(TopLine { number, cells: vec![value] }),
         }
     }
-    Ok(false)
+    Ok(top)
+}
+
+/// The class of a cell that is spelled as `text`. A duration stays text.
+fn class_of(value: &DataRef, text: &str) -> Class {
+    match value {
+        DataRef::Bool(_) => Class::Boolean,
+        DataRef::DateTime(serial) if serial.is_duration() => Class::Text,
+        DataRef::DateTime(_) if text.contains(' ') => Class::DateTime,
+        DataRef::DateTime(_) if text.contains(':') => Class::Time,
+        DataRef::DateTime(_) if text.parse::<f64>().is_err() => Class::Date,
+        DataRef::Int(_) | DataRef::Float(_) | DataRef::DateTime(_) => {
+            if text.parse::<i64>().is_ok() {
+                Class::Integer
+            } else {
+                Class::Real
+            }
+        }
+        _ => Class::Text,
+    }
 }
 
 fn spell(value: &DataRef) -> String {

@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+
 use super::{FileFormat, SourceFile};
 use crate::db::{Column, ColumnKind, TableName, Url};
 use crate::error::{Error, Result};
@@ -61,7 +64,19 @@ pub enum Location {
         /// Each row's cells. An empty cell is NULL.
         rows: Arc<[Vec<String>]>,
     },
+    /// In Arrow batches.
+    #[non_exhaustive]
+    Arrow {
+        /// The columns of every batch.
+        schema: SchemaRef,
+        /// The rows.
+        batches: Arc<[RecordBatch]>,
+    },
 }
+
+// An Arrow array never changes, so a panic cannot leave it half written.
+impl std::panic::UnwindSafe for Location {}
+impl std::panic::RefUnwindSafe for Location {}
 
 /// A table of (id, key, value) rows beside a source's own.
 #[derive(Debug, Clone, Default, serde::Deserialize)]
@@ -138,6 +153,11 @@ impl Source {
         Self::at(name.into(), Location::Memory { columns: owned(columns), rows: rows.into_iter().map(owned).collect() })
     }
 
+    /// Arrow batches of one schema. Ids and kept columns keep their types in [`Table::into_arrow`](crate::Table::into_arrow).
+    pub fn arrow(name: impl Into<String>, schema: SchemaRef, batches: Vec<RecordBatch>) -> Self {
+        Self::at(name.into(), Location::Arrow { schema, batches: batches.into() })
+    }
+
     /// A table or view, as `name` or `schema.name`, at a `postgres://`, `mysql://`, `sqlite://` or `sc://` URL.
     pub fn table(url: &str, name: &str) -> Result<Self> {
         Self::table_at(Some(Url::parse(url)?), name)
@@ -212,7 +232,7 @@ impl Source {
     pub fn url(&self) -> Option<&Url> {
         match &self.location {
             Location::Table { url, .. } => url.as_ref(),
-            Location::File(_) | Location::Memory { .. } => None,
+            Location::File(_) | Location::Memory { .. } | Location::Arrow { .. } => None,
         }
     }
 

@@ -31,8 +31,18 @@ pub(crate) fn unescape_formula(cell: &str) -> &str {
 }
 
 /// A formula that already has a `'` before it counts too. Otherwise that quote could not be told from one we added.
-fn is_formula(cell: &str) -> bool {
+pub(crate) fn is_formula(cell: &str) -> bool {
     let cell = cell.trim_start_matches('\'').trim();
-    let is_number = || cell.contains(|c: char| c.is_ascii_digit()) && cell.replace(',', "").parse::<f64>().is_ok();
-    cell.starts_with(['=', '@']) || cell.starts_with(['+', '-']) && !is_number()
+    cell.starts_with(['=', '@']) || cell.strip_prefix(['+', '-']).is_some_and(|rest| !is_number_or_phone(rest))
+}
+
+/// Digits and their separators name no function, cell or program. Words may follow a number after a space, as in
+/// `44 20 7946 0321 ext. 5`, because no spreadsheet can parse that.
+fn is_number_or_phone(text: &str) -> bool {
+    let is_of_number = |c: char| c.is_ascii_digit() || " \u{a0}().,/-".contains(c);
+    let (number, words) = text.split_at(text.find(|c| !is_of_number(c)).unwrap_or(text.len()));
+    let ends_in_digit = number.strip_suffix(' ').is_some_and(|number| number.ends_with(|c: char| c.is_ascii_digit()));
+    words.is_empty()
+        || ends_in_digit && words.chars().all(|c| c.is_alphanumeric() || " .".contains(c))
+        || !number.is_empty() && text.parse::<f64>().is_ok()
 }

@@ -72,7 +72,19 @@ struct Content(
 fn row_of(source: u32, id: &str, content: Option<&str>) -> Result<Row> {
     let Content(text, block, attributes, values, is_oversized, ends, aliases) =
         serde_json::from_str(content.unwrap_or_default()).map_err(damaged)?;
-    Ok(Row { source, id: id.into(), text, ends, attributes, aliases, values, block, member: None, is_oversized })
+    Ok(Row {
+        source,
+        id: id.into(),
+        text,
+        ends,
+        attributes,
+        aliases,
+        values,
+        block,
+        member: None,
+        is_oversized,
+        carried: None,
+    })
 }
 
 impl Before {

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::score::ColumnType;
 use crate::score::plus::columns::detect::detect_all;
-use crate::source::{Sheet, text_columns};
+use crate::source::{Sheet, Sought, text_columns};
 use crate::spec::{Location, Source, parse_table_name};
 
 /// A database with more tables is better asked about one of them.
@@ -68,16 +68,13 @@ pub(crate) fn database(url: &Url, monitor: &Monitor) -> Result<Vec<Finding>> {
 
 pub(crate) fn source(source: Source, monitor: &Monitor) -> Result<Finding> {
     let profiles = match &source.location {
-        Location::File(file) => Profiles::of_sheet(&source, &Sheet::read(file, monitor)?),
-        Location::Memory { columns, rows } => {
-            Profiles::of_sheet(&source, &Sheet::of_memory(&source.name, columns, rows)?)
-        }
         Location::Table { name, url } => {
             let url = url.as_ref().ok_or_else(|| Error::usage(format!("the table {name} needs --url")))?;
             let mut connection = Connection::open(url, monitor)?;
             let table = connection.existing_table(&parse_table_name(name)?)?;
             Profiles::of_table(&source, &mut connection, &table)?
         }
+        _ => Profiles::of_sheet(&source, &Sheet::of_source(&source, &Sought::all_columns(&source), monitor)?),
     };
     Ok(Finding::new(source, profiles))
 }

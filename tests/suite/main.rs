@@ -68,6 +68,7 @@ mod stored_formats;
 mod stored_people;
 mod surprises;
 mod synonyms;
+mod typed_values;
 mod walkthrough;
 mod written_files;
 

@@ -78,6 +78,7 @@ fn a_workbook_is_read_by_sheet_and_below_its_title() {
     let pairs = sandbox.textjoin("join a.xlsx --sheet vendors --header-line 3 --keep since");
     assert_eq!(pairs.id_pairs(), ["007-8"]);
     assert_eq!(pairs.records()[0]["right_since"], "2020-02-29");
+    assert_eq!(sandbox.textjoin("join a.xlsx --on name --keep since").stdout(), pairs.stdout());
 }
 
 #[test]
@@ -90,7 +91,7 @@ fn damage_to_parquet_is_an_error_and_shows_no_panic() {
         damaged[place] ^= 0x10;
         sandbox.write("names.parquet", damaged);
         // A missing column ends the run as soon as the file is read.
-        let outcome = sandbox.textjoin("join names.parquet --on missing").to_string();
+        let outcome = sandbox.textjoin("join names.parquet --on name,missing").to_string();
         assert!(outcome.contains("error: ") && !outcome.contains("panicked"), "byte {place}: {outcome}");
         caught += usize::from(outcome.contains("the file is damaged"));
     }

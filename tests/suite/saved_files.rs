@@ -44,7 +44,7 @@ fn what_is_ambiguous_names_the_flag_that_settles_it() {
         (format!("Vendors\n\n{CLEAN}").into_bytes(), "--header-line 3", "--header-line 3"),
         (format!("Vendors,\r\n,\r\n{CLEAN}").into(), "--header-line 3", "--header-line 3"),
         ("Vendors\nid;name\n007;\"Cafe\"\n9;Cafe\n".into(), "--header-line 2", ""),
-        ("id;name|x\n007;Cafe\n".into(), "--delimiter", ""),
+        ("name;a|b\nCafe;1|2\n".into(), "--delimiter", ""),
         (windows_1252(CLEAN), "line 2: this is not UTF-8", "--encoding windows-1252"),
         (utf_16("id,name\n"), "--encoding", ""),
     ] {
@@ -54,8 +54,20 @@ fn what_is_ambiguous_names_the_flag_that_settles_it() {
             assert_eq!(sandbox.textjoin(&format!("join names.csv {flags}")).stdout(), PAIR);
         }
     }
-    let as_wide_as_the_table = saved(format!("Exported by,Ann\n{CLEAN}"));
-    as_wide_as_the_table.textjoin("join names.csv --on name").fails(USAGE, &["--header-line 2"]);
+}
+
+#[test]
+fn the_names_of_on_say_where_the_table_is() {
+    let german = "id;name;Betrag, EUR\n007;Café, Tarn;1\n8;Orla;12,50\n9;Cafe Tarn;3,10\n";
+    for title in ["", "Vendors\n\n", "Name\n", "Exported by,Ann\n", "Vendors;;\n\"2024, March;;\n;;\n"] {
+        for table in [CLEAN, german] {
+            let outcome = saved(format!("{title}{table}")).textjoin("join names.csv --on name");
+            assert_eq!(outcome.stdout(), PAIR, "{title}{table}");
+            assert_eq!(outcome.stderr().contains("above it is skipped"), !title.is_empty());
+        }
+    }
+    assert_eq!(saved(german).textjoin("join names.csv").stdout(), PAIR);
+    saved("id,company\n1,Tarn\n2,name\n3,Orla\n").textjoin("join names.csv --on name").fails(USAGE, &["no column"]);
 }
 
 #[test]

@@ -33,6 +33,26 @@ fn formulas_are_escaped_and_signed_numbers_are_not() {
 }
 
 #[test]
+fn phones_stay_as_they_are_and_our_own_csv_reads_back() {
+    let phones = ["+44 20 7946 0321", "+1 (415) 555-0100", "+1-415-555-0100 ext. 5", "-", "'+44 20"];
+    let formulas = ["=1+1", "'=A1", "''@x", "+1 2+cmd|x", "-A1", "+1-SUM(2)", "- 1 x(2)"];
+    let sandbox = Sandbox::new();
+    let lines = phones.iter().chain(&formulas).map(|text| serde_json::json!({"id": text, "name": text}).to_string());
+    sandbox.write("first.jsonl", lines.collect::<Vec<_>>().join("\n"));
+    let sorted = |mut texts: Vec<String>| {
+        texts.sort();
+        texts
+    };
+    let first = sandbox.textjoin("run first.jsonl --on name");
+    let written = phones.map(str::to_owned).into_iter().chain(formulas.map(|formula| format!("'{formula}")));
+    assert_eq!(sorted(first.column("id")), sorted(written.collect()));
+    sandbox.write("second.csv", first.stdout());
+    assert_eq!(sorted(sandbox.textjoin("run second.csv --on text").column("text")), sorted(first.column("text")));
+    let read_back = sandbox.textjoin("run second.csv --on text --raw").column("id");
+    assert_eq!(sorted(read_back), sorted(phones.iter().chain(&formulas).map(|text| (*text).to_owned()).collect()));
+}
+
+#[test]
 fn eval_reads_escaped_ids_back() {
     let sandbox = Sandbox::new();
     sandbox.write("names.csv", "id,name\n=a,Tarn\n@b,Tarn\n");

@@ -3,6 +3,7 @@
 mod deployment;
 mod result_store;
 
+use arrow_schema::DataType;
 pub(super) use deployment::{Deployment, Distributed, Embedded, Server};
 pub(super) use result_store::{FORMAT, NewTable, ResultStore};
 use sea_query::SelectStatement;
@@ -11,6 +12,7 @@ use sqlx::error::DatabaseError;
 use super::catalog::{ColumnKind, Table};
 use super::connection::Connection;
 use super::fault::Fault;
+use super::sql_type::arrow_type;
 use super::url::{Url, UrlText};
 use super::wire::{Access, Pending, Wire};
 use crate::error::Result;
@@ -54,6 +56,16 @@ pub(super) trait Backend: Sync {
 
     /// An expression that gives `value` as text. Bytes, such as a binary UUID, must come back as hexadecimal.
     fn as_text(&self, value: &str, kind: ColumnKind) -> String;
+
+    /// How a column of this type, given without lengths or options, is read.
+    fn column_kind(&self, family: &str) -> ColumnKind {
+        ColumnKind::of(family)
+    }
+
+    /// The Arrow type that holds a column's values.
+    fn arrow_type(&self, declared: &str, _family: &str) -> DataType {
+        arrow_type(declared)
+    }
 
     /// An expression for the JSON array of `values`.
     fn json_array(&self, values: &[String]) -> String {

@@ -4,6 +4,7 @@ mod result_store;
 mod server;
 mod wire;
 
+use arrow_schema::DataType;
 use sea_query::{MysqlQueryBuilder, SelectStatement};
 use sqlx::error::DatabaseError;
 use sqlx::mysql::MySqlDatabaseError;
@@ -12,6 +13,7 @@ use super::backend::{Backend, Deployment, ResultStore, standard_literal};
 use super::catalog::{ColumnKind, Table};
 use super::connection::Connection;
 use super::fault::Fault;
+use super::sql_type::arrow_type;
 use super::url::{POOL_OPTIONS, Url, UrlText};
 use super::wire::{Access, Pending, Wire};
 use crate::error::Result;
@@ -89,8 +91,17 @@ impl Backend for Mysql {
         match kind {
             ColumnKind::Binary => format!("LOWER(HEX({value}))"),
             ColumnKind::Bits => format!("CAST({value} + 0 AS CHAR)"),
+            ColumnKind::Float => format!("CAST({value} + 0e0 AS CHAR)"),
             _ => format!("CONVERT({value} USING utf8mb4)"),
         }
+    }
+
+    fn column_kind(&self, family: &str) -> ColumnKind {
+        if family == "float" { ColumnKind::Float } else { ColumnKind::of(family) }
+    }
+
+    fn arrow_type(&self, declared: &str, family: &str) -> DataType {
+        if family == "bit" { DataType::UInt64 } else { arrow_type(declared) }
     }
 
     fn text_id_type(&self) -> &'static str {

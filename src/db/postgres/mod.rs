@@ -6,6 +6,7 @@ mod result_store;
 mod server;
 mod wire;
 
+use arrow_schema::DataType;
 use sea_query::{PostgresQueryBuilder, SelectStatement};
 use sqlx::error::DatabaseError;
 use sqlx::postgres::PgDatabaseError;
@@ -14,6 +15,7 @@ use super::backend::{Backend, Deployment, ResultStore, standard_literal};
 use super::catalog::{ColumnKind, Table};
 use super::connection::Connection;
 use super::fault::Fault;
+use super::sql_type::arrow_type;
 use super::url::{Url, UrlText};
 use super::wire::{Access, Pending, Wire};
 use crate::error::Result;
@@ -88,6 +90,11 @@ impl Backend for Postgres {
             ColumnKind::Binary => format!("ENCODE({value}, 'hex')"),
             _ => format!("CAST({value} AS TEXT)"),
         }
+    }
+
+    /// A domain is declared by its own name, and its family is the type beneath it.
+    fn arrow_type(&self, declared: &str, family: &str) -> DataType {
+        Some(arrow_type(declared)).filter(|of| *of != DataType::Utf8).unwrap_or_else(|| arrow_type(family))
     }
 
     fn json_array(&self, values: &[String]) -> String {

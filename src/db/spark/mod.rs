@@ -76,9 +76,10 @@ impl Backend for Spark {
         })?;
         for Table { name, columns } in &mut tables {
             let describe = format!("DESCRIBE QUERY SELECT * FROM {}", name.quoted(connection.dialect()));
+            let dialect = connection.dialect();
             connection.fetch(&describe, |cells| {
-                let [name, declared] = [cells[0], cells[1]].map(|cell| cell.unwrap_or_default().to_owned());
-                columns.push(Column { name, kind: ColumnKind::of(&declared), place_in_key: None, declared });
+                let [name, declared] = [cells[0], cells[1]].map(Option::unwrap_or_default);
+                columns.push(Column::declared(dialect, name, declared, declared));
                 Ok(())
             })?;
         }

@@ -6,6 +6,7 @@ mod wire;
 
 use std::path::{Path, PathBuf};
 
+use arrow_schema::DataType;
 pub(crate) use functions::skip_memory_statistics;
 use sea_query::{SelectStatement, SqliteQueryBuilder};
 use sqlx::error::DatabaseError;
@@ -85,6 +86,16 @@ impl Backend for Sqlite {
 
     fn as_text(&self, value: &str, _: ColumnKind) -> String {
         format!("CASE TYPEOF({value}) WHEN 'blob' THEN LOWER(HEX({value})) ELSE CAST({value} AS TEXT) END")
+    }
+
+    /// A type's name only chooses an affinity, which is the class that most of the column's cells have.
+    fn arrow_type(&self, declared: &str, _: &str) -> DataType {
+        let has = |parts: &[&str]| parts.iter().any(|part| declared.to_lowercase().contains(part));
+        match () {
+            () if has(&["int"]) => DataType::Int64,
+            () if has(&["real", "floa", "doub", "numeric", "decimal"]) => DataType::Float64,
+            () => DataType::Utf8,
+        }
     }
 
     /// A source's schema is `main` when its file is opened, but has another name when the file is attached.
