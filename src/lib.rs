@@ -48,6 +48,7 @@ mod summary;
 mod survey;
 mod text;
 mod typed;
+mod value;
 
 pub use api::{
     ClusteredRow, Clusters, Comparison, Evaluation, Link, MatchedRow, Pair, Pairs, Review, Row, Stored, Tuning,

@@ -66,7 +66,8 @@ pub(super) struct ScoreFlags {
     /// How to score a candidate pair [default: msm-plus]
     #[arg(long, value_parser = choice::<ScorerName>())]
     pub scorer: Option<ScorerName>,
-    /// The types of columns: name, email, phone, date, number, code, latitude, longitude, list or text [default: detected]
+    /// The types of columns: name, email, phone, date, number, code, latitude, longitude, list or text; or dmy,
+    /// mdy, decimal-point or decimal-comma for an ambiguous one [default: detected]
     #[arg(long, value_name = "COL=TYPE,…", value_parser = column_types)]
     pub types: Vec<ColumnTypes>,
 

@@ -80,7 +80,8 @@ impl Job {
         }
         Placement::check_run(job.into.as_ref(), spec)?;
         job.scoring.check_other_names(spec)?;
-        let (rules, schema) = (RuleSettings::check(spec)?, Some(scoring::schema(spec, &job.join)?));
+        let rules = RuleSettings::check(spec)?;
+        let schema = Some(scoring::schema(spec, &job.join, &rules)?);
         Ok(Self { rules, schema, shows_scores: spec.scores, ..job })
     }
 }

@@ -106,9 +106,14 @@ impl RuleSettings {
         }
     }
 
+    /// The columns on which the rules ask whether two rows agree.
+    pub(crate) fn compared_columns(&self) -> Vec<String> {
+        [&self.unique_within[..], &self.must_agree, &self.also_on, &self.same_if.concat()].concat()
+    }
+
     /// The columns that the rules and the preferences read.
     pub(crate) fn columns(&self) -> Vec<String> {
-        let mut columns = [&self.unique_within[..], &self.must_agree, &self.also_on, &self.same_if.concat()].concat();
+        let mut columns = self.compared_columns();
         columns.extend(self.preferences.iter().map(|preference| preference.column.clone()));
         for (_, rule) in &self.merge {
             if let MergeRule::Newest(column) = rule {

@@ -1,6 +1,6 @@
 //! How pairs are scored and clusters merged, with the scorer's defaults filled in.
 
-use super::{JoinSettings, Phi};
+use super::{JoinSettings, Phi, RuleSettings};
 use crate::choice::Choice;
 use crate::cluster::Merging;
 use crate::error::{Error, Result};
@@ -69,16 +69,19 @@ pub(crate) fn share(flag: &str, value: Option<f64>, default: f64) -> Result<f64>
     }
 }
 
-/// The columns that the scorer compares. Each column of `--types` must be one of them.
-pub(super) fn schema(spec: &Spec, join: &JoinSettings) -> Result<Schema> {
+/// The columns that the scorer compares. Each column of `--types` must be one of them, or be read by a rule.
+pub(super) fn schema(spec: &Spec, join: &JoinSettings, rules: &RuleSettings) -> Result<Schema> {
     let on: Vec<_> = spec.sources.iter().map(|source| source.on.clone()).collect();
     let attributes: Vec<_> =
         spec.sources.iter().map(|source| [&source.attributes[..], &spec.also_on].concat()).collect();
-    let named = on.iter().chain(&attributes).flatten().map(String::as_str);
-    let is_unknown = |column: &&String| named.clone().all(|name| agreement_key(name) != agreement_key(column));
+    let of_rules = rules.columns();
+    let blocks = spec.sources.iter().map(|source| &source.block);
+    let named = on.iter().chain(&attributes).chain(blocks).chain([&of_rules]).flatten();
+    let named: Vec<&str> = named.chain(rules.merge.iter().map(|(column, _)| column)).map(String::as_str).collect();
+    let is_unknown = |column: &&String| named.iter().all(|name| agreement_key(name) != agreement_key(column));
     if let Some(unknown) = spec.types.iter().map(|(column, _)| column).find(is_unknown) {
         return Err(Error::usage(format!(
-            "--types: {unknown:?} is not compared.{} Name it in --on or --attributes too",
+            "--types: {unknown:?} is not compared.{} Name it in --on, --attributes or a rule too",
             did_you_mean(unknown, named)
         )));
     }

@@ -1,6 +1,7 @@
 //! `--in-database`: SQL copies the rows and numbers their texts, and the driver reads the result.
 
 use minijinja::{Value, context};
+use rustc_hash::FxHashMap;
 
 use super::engine::Engine;
 use crate::db::{Dialect, Selected, TableName, number};
@@ -97,4 +98,13 @@ pub(super) fn copy(
     let corpus = Corpus::new(texts, members, &rows.rows);
     engine.measure(&corpus, tokens);
     Ok((rows, corpus))
+}
+
+/// Whether SQL, which compares the spellings of blocking values, has made the blocks that their meanings make.
+pub(super) fn has_same_blocks(rows: &Rows, corpus: &Corpus) -> bool {
+    let (mut numbers, mut keys) = (FxHashMap::default(), FxHashMap::default());
+    let mut placed = rows.rows.iter().filter_map(|row| Some((row.block.as_deref(), corpus.members[row.member?].block)));
+    placed.all(|(key, number)| {
+        key.is_some() && *numbers.entry(key).or_insert(number) == number && *keys.entry(number).or_insert(key) == key
+    })
 }

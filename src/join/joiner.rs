@@ -47,23 +47,32 @@ impl Joiner {
         }
         let mut wanted = Wanted::of(job);
         let opened = monitor.step("read", || Opened::all(&job.sources, &mut wanted, monitor))?;
-        let start = |workspace: Workspace| {
+        let start = |workspace: Workspace, settings: &JoinSettings| {
             let shape = Shape { jobs: Some(workspace.jobs()), ..Shape::of(&job.sources) };
             let plan = Plan::new(workspace.dialect(), workspace.names().clone(), settings, methods, shape)?;
             Engine::new(plan, workspace, monitor)
         };
-        let engine = job.place.open(monitor)?.map(start).transpose()?;
+        let engine = job.place.open(monitor)?.map(|workspace| start(workspace, settings)).transpose()?;
         let mut joiner = Self { engine, threads: job.place.jobs, few: None };
-        if let Some(engine) = joiner.engine.as_mut().filter(|_| settings.in_database) {
-            let tables = opened.into_iter().filter_map(Opened::into_table).collect();
-            let (rows, corpus) = copy::copy(engine, &job.sources, tables, wanted, settings.tokens)?;
-            return Ok((joiner, rows, corpus));
-        }
-        let (rows, corpus) = monitor.step("read", || {
-            let mut rows = Rows::read(&job.sources, opened, wanted)?;
-            let corpus = Corpus::number(&mut rows.rows);
-            Ok((rows, corpus))
-        })?;
+        let by_driver = JoinSettings { in_database: false, ..settings.clone() };
+        let mut rows = match joiner.engine.as_mut().filter(|_| settings.in_database) {
+            Some(engine) => {
+                let tables = opened.into_iter().filter_map(Opened::into_table).collect();
+                let (mut rows, corpus) = copy::copy(engine, &job.sources, tables, wanted, settings.tokens)?;
+                if copy::has_same_blocks(&rows, &corpus) {
+                    rows.warn_of_guesses(monitor);
+                    return Ok((joiner, rows, corpus));
+                }
+                // The database still does the join, on the texts and blocks that the driver sends it.
+                joiner.engine = None;
+                joiner.engine = job.place.open(monitor)?.map(|workspace| start(workspace, &by_driver)).transpose()?;
+                rows.rows.iter_mut().for_each(|row| row.member = None);
+                rows
+            }
+            None => monitor.step("read", || Rows::read(&job.sources, opened, wanted))?,
+        };
+        rows.warn_of_guesses(monitor);
+        let corpus = monitor.step("read", || Ok(Corpus::number(&mut rows.rows)))?;
         if let Some(engine) = joiner.engine.as_mut().filter(|_| !corpus.texts.iter().all(|text| text.is_ascii()))
             && let Some(encoding) = engine.workspace.narrow_encoding()?
         {
@@ -73,7 +82,8 @@ impl Joiner {
                 engine.connection().place(),
                 job.place.fallback_name()
             ));
-            joiner.engine = job.place.open_fallback(monitor)?.map(start).transpose()?;
+            joiner.engine =
+                job.place.open_fallback(monitor)?.map(|workspace| start(workspace, &by_driver)).transpose()?;
         }
         joiner.engine.iter_mut().try_for_each(|engine| engine.load(&corpus, settings.tokens))?;
         Ok((joiner, rows, corpus))

@@ -35,12 +35,14 @@ pub(super) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
     let summary = remote.join()?;
     let pulled = remote.pull(&summary, job.join.batch_size)?;
     let mut of_batch = |batch: usize| {
-        let Joined { rows, corpus, vectors, pairs, summary } = remote.batch(&pulled, batch, summary.clone())?;
+        let Joined { mut rows, corpus, vectors, pairs, summary } = remote.batch(&pulled, batch, summary.clone())?;
+        rows.respell_attributes(&[]);
+        rows.warn_of_guesses(monitor);
         let mut dataset = Dataset::new(job, (rules.clone(), rows, corpus), monitor, |_, _| Ok((vectors, summary)))?;
         dataset.share_given = pulled.share_of_texts();
         let mut outcome = score(dataset, Scope::All, &mut GivenPairs(pairs), None)?.conclude()?;
         // The attributes are most of a row, and only the report would show them.
-        outcome.rows.rows.iter_mut().for_each(|row| row.attributes = Box::default());
+        outcome.rows.rows.iter_mut().for_each(|row| (row.attributes, row.respelled) = Default::default());
         Ok::<_, crate::error::Error>(outcome)
     };
     let mut whole = of_batch(0)?;

@@ -6,20 +6,15 @@ use crate::groups::Groups;
 use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::job::Preference;
 use crate::score::ScoredPair;
-use crate::source::{Row, Rows, compare_ids};
+use crate::source::{Row, Rows};
 
 impl Preference {
     fn compare(&self, rows: &Rows, a: &Row, b: &Row) -> Ordering {
-        let [a, b] = [a, b].map(|row| rows.rule_value(row, &self.column).trim());
-        let [x, y] = [a, b].map(|value| value.parse::<f64>().ok().filter(|number| number.is_finite()));
-        let order = match x.zip(y) {
-            // Long integers differ in digits that a float does not have.
-            Some((x, y)) if x.abs() >= 9e15 && x.total_cmp(&y).is_eq() => compare_ids(a, b),
-            Some((x, y)) => x.partial_cmp(&y).unwrap_or(Ordering::Equal),
-            // By their bytes, which is in order of time for ISO dates.
-            None => a.cmp(b),
-        };
-        // Numbers come first in either direction, so that "N/A" is never taken for the highest value.
+        let [a, b] = [a, b].map(|row| rows.rule_cell(row, &self.column));
+        let [(a, x), (b, y)] = [a, b]
+            .map(|(reading, cell)| (if reading.is_empty(cell) { "" } else { cell.trim() }, reading.magnitude(cell)));
+        let order = x.as_ref().zip(y.as_ref()).map_or_else(|| a.cmp(b), |(x, y)| x.cmp(y));
+        // Numbers and dates come first in either direction, so that "soon" is never taken for the latest date.
         let kinds = (a.is_empty(), x.is_none()).cmp(&(b.is_empty(), y.is_none()));
         kinds.then(if self.is_descending { order.reverse() } else { order })
     }

@@ -90,7 +90,7 @@ impl<'a> Dataset<'a> {
     /// What the scorer is given. Records that are not `is_needed` are left blank, which saves preparing them.
     pub(crate) fn scorer_input(&self, is_needed: impl Fn(RecordId) -> bool) -> Input<'_> {
         let view = |record: RecordId| match self.records.row(&self.rows, record) {
-            row if is_needed(record) => Record { text: row.matched_text(), attributes: &row.attributes },
+            row if is_needed(record) => Record { text: row.matched_text(), attributes: row.compared_attributes() },
             _ => Record { text: "", attributes: &[] },
         };
         let origin = |record: RecordId| {

@@ -10,7 +10,7 @@ use crate::ids::{ClusterId, Id, RowId};
 use crate::source::Rows;
 use crate::spec::MergeRule;
 use crate::text::agreement_key;
-use crate::text::value::{Time, decimal, number};
+use crate::value::Number;
 
 /// The columns that a merged row has before the kept ones.
 pub(crate) const GOLDEN_COLUMNS: [&str; 2] = ["cluster_id", "size"];
@@ -25,7 +25,7 @@ pub(crate) struct MergedRow {
 }
 
 /// The value of one kept column in a merged row.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) enum Merged {
     /// The value of this row, with its type.
     Of(RowId),
@@ -45,12 +45,6 @@ impl Merged {
             Self::Empty => "",
         }
     }
-}
-
-/// A number or a time, as a key that sorts. The second part tells long integers apart.
-fn magnitude(text: &str) -> Option<(f64, i128)> {
-    let of_number = || Some((number(text)?, text.parse().unwrap_or(0)));
-    of_number().or_else(|| Some((0.0, Time::parse(text)?.nanoseconds())))
 }
 
 /// The rule of each kept column. Of several for one column, the last counts.
@@ -93,26 +87,32 @@ pub(crate) fn merge_clusters(
 
 /// The merged value of one kept column. The best row comes first in `members`.
 fn merged(rows: &Rows, members: &[RowId], place: usize, rule: &MergeRule) -> Merged {
-    let value = |row: &RowId| rows.kept(&rows.rows[*row])[place].trim();
-    let mut filled = members.iter().copied().filter(|row| !value(row).is_empty());
-    // Of equal values, `reduce` keeps the earlier.
-    let size = |row: &RowId| magnitude(value(row));
+    let cell = |row: &RowId| rows.cell(&rows.rows[*row], place);
+    let value = |row: &RowId| cell(row).1.trim();
+    let is_cut = |row: &RowId| cell(row).0.spell(value(row)).is_none();
+    let filled = members.iter().copied().filter(|row| !cell(row).0.is_empty(value(row)));
+    // Of equal values, `min_by_key` keeps the earlier.
+    let size = |row: &RowId| cell(row).0.magnitude(value(row));
     let chosen = match rule {
-        MergeRule::First => filled.next(),
-        MergeRule::Longest => filled.min_by_key(|row| Reverse(value(row).chars().count())),
+        MergeRule::First => filled.min_by_key(is_cut),
+        MergeRule::Longest => filled.min_by_key(|row| (is_cut(row), Reverse(value(row).chars().count()))),
         MergeRule::MostCommon => {
-            let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
-            filled.clone().for_each(|row| *counts.entry(value(&row)).or_default() += 1);
-            filled.min_by_key(|row| Reverse(counts[value(row)]))
+            let meaning = |row: &RowId| cell(row).0.spell(value(row));
+            let mut counts: FxHashMap<_, usize> = FxHashMap::default();
+            filled.clone().filter_map(|row| meaning(&row)).for_each(|meaning| *counts.entry(meaning).or_default() += 1);
+            filled.min_by_key(|row| Reverse(meaning(row).map(|meaning| counts[&meaning])))
         }
-        MergeRule::Min => filled.reduce(|a, b| if size(&b) < size(&a) { b } else { a }),
-        MergeRule::Max => filled.reduce(|a, b| if size(&b) > size(&a) { b } else { a }),
-        MergeRule::Newest(column) => {
-            let age = |row: RowId| magnitude(rows.rule_value(&rows.rows[row], column).trim());
-            filled.reduce(|a, b| if age(b) > age(a) { b } else { a })
-        }
+        MergeRule::Min => filled.min_by_key(size),
+        MergeRule::Max => filled.min_by_key(|row| Reverse(size(row))),
+        MergeRule::Newest(column) => filled.min_by_key(|row| {
+            let (reading, age) = rows.rule_cell(&rows.rows[*row], column);
+            Reverse(reading.magnitude(age))
+        }),
         _ if filled.clone().next().is_none() => return Merged::Empty,
-        MergeRule::Sum => return Merged::Sum(sum(filled.map(|row| value(&row))).into()),
+        MergeRule::Sum => {
+            let numbers: Vec<Number> = filled.filter_map(|row| cell(&row).0.number(value(&row))).collect();
+            return Merged::Sum(Number::sum(&numbers).to_string().into());
+        }
         MergeRule::List => {
             let mut seen = FxHashSet::default();
             let distinct = filled.filter(|row| seen.insert(value(row))).map(|row| &*rows.kept(&rows.rows[row])[place]);
@@ -120,18 +120,4 @@ fn merged(rows: &Rows, members: &[RowId], place: usize, rule: &MergeRule) -> Mer
         }
     };
     Merged::Of(chosen.unwrap_or(members[0]))
-}
-
-/// Decimals are added exactly, as amounts of money must be. Numbers with an exponent are added as floats.
-fn sum<'a>(values: impl Iterator<Item = &'a str> + Clone) -> String {
-    let exact = values.clone().try_fold((0_i128, 0), |(total, places), text| {
-        let (digits, own) = decimal(text)?;
-        let most = own.max(places);
-        let scaled = |digits: i128, places: u32| digits.checked_mul(10_i128.checked_pow(most - places)?);
-        Some((scaled(total, places)?.checked_add(scaled(digits, own)?)?, most))
-    });
-    let Some((total, places)) = exact else { return values.filter_map(number).sum::<f64>().to_string() };
-    let digits = format!("{:01$}", total.unsigned_abs(), places as usize + 1);
-    let (whole, fraction) = digits.split_at(digits.len() - places as usize);
-    [if total < 0 { "-" } else { "" }, whole, if places > 0 { "." } else { "" }, fraction].concat()
 }

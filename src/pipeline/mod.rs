@@ -10,6 +10,7 @@ mod confidence;
 mod dataset;
 mod explain;
 pub(crate) mod golden;
+mod guesses;
 mod learning;
 mod matches;
 mod names;

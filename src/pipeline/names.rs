@@ -50,11 +50,13 @@ impl Name {
             text.push_str(apply(part).as_deref().unwrap_or(part));
             ends.extend((!row.ends.is_empty()).then_some(text.len() as u32));
         }
-        let values: Vec<Option<String>> = row.attributes.iter().map(|(_, value)| apply(value)).collect();
+        let values: Vec<Option<String>> = row.compared_attributes().iter().map(|(_, value)| apply(value)).collect();
         let attribute =
             |((key, value), new): (&Attribute, &Option<String>)| (key.clone(), new.as_deref().unwrap_or(value).into());
-        let attributes =
-            values.iter().any(Option::is_some).then(|| row.attributes.iter().zip(&values).map(attribute).collect());
+        let attributes = values
+            .iter()
+            .any(Option::is_some)
+            .then(|| row.compared_attributes().iter().zip(&values).map(attribute).collect());
         Self {
             record,
             text,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::canonical::Merit;
 use super::matches::{self, BestMatch};
-use super::{Dataset, Scored, confidence, summary};
+use super::{Dataset, Scored, confidence, guesses, summary};
 use crate::cluster::Refusal;
 use crate::error::Result;
 use crate::groups::{Groups, least};
@@ -105,13 +105,14 @@ impl Scored<'_> {
             pairs.into_iter().partition(|pair| job.scoring.merging.links(pair.score));
         let mut clusters = summary::of_clusters(&dataset, &clustering, &forbidden);
         unlinked.extend(forbidden);
-        let Dataset { rows, mut summary, records, rules, .. } = dataset;
+        let Dataset { mut rows, mut summary, records, rules, .. } = dataset;
         let (rows_of_record, cluster_of_row) = (records.rows(), clustering.cluster_of_row);
         clusters.links = row_pairs::count(&rows_of_record, links.iter().map(ScoredPair::ends));
         clusters.matched_rows = wants_matches.then(|| matches.iter().flatten().count() as u64);
         (summary.clustering, summary.model) = (Some(clusters), learned);
         let scored = links.iter().chain(&unlinked);
         let merit = Merit::new(&cluster_of_row, &rows_of_record, scored, &job.rules.preferences);
+        guesses::check(&mut rows, &cluster_of_row, &merit, &job.rules)?;
         let canonical_of_row = merit.choose(&rows, &cluster_of_row);
         let (exclusive, mut exclusive_flags) = (records.exclusive(), FxHashMap::default());
         for &key in exclusive.iter().flatten() {

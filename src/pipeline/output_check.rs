@@ -8,7 +8,9 @@ use crate::source::Rows;
 use crate::spec::{Emit, MergeRule};
 use crate::spelling::did_you_mean;
 use crate::text::agreement_key;
-use crate::text::value::{Time, number};
+use crate::value::{Kind, Magnitude, Reading};
+
+const NUMBERS_OR_DATES: &str = "numbers, or dates such as 2020-02-29,";
 
 /// Refuses, before the work, a job whose result could not be written.
 pub(crate) fn check_output(job: &Job, rows: &Rows) -> Result<()> {
@@ -35,27 +37,28 @@ fn check_merge(rows: &Rows, merge: &[(String, MergeRule)]) -> Result<()> {
             let hint = did_you_mean(column, kept.iter().map(String::as_str));
             Error::usage(format!("--merge: {column:?} is no kept column.{hint} Name it in --keep too"))
         })?;
-        let value = |row| match rule {
-            MergeRule::Newest(other) => rows.rule_value(row, other).trim(),
-            _ => rows.kept(row)[place].trim(),
-        };
-        let mut filled = rows.rows.iter().filter(|row| !value(row).is_empty());
-        let are_times = filled.clone().next().is_some_and(|row| Time::parse(value(row)).is_some());
-        let (needs, are_times) = match rule {
-            MergeRule::Sum => ("numbers", false),
-            MergeRule::Min | MergeRule::Max | MergeRule::Newest(_) => {
-                ("numbers, or dates such as 2020-02-29,", are_times)
-            }
+        let (needs, place) = match rule {
+            MergeRule::Sum => ("numbers", Some(place)),
+            MergeRule::Min | MergeRule::Max => (NUMBERS_OR_DATES, Some(place)),
+            MergeRule::Newest(other) => (NUMBERS_OR_DATES, rows.rule_place(other)),
             _ => continue,
         };
-        let fits = |text| if are_times { Time::parse(text).is_some() } else { number(text).is_some() };
-        if let Some(row) = filled.find(|row| !fits(value(row))) {
+        let cells = rows.rows.iter().filter_map(|row| Some((row, rows.cell(row, place?))));
+        let mut are_times = None;
+        let mut fits = |reading: Reading, cell| match reading.magnitude(cell) {
+            _ if *rule == MergeRule::Sum => reading.number(cell).is_some(),
+            Some(Magnitude::Number(_)) => !*are_times.get_or_insert(reading.kind == Kind::Time),
+            Some(Magnitude::Time(_)) => *are_times.get_or_insert(reading.kind != Kind::Number),
+            other => other.is_some(),
+        };
+        let mut filled = cells.filter(|(_, (reading, cell))| !reading.is_empty(cell));
+        if let Some((row, (_, cell))) = filled.find(|(_, (reading, cell))| !fits(*reading, cell)) {
             return Err(Error::usage(format!(
                 "--merge {column}={rule} needs {needs} and {}:{} has {:?}. Choose another rule, \
                  or read such a value as empty with --null-values",
                 rows.source_name(row),
                 row.id,
-                format!("{:.100}", value(row))
+                format!("{:.100}", cell.trim())
             )));
         }
     }

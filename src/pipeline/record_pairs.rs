@@ -71,7 +71,7 @@ impl ValueIndex {
             }
         }
         holders.retain(|_, holders| holders.len() <= RARE_VALUE);
-        in_order.sort_by_key(|record| &records.row(rows, *record).attributes);
+        in_order.sort_by_key(|record| records.row(rows, *record).compared_attributes());
         Self { holders, in_order }
     }
 
@@ -83,9 +83,9 @@ impl ValueIndex {
         sharing.retain(|holders| **holders != [record]);
         sharing.sort_unstable_by_key(|holders| (holders.len(), *holders));
         sharing.dedup();
-        let place = self
-            .in_order
-            .partition_point(|other| (&records.row(rows, *other).attributes, *other) < (&row.attributes, record));
+        let place = self.in_order.partition_point(|other| {
+            (records.row(rows, *other).compared_attributes(), *other) < (row.compared_attributes(), record)
+        });
         let neighbours = &self.in_order[place.saturating_sub(NEIGHBOURS)..self.in_order.len().min(place + 1)];
         sharing.into_iter().take(VALUES_LOOKED_UP).flatten().chain(neighbours).copied()
     }
@@ -97,7 +97,7 @@ fn values(row: &Row) -> Vec<u64> {
         FxBuildHasher.hash_one(value)
     }
     let mut values = Vec::new();
-    for value in row.attributes.iter().map(|(_, value)| normalise(value)) {
+    for value in row.compared_attributes().iter().map(|(_, value)| normalise(value)) {
         let words: Vec<&str> = value.split(' ').collect();
         values.extend(words.iter().map(hash).chain(words.windows(2).map(hash)).chain([hash(words.concat())]));
     }

@@ -19,7 +19,7 @@ pub(super) fn pairs(dataset: &Dataset) -> Vec<(RecordId, RecordId)> {
     for column in &rules.settings.also_on {
         let valued = RecordId::below(records.nodes.len()).filter_map(|record| {
             let row = records.row(rows, record);
-            let value = normalise(rows.rule_value(row, column)).replace(' ', "");
+            let value = normalise(&rows.rule_key(row, column)?).replace(' ', "");
             Some((value, record, row.member?)).filter(|(value, ..)| !value.is_empty())
         });
         let mut valued: Vec<_> = valued.collect();
@@ -28,7 +28,7 @@ pub(super) fn pairs(dataset: &Dataset) -> Vec<(RecordId, RecordId)> {
         for sharing in valued.chunk_by(|a, b| a.0 == b.0) {
             let count: usize = sharing.iter().map(|(_, record, _)| records.nodes[*record].rows.len()).sum();
             if count > MOST_SHARING {
-                skipped.push((count, rows.rule_value(records.row(rows, sharing[0].1), column)));
+                skipped.push((count, rows.rule_cell(records.row(rows, sharing[0].1), column).1));
                 continue;
             }
             for (place, (_, a, own)) in sharing.iter().enumerate() {

@@ -70,12 +70,12 @@ impl Rules {
     }
 
     /// Finds the rows that the overrides name, and adds each `--also-on` value to its row's attributes, so that a
-    /// value that makes two rows candidates is also evidence for the scorer.
+    /// value that makes two rows candidates is also evidence for the scorer. Then spells the attributes for it.
     pub(crate) fn apply_to(&mut self, rows: &mut Rows, monitor: &Monitor) -> Result<()> {
         self.overrides.locate(rows, monitor)?;
         for column in &self.settings.also_on {
             for index in 0..rows.rows.len() {
-                let value: Box<str> = rows.rule_value(&rows.rows[index], column).trim().into();
+                let value: Box<str> = rows.rule_cell(&rows.rows[index], column).1.trim().into();
                 let attributes = &mut rows.rows[index].attributes;
                 if !value.is_empty() && attributes.iter().all(|(key, _)| agreement_key(key) != agreement_key(column)) {
                     *attributes =
@@ -83,19 +83,20 @@ impl Rules {
                 }
             }
         }
+        rows.respell_attributes(&self.settings.also_on);
+        rows.warn_of_guesses(monitor);
         Ok(())
     }
 
     /// For each `--same-if` rule, the row's values in its columns, unless one of them is empty.
     pub(crate) fn same_if_keys(&self, rows: &Rows, row: &Row) -> Vec<Option<Vec<String>>> {
-        let key =
-            |columns: &Vec<String>| columns.iter().map(|column| agreement_key(rows.rule_value(row, column))).collect();
+        let key = |columns: &Vec<String>| columns.iter().map(|column| rows.rule_key(row, column)).collect();
         self.settings.same_if.iter().map(key).collect()
     }
 
     /// The keys that no two rows of a cluster may share.
     pub(super) fn exclusive(&self, rows: &Rows, row: &Row, values: &mut RuleValues) -> Vec<u32> {
-        let by_column = self.settings.unique_within.iter().map(|column| agreement_key(rows.rule_value(row, column)));
+        let by_column = self.settings.unique_within.iter().map(|column| rows.rule_key(row, column));
         let by_source = self.settings.unique_sources.contains(&row.source).then(|| row.source.to_string());
         let keys = by_column.chain([by_source]).enumerate();
         keys.filter_map(|(rule, value)| Some(values.number(rule, value?))).collect()
@@ -105,9 +106,9 @@ impl Rules {
     pub(super) fn agree(&self, rows: &Rows, index: RowId, values: &mut RuleValues) -> Vec<(u32, u32)> {
         let row = &rows.rows[index];
         let record = Record { text: &row.text, attributes: &row.attributes };
-        let by_column = (0..).zip(&self.settings.must_agree).filter_map(|(rule, column)| {
-            Some((rule, values.number(usize::MAX, agreement_key(rows.rule_value(row, column))?)))
-        });
+        let by_column = (0..)
+            .zip(&self.settings.must_agree)
+            .filter_map(|(rule, column)| Some((rule, values.number(usize::MAX, rows.rule_key(row, column)?))));
         let brand =
             self.brands.iter().filter_map(|brands| Some((self.settings.must_agree.len() as u32, brands.of(&record)?)));
         let legal_form = self.settings.has_strict_legal_forms.then(|| {
@@ -168,8 +169,7 @@ impl Rules {
 
     /// How many rows escape each rule by having no value for it.
     pub(crate) fn empty_values(&self, rows: &Rows) -> Vec<(String, u64)> {
-        let empty =
-            |column: &str| rows.rows.iter().filter(|row| rows.rule_value(row, column).trim().is_empty()).count() as u64;
+        let empty = |column: &str| rows.rows.iter().filter(|row| rows.rule_key(row, column).is_none()).count() as u64;
         (self.settings.columns().into_iter())
             .filter(|column| {
                 [&self.settings.unique_within, &self.settings.must_agree, &self.settings.also_on]

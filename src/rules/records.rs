@@ -40,7 +40,7 @@ impl Records {
                         &row.text,
                         &row.ends,
                         rules.same_if_keys(rows, row),
-                        (&row.attributes, &row.aliases),
+                        (row.compared_attributes(), &row.aliases),
                         exclusive.clone(),
                         agree.clone(),
                     ))

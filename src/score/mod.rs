@@ -14,7 +14,7 @@ pub(crate) use brands::Brands;
 pub(crate) use paper::CachedScores;
 pub(crate) use paper::PaperMethod;
 pub use schema::ColumnType;
-pub(crate) use schema::Schema;
+pub(crate) use schema::{Schema, stated_type};
 pub(crate) use scorer::{
     Candidate, ColumnSummary, Fitted, Input, Model, ModelSummary, Origin, PaperParameters, Part, ReadStatistics,
     Record, SavedModel, ScoredPair, Scorer, StoredModel, TermStatistics, model_version,

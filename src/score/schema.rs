@@ -4,6 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::choice::{Choice, choices};
 use crate::text::agreement_key;
+use crate::value::{DayOrder, Kind, Mark, Stated};
 
 choices! {
     /// How the values of a column are read and compared.
@@ -17,8 +18,34 @@ choices! {
         Latitude = "latitude": "Degrees north, compared with the longitude by distance",
         Longitude = "longitude": "Degrees east",
         List = "list": "Several items in any order",
-        Text = "text": "Any other text",
+        Text = "text": "Any other text, taken as it is written",
+        Dmy = "dmy": "A date, with the day first where the column leaves that open",
+        Mdy = "mdy": "A date, with the month first where the column leaves that open",
+        DecimalPoint = "decimal-point": "A number, with a decimal point where the column leaves that open",
+        DecimalComma = "decimal-comma": "A number, with a decimal comma where the column leaves that open",
     }
+}
+
+impl ColumnType {
+    /// What it says of how the column's values are read.
+    pub(crate) fn stated(self) -> Stated {
+        let of_kind = |kind| Stated { kind: Some(kind), ..Stated::default() };
+        match self {
+            Self::Name | Self::Email | Self::Phone | Self::Code | Self::List => of_kind(Kind::Text),
+            Self::Text => of_kind(Kind::Verbatim),
+            Self::Date => of_kind(Kind::Time),
+            Self::Dmy => Stated { order: Some(DayOrder::DayFirst), ..of_kind(Kind::Time) },
+            Self::Mdy => Stated { order: Some(DayOrder::MonthFirst), ..of_kind(Kind::Time) },
+            Self::Number | Self::Latitude | Self::Longitude => of_kind(Kind::Number),
+            Self::DecimalPoint => Stated { mark: Some(Mark::Point), ..of_kind(Kind::Number) },
+            Self::DecimalComma => Stated { mark: Some(Mark::Comma), ..of_kind(Kind::Number) },
+        }
+    }
+}
+
+/// The type that the user has given a column. Of several, the last counts.
+pub(crate) fn stated_type(types: &[(String, ColumnType)], column: &str) -> Option<ColumnType> {
+    types.iter().rev().find(|(name, _)| agreement_key(name) == agreement_key(column)).map(|(_, kind)| *kind)
 }
 
 impl Serialize for ColumnType {
@@ -47,8 +74,12 @@ pub(crate) struct Schema {
 }
 
 impl Schema {
-    /// The type that the user has given a column. Of several, the last counts.
+    /// The type by which the user has a column compared.
     pub(crate) fn type_of(&self, column: &str) -> Option<ColumnType> {
-        self.types.iter().rev().find(|(name, _)| agreement_key(name) == agreement_key(column)).map(|(_, kind)| *kind)
+        stated_type(&self.types, column).map(|kind| match kind {
+            ColumnType::Dmy | ColumnType::Mdy => ColumnType::Date,
+            ColumnType::DecimalPoint | ColumnType::DecimalComma => ColumnType::Number,
+            kind => kind,
+        })
     }
 }

@@ -193,6 +193,11 @@ pub(crate) trait Scorer: Sync {
         false
     }
 
+    /// Whether it is given each attribute in the one spelling of its value, and not as it is written.
+    fn reads_meanings(&self) -> bool {
+        false
+    }
+
     /// Whether its parts are log-odds, which `--learn` can correct.
     fn learns(&self) -> bool {
         false

@@ -3,6 +3,7 @@
 use arrow_schema::FieldRef;
 use rustc_hash::FxHashSet;
 
+use super::readings::{ReadingSettings, Readings, block_of};
 use super::{Row, aliases, attributes, key};
 use crate::db::{Column, ColumnKind, Selected};
 use crate::error::{Error, Result};
@@ -32,11 +33,19 @@ pub(crate) struct Wanted {
     pub rule_columns: Vec<Vec<Option<Column>>>,
     /// For each source, its key if that is one column.
     pub key_columns: Vec<Option<Column>>,
+    pub reading_settings: ReadingSettings,
+    /// What the values of the columns mean. It is empty until the rows are read.
+    pub readings: Readings,
 }
 
 impl Wanted {
     pub(crate) fn of(job: &Job) -> Self {
-        Self { rules: job.rules.columns(), is_stored: job.into.is_some(), ..Self::kept_by(&job.sources) }
+        Self {
+            rules: job.rules.columns(),
+            is_stored: job.into.is_some(),
+            reading_settings: ReadingSettings::of(job),
+            ..Self::kept_by(&job.sources)
+        }
     }
 
     pub(crate) fn kept_by(sources: &[Source]) -> Self {
@@ -179,6 +188,11 @@ impl Layout {
         Ok(layout)
     }
 
+    pub(super) fn typed_columns(&self) -> Vec<String> {
+        let is_typed = |column: &&Column| !column.declared.is_empty() && column.kind == ColumnKind::Other;
+        self.columns.iter().filter(is_typed).map(|column| column.name.clone()).collect()
+    }
+
     fn take(&mut self, columns: &[Column], places: impl IntoIterator<Item = usize>) -> Vec<usize> {
         let take_one = |place| {
             self.places.iter().position(|taken| *taken == place).unwrap_or_else(|| {
@@ -246,19 +260,19 @@ impl Layout {
                 aliases::add(&self.columns[*column].name, cell(*column), &self.limits, &mut names)
             })
         });
-        // Each value is prefixed by its length, so that ("ab", "c") differs from ("a", "bc").
-        let block = (self.block.iter())
-            .map(|column| agreement_key(cell(*column)).map(|value| format!("{}:{value}", value.len())))
-            .collect::<Option<String>>();
+        // The values become keys once their whole columns have been read.
+        let block =
+            block_of(self.block.iter().map(|column| Some(cell(*column).trim()).filter(|value| !value.is_empty())));
         let mut row = Row {
             source,
             id: id.into(),
             text: text.into(),
             ends: ends.into(),
             attributes: pairs.into(),
+            respelled: None,
             aliases: names.into(),
             values: self.values.iter().map(|column| column.map_or("", cell).into()).collect(),
-            block: block.map(Into::into),
+            block,
             member: None,
             is_oversized: false,
             carried: None,

@@ -16,6 +16,7 @@ mod layout;
 mod limits;
 mod parquet;
 mod quoting;
+mod readings;
 mod record;
 mod sheet;
 mod sought;
@@ -30,9 +31,9 @@ use rustc_hash::FxHashMap;
 pub(crate) use carried::{Carried, RowBuilder};
 pub(crate) use corpus::{Corpus, Member};
 pub(crate) use file::{read_stdin, read_text};
-pub(crate) use key::compare as compare_ids;
 pub(crate) use layout::{Layout, Wanted, default_key, text_columns};
 pub(crate) use parquet::hide_caught_panics;
+pub(crate) use readings::{Readings, ambiguity};
 pub(crate) use record::{Fields, RecordShape, row_of_record};
 pub(crate) use sheet::Sheet;
 pub(crate) use sought::Sought;
@@ -57,6 +58,8 @@ pub(crate) struct Row {
     /// Where each `--on` column ends in the text. It is empty if there is only one.
     pub ends: Box<[u32]>,
     pub attributes: Box<[Attribute]>,
+    /// The attributes in the one spelling of their values, where that is another.
+    pub respelled: Option<Box<[Attribute]>>,
     /// Its other names, sorted.
     pub aliases: Box<[Box<str>]>,
     /// The values of the kept columns, and then of the columns that rules name. A value is empty if the source lacks
@@ -128,6 +131,7 @@ impl<'a> Opened<'a> {
         wanted.key_columns = opened.iter().map(Self::layout).map(key_column).collect();
         let text_columns = |layout: &Layout| layout.on.iter().map(|on| layout.columns[*on].name.clone()).collect();
         wanted.text_columns = opened.iter().map(Self::layout).map(text_columns).collect();
+        wanted.reading_settings.typed_columns = opened.iter().map(|source| source.layout().typed_columns()).collect();
         wanted.check_rule_columns(opened.iter().map(Self::layout))?;
         Ok(opened)
     }
@@ -216,8 +220,11 @@ impl Rows {
         if i32::try_from(rows.len()).is_err() {
             return Err(Error::refused("a job takes at most 2,147,483,647 rows. Split it with --where"));
         }
-        let sources = sources.iter().map(|source| source.name.clone()).collect();
-        Ok(Self { rows, sources, wanted, numbered: Vec::new() })
+        let names = sources.iter().map(|source| source.name.clone()).collect();
+        let mut rows = Self { rows, sources: names, wanted, numbered: Vec::new() };
+        rows.wanted.readings = Readings::infer(&rows, sources);
+        rows.rows.par_iter_mut().for_each(|row| rows.wanted.readings.key_block(row));
+        Ok(rows)
     }
 
     /// For a row whose id is only its number, a hash of its text. The letter keeps a spreadsheet from reading a number.
@@ -242,12 +249,6 @@ impl Rows {
 
     pub(crate) fn kept<'r>(&self, row: &'r Row) -> &'r [Box<str>] {
         &row.values[..self.wanted.kept.len()]
-    }
-
-    /// The row's value in a column that a rule names.
-    pub(crate) fn rule_value<'r>(&self, row: &'r Row, column: &str) -> &'r str {
-        let place = self.wanted.rules.iter().position(|rule| rule == column);
-        place.map_or("", |place| &row.values[self.wanted.kept.len() + place])
     }
 }
 

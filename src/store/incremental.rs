@@ -53,7 +53,7 @@ pub(super) fn run(
     check_output(job, &rows)?;
     let (before, fresh) = monitor.step("compare", || {
         let before = Before::read(tables, &rows)?;
-        let fresh = before.fresh(&rows);
+        let fresh = before.fresh(&rows, &manifest.readings);
         Ok((before, fresh))
     })?;
     let overruled = overruled_rows(&rows, &rules.overrides.verdicts, &manifest.remembered.verdicts());

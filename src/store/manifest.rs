@@ -12,7 +12,7 @@ use crate::db::{Cell, Role, StoredTables};
 use crate::error::Result;
 use crate::ids::ClusterId;
 use crate::job::Job;
-use crate::source::Wanted;
+use crate::source::{Readings, Wanted};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Manifest {
@@ -36,6 +36,9 @@ pub(super) struct Manifest {
     /// For each source, the columns that made its text, also where the job has named none.
     #[serde(default)]
     pub text_columns: Vec<Vec<String>>,
+    /// What the values of the stored rows mean.
+    #[serde(default)]
+    pub readings: Readings,
     pub rows_at_full_run: u64,
     /// The new, changed and deleted rows of all incremental runs since the last full run.
     pub changes_since: u64,
@@ -75,7 +78,7 @@ impl Manifest {
     /// The columns whose values the stored rows have.
     pub(super) fn wanted(&self, job: &Job) -> Wanted {
         let wanted = Wanted::of(job);
-        Wanted { kept: self.kept.clone().unwrap_or(wanted.kept), ..wanted }
+        Wanted { kept: self.kept.clone().unwrap_or(wanted.kept), readings: self.readings.clone(), ..wanted }
     }
 
     /// The result's main table. If the user drops it, the result counts as deleted.

@@ -62,7 +62,7 @@ pub(super) fn postings(
 /// value is read without its column, which another source may call otherwise.
 pub(super) fn value_keys(rules: &Rules, rows: &Rows, row: &Row) -> Vec<u64> {
     let block = row.block.as_deref().unwrap_or_default();
-    let values = row.attributes.iter().map(|(_, value)| value).filter(|value| value.len() <= LONGEST_VALUE);
+    let values = row.compared_attributes().iter().map(|(_, value)| value).filter(|value| value.len() <= LONGEST_VALUE);
     let mut values: Vec<String> = values.take(MOST_VALUES).map(|value| normalise(value).replace(' ', "")).collect();
     values.extend(rules.same_if_keys(rows, row).into_iter().flatten().map(|values| values.join("\n")));
     if !block.is_empty() {

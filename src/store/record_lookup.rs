@@ -82,7 +82,7 @@ impl RecordLookup {
 
 /// Whether a run would take the two rows for one record.
 fn are_equal(a: &Row, b: &Row) -> bool {
-    (&a.text, &a.attributes, &a.aliases) == (&b.text, &b.attributes, &b.aliases)
+    (&a.text, a.compared_attributes(), &a.aliases) == (&b.text, b.compared_attributes(), &b.aliases)
 }
 
 impl Prepared {
@@ -106,6 +106,7 @@ impl Prepared {
         monitor: &Monitor,
     ) -> Result<Answer> {
         let mut row = row_of_record(&self.shapes, &self.wanted, fields, monitor)?;
+        self.wanted.readings.key_block(&mut row);
         if !manifest.has_column_ends {
             row.ends = Box::default();
         }
@@ -156,7 +157,8 @@ impl Prepared {
         numbers.dedup();
 
         let mut read = |numbers: &[TextNumber], places| {
-            let (rows, stored) = rows::read(tables, &self.job, self.wanted.clone(), Some((numbers, places)))?;
+            let (mut rows, stored) = rows::read(tables, &self.job, self.wanted.clone(), Some((numbers, places)))?;
+            rows.respell_attributes(&[]);
             Ok::<Vec<_>, crate::error::Error>(rows.rows.into_iter().zip(stored).collect())
         };
         let mut near = read(&numbers, 0..FIRST_ROWS)?;
@@ -257,7 +259,7 @@ fn likeliest_rows(
     let vectors = weigh(&texts)?;
     let cosines: Vec<f64> = TextId::below(texts.len()).map(|text| vectors.cosine(TextId(0), text)).collect();
     let values = |row: &Row| {
-        let values = row.attributes.iter().map(|(_, value)| value).chain(&row.aliases).chain([&row.text]);
+        let values = row.compared_attributes().iter().map(|(_, value)| value).chain(&row.aliases).chain([&row.text]);
         values.map(|value| normalise(value)).collect::<rustc_hash::FxHashSet<_>>()
     };
     let own = values(record);

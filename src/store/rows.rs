@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::ids::{ClusterId, Id, RowId, TextNumber};
 use crate::job::Job;
 use crate::pipeline::Outcome;
-use crate::source::{Row, Rows, Wanted};
+use crate::source::{Readings, Row, Rows, Wanted};
 use crate::text::{Attribute, fingerprint};
 
 #[derive(Clone, Copy)]
@@ -72,19 +72,7 @@ struct Content(
 fn row_of(source: u32, id: &str, content: Option<&str>) -> Result<Row> {
     let Content(text, block, attributes, values, is_oversized, ends, aliases) =
         serde_json::from_str(content.unwrap_or_default()).map_err(damaged)?;
-    Ok(Row {
-        source,
-        id: id.into(),
-        text,
-        ends,
-        attributes,
-        aliases,
-        values,
-        block,
-        member: None,
-        is_oversized,
-        carried: None,
-    })
+    Ok(Row { source, id: id.into(), text, ends, attributes, aliases, values, block, is_oversized, ..Row::default() })
 }
 
 impl Before {
@@ -142,10 +130,12 @@ impl Before {
         self.of_row.iter().flatten().chain(&self.deleted)
     }
 
-    /// For each row, whether it is new or has changed.
-    pub(super) fn fresh(&self, rows: &Rows) -> Vec<bool> {
+    /// For each row, whether it is new, has changed, or means something else than under the `earlier` readings.
+    pub(super) fn fresh(&self, rows: &Rows, earlier: &Readings) -> Vec<bool> {
+        let are_readings_new = rows.wanted.readings != *earlier;
         let is_fresh = |(row, stored): (&Row, &Option<StoredRow>)| {
             stored.is_none_or(|stored| stored.fingerprint != fingerprint(&content(row)).cast_signed())
+                || are_readings_new && rows.wanted.readings.reads_otherwise(earlier, row)
         };
         rows.rows.par_iter().zip(&self.of_row).map(is_fresh).collect()
     }

@@ -73,6 +73,7 @@ impl Draft {
         }
         manifest.kept = outcome.rows.wanted.keeps_all.then(|| outcome.rows.wanted.kept.clone());
         manifest.text_columns.clone_from(&outcome.rows.wanted.text_columns);
+        manifest.readings.clone_from(&outcome.rows.wanted.readings);
         manifest.last_cluster_id = last_cluster_id;
         manifest.remembered.set_verdicts(&outcome.overrides.verdicts);
         manifest.remembered.logged = target.logged;

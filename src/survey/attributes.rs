@@ -5,6 +5,7 @@ use super::profile::{Profile, Profiles};
 use super::text::Text;
 use crate::score::ColumnType;
 use crate::spec::Source;
+use crate::value::Reading;
 
 /// Fewer values than this may be equal or consecutive by chance.
 const LEAST_VALUES: usize = 12;
@@ -54,7 +55,7 @@ fn fault(column: &Profile, profiles: &Profiles) -> Option<&'static str> {
 }
 
 fn is_timestamp(column: &Profile) -> bool {
-    let is_epoch = |value: &str| value.len() >= 10 && value.parse::<f64>().is_ok();
+    let is_epoch = |value: &str| value.len() >= 10 && Reading::default().number(value).is_some();
     column.sample().has_times() && !column.header.is_birth()
         || column.header.is_audit_time() && (column.kind == ColumnType::Date || column.mostly(is_epoch))
 }

@@ -10,6 +10,7 @@ use crate::score::plus::columns::detect::Sample;
 use crate::source::{Sheet, default_key, text_columns};
 use crate::spec::Source;
 use crate::text::{agreement_key, normalise};
+use crate::value::Reading;
 
 /// So many rows are spread over a file, or taken from the start of a table.
 const SAMPLED_ROWS: usize = 500;
@@ -76,7 +77,10 @@ impl Profiles {
         let is_null = |value: &str| source.null_values.iter().any(|null| null.eq_ignore_ascii_case(value));
         let profile = |(place, column): (usize, &Column)| {
             let cells = (0..rows).map(|row| cell(row, place).unwrap_or_default().trim());
-            Profile::new(source, column, &cells.map(|cell| if is_null(cell) { "" } else { cell }).collect::<Vec<_>>())
+            let mut cells: Vec<&str> = cells.map(|cell| if is_null(cell) { "" } else { cell }).collect();
+            let reading = Reading::infer(spread(&cells));
+            cells.iter_mut().filter(|cell| reading.is_empty(cell)).for_each(|cell| *cell = "");
+            Profile::new(source, column, &cells)
         };
         let texts = text_columns(columns);
         let is_text = |place: &usize| texts.iter().any(|text| std::ptr::eq(*text, &columns[*place]));

@@ -69,6 +69,7 @@ mod stored_people;
 mod surprises;
 mod synonyms;
 mod typed_values;
+mod values;
 mod walkthrough;
 mod written_files;
 

@@ -46,6 +46,10 @@ impl Scorer for MsmPlus {
         true
     }
 
+    fn reads_meanings(&self) -> bool {
+        true
+    }
+
     fn learns(&self) -> bool {
         true
     }

@@ -5,6 +5,7 @@ use super::types::{email, name, number};
 use crate::score::ColumnType;
 use crate::score::plus::legal_forms;
 use crate::text::normalise;
+use crate::value::{DayOrder, Reading};
 
 /// A type is taken when this share of the values fits it, so that typos and placeholders do not prevent it.
 const MOSTLY: f64 = 0.7;
@@ -64,10 +65,7 @@ impl Sample<'_> {
 
     /// Whether dates such as 1/2/2020 have the day first, to judge by the dates that leave no doubt.
     pub(crate) fn has_day_first(&self) -> bool {
-        let share = |order| {
-            self.share(|value| Date::parse(value, true).is_some_and(|date| date.shows_day_first == Some(order)))
-        };
-        share(true) >= share(false)
+        Reading::infer(self.values.iter().copied()).order == DayOrder::DayFirst
     }
 
     /// Whether the values are moments. Those mostly say when a row was written, and not what it is about.
@@ -92,7 +90,7 @@ impl Sample<'_> {
     }
 
     fn is_within(&self, limit: f64) -> bool {
-        self.mostly(|value| value.replace(',', ".").parse::<f64>().is_ok_and(|number| number.abs() <= limit))
+        self.mostly(|value| number::parse(value).is_some_and(|number| number.abs() <= limit))
     }
 
     pub(crate) fn detect(&self) -> ColumnType {

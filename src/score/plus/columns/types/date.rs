@@ -1,8 +1,7 @@
 //! A date in any common spelling. Its parts need not be valid, since a mistyped date is still near the right one.
 
-use jiff::fmt::strtime;
-
 use super::level::levels;
+use crate::value::{DateParts, DayOrder};
 
 levels! {
     Equal: "equal", m = 0.88, u = 0.0002, close = true;
@@ -13,57 +12,22 @@ levels! {
     Different: "different", m = 0.005, u = 0.9897, close = false;
 }
 
-/// A year of two digits below this is of the 21st century.
-const CENTURY_PIVOT: u16 = 40;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Date {
     year: u16,
-    /// The month and the day are 0 where they are not given.
+    /// A part is 0 where it is not given.
     month: u16,
     day: u16,
     pub has_time: bool,
-    /// Whether the day came before the month, where the numbers themselves show it.
-    pub shows_day_first: Option<bool>,
-}
-
-fn month_of(word: &str) -> Option<u16> {
-    Some(strtime::parse("%b", word.get(..3)?).ok()?.month()?.cast_unsigned().into())
 }
 
 impl Date {
     /// `day_first` decides how a date such as 1/2/2020 is read.
     pub(crate) fn parse(text: &str, day_first: bool) -> Option<Self> {
-        let (date, time) = match text.find(':') {
-            Some(colon) => text.split_at(text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len()),
-            None => (text, ""),
-        };
-        let has_time = time.split(['+', '-']).next().is_some_and(|time| time.contains(|c| ('1'..='9').contains(&c)));
-        let named = date.split(|c: char| !c.is_alphabetic()).find_map(month_of);
-        let groups: Vec<&str> = date.split(|c: char| !c.is_ascii_digit()).filter(|group| !group.is_empty()).collect();
-        let mut shows_day_first = None;
-        let number = |digits: &str| digits.parse::<u16>().ok();
-        let (year, month, day) = match (named, &groups[..]) {
-            (Some(month), [year]) => (*year, month, 0),
-            (Some(month), [year, day]) if year.len() == 4 => (*year, month, number(day)?),
-            (Some(month), [day, year]) => (*year, month, number(day)?),
-            (None, [all]) if all.len() == 8 => (&all[..4], number(&all[4..6])?, number(&all[6..])?),
-            (None, [year]) if year.len() == 4 => (*year, 0, 0),
-            (None, [year, month] | [month, year]) if year.len() == 4 => (*year, number(month)?, 0),
-            (None, [year, month, day]) if year.len() == 4 => (*year, number(month)?, number(day)?),
-            (None, [first, second, year]) => {
-                let (first, second) = (number(first)?, number(second)?);
-                shows_day_first = ((first > 12) != (second > 12)).then_some(first > 12);
-                if shows_day_first.unwrap_or(day_first) { (*year, second, first) } else { (*year, first, second) }
-            }
-            _ => return None,
-        };
-        let year = match (year.len(), number(year)?) {
-            (2, year) => year + if year < CENTURY_PIVOT { 2000 } else { 1900 },
-            (4, year) if year > 0 => year,
-            _ => return None,
-        };
-        (month < 100 && day < 100).then_some(Self { year, month, day, has_time, shows_day_first })
+        let order = if day_first { DayOrder::DayFirst } else { DayOrder::MonthFirst };
+        let DateParts { year, month, day, clock, .. } = DateParts::of(text, order)?;
+        let has_time = clock.split(['+', '-']).next().is_some_and(|time| time.contains(|c| ('1'..='9').contains(&c)));
+        Some(Self { year, month, day, has_time })
     }
 
     /// Whether it is a whole day of the calendar.

@@ -45,8 +45,8 @@ pub(super) fn levels(kind: ColumnType) -> &'static [Level] {
         ColumnType::Name => name::LEVELS,
         ColumnType::Email => email::LEVELS,
         ColumnType::Phone => phone::LEVELS,
-        ColumnType::Date => date::LEVELS,
-        ColumnType::Number => number::LEVELS,
+        ColumnType::Date | ColumnType::Dmy | ColumnType::Mdy => date::LEVELS,
+        ColumnType::Number | ColumnType::DecimalPoint | ColumnType::DecimalComma => number::LEVELS,
         ColumnType::Code => code::LEVELS,
         ColumnType::Latitude | ColumnType::Longitude => position::LEVELS,
         ColumnType::List => text::LIST_LEVELS,
@@ -57,20 +57,15 @@ pub(super) fn levels(kind: ColumnType) -> &'static [Level] {
 impl Value {
     /// Returns None for a cell that says nothing, or that is not of the type. `longitude` goes with a latitude.
     pub(super) fn parse(kind: ColumnType, cell: &str, longitude: Option<&str>, day_first: bool) -> Option<Self> {
-        let degrees = |cell: &str| {
-            cell.trim()
-                .replace(',', ".")
-                .replace('\u{2212}', "-")
-                .parse()
-                .ok()
-                .filter(|degrees: &f64| degrees.abs() <= 360.0)
-        };
+        let degrees = |cell: &str| number::parse(cell).filter(|degrees| degrees.abs() <= 360.0);
         Some(match kind {
             ColumnType::Name => Self::Name(Name::parse(cell)?),
             ColumnType::Email => Self::Email(email::parse(cell)?),
             ColumnType::Phone => Self::Phone(Phone::parse(cell)?),
-            ColumnType::Date => Self::Date(Date::parse(cell, day_first)?),
-            ColumnType::Number => Self::Number(number::parse(cell)?),
+            ColumnType::Date | ColumnType::Dmy | ColumnType::Mdy => Self::Date(Date::parse(cell, day_first)?),
+            ColumnType::Number | ColumnType::DecimalPoint | ColumnType::DecimalComma => {
+                Self::Number(number::parse(cell)?)
+            }
             ColumnType::Code => Self::Code(code::parse(cell)?),
             ColumnType::Latitude => {
                 Self::Position(Position::new(degrees(cell)?, longitude.map_or(Some(0.0), degrees)?)?)

@@ -1,6 +1,7 @@
 //! A number with its sign. Years are near by their difference, and other numbers by their ratio.
 
 use super::level::levels;
+use crate::value::{Reading, month_of};
 
 levels! {
     Equal: "equal", m = 0.7, u = 0.03, close = true;
@@ -16,22 +17,14 @@ levels! {
 const YEAR_GAPS: [f64; 4] = [1.0, 2.0, 5.0, 10.0];
 const RELATIVE_GAPS: [f64; 4] = [0.01, 0.05, 0.15, 0.45];
 
-/// Reads a number that may have a currency before it, a short unit after it, and separators of thousands.
+/// Reads a number that may have a short unit after it.
 pub(crate) fn parse(text: &str) -> Option<f64> {
-    let text = text.trim().replace('\u{2212}', "-");
-    let bare = text.trim_end_matches(|c: char| !c.is_ascii_digit());
-    if text[bare.len()..].trim().chars().count() > 3 {
-        return None;
-    }
-    let mut bare: String = bare.chars().filter(|c| !"$€£¥₹ \u{a0}".contains(*c)).collect();
-    // A comma is the decimal mark if it comes last, unless exactly three digits follow it.
-    if let Some(last) = bare.rfind([',', '.'])
-        && bare[last..].starts_with(',')
-        && (bare.len() - last != 4 || bare.contains('.'))
-    {
-        bare = format!("{}.{}", bare[..last].replace('.', ""), &bare[last + 1..]);
-    }
-    bare.replace(',', "").parse().ok().filter(|number: &f64| number.is_finite()).map(|number| number + 0.0)
+    let without_unit = || {
+        let bare = text.trim_end_matches(|c: char| !c.is_ascii_digit());
+        let unit = text[bare.len()..].trim();
+        Reading::default().number(bare).filter(|_| unit.chars().count() <= 3 && month_of(unit).is_none())
+    };
+    Reading::default().number(text).or_else(without_unit)?.to_f64()
 }
 
 pub(crate) fn is_year(number: f64) -> bool {
