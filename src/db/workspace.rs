@@ -11,6 +11,8 @@ use super::backend::{Deployment, Server};
 use super::connection::Connection;
 use super::queries::IdRange;
 use super::scratch::{ScratchFolder, ScratchNames};
+use super::readers::Origins;
+
 use super::url::Url;
 use crate::error::{Error, Result};
 use crate::monitor::{Event, Monitor, lock};
@@ -27,7 +29,7 @@ pub(crate) struct Workspace {
 enum Home {
     /// The keeper holds the run's claim. Stopping the job does not stop it, so that it can still clean up.
     /// `grantees` are the users whom default privileges would let at a new table.
-    Server { server: &'static dyn Server, url: Url, keeper: Option<Box<Connection>>, grantees: Option<String> },
+    Server { server: &'static dyn Server, url: Url, keeper: Option<Box<Connection>>, grantees: Vec<String> },
     /// A distributed database has no locks with which to claim a run.
     Distributed { url: Url },
     /// Deleting the folder drops all tables.
@@ -35,11 +37,12 @@ enum Home {
 }
 
 impl Workspace {
-    /// A workspace on a server, in `schema` or the default one. Where the user may not make tables,
-    /// the error is a forbidden one. `reads_sources` says that SQL will copy the user's tables.
+    /// A workspace on a server, in `schema` or the default one. Where the user may not make tables, or they would show
+    /// the `origins` to an outsider, the error is a forbidden one. `reads_sources` says that SQL will copy the origins.
     pub(crate) fn on_server(
         url: &Url,
         schema: Option<&str>,
+        origins: &Origins,
         reads_sources: bool,
         jobs: usize,
         monitor: &Monitor,
@@ -55,6 +58,12 @@ impl Workspace {
             Deployment::Embedded(_) => return Err(Error::failed(format!("{url} is not a server"))),
         };
         server.check_rights(&mut connections[0], &names, schema)?;
+        let readers = server.schema_readers(&mut connections[0], schema)?;
+        let outsiders = connections[0].outsiders(&readers, origins, monitor)?.join(", ");
+        if !outsiders.is_empty() {
+            let cause = format!("{outsiders} could read them, and lacks the right to read all of the sources");
+            return Err(Error::failed(cause).forbidden());
+        }
         let isolation = server.worker_isolation(&mut connections[0], reads_sources, monitor)?;
         let mut keeper = Connection::open(url, &Monitor::default())?;
         server.allow_idling(&mut keeper)?;
@@ -117,10 +126,11 @@ impl Workspace {
 
     /// Runs the statement that creates `table`, which is dropped with the workspace.
     pub(crate) fn create(&mut self, table: &str, sql: &str) -> Result<()> {
-        let sql = match &self.home {
-            Home::Server { grantees: Some(grantees), .. } => format!("{sql}; REVOKE ALL ON {table} FROM {grantees}"),
-            _ => sql.to_owned(),
+        let revoke = match &self.home {
+            Home::Server { grantees, .. } => self.connections[0].revoke_statement(table, grantees),
+            Home::Distributed { .. } | Home::Embedded { .. } => None,
         };
+        let sql = revoke.map_or_else(|| sql.to_owned(), |revoke| format!("{sql}; {revoke}"));
         let created = self.connection().execute(&sql);
         // A statement that the server refused made nothing, and the name may be someone else's. One
         // that was stopped on its way may have made the table.

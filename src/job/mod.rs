@@ -11,6 +11,7 @@ pub(crate) use placement::{Placement, result_name};
 pub(crate) use rules::{Preference, RuleSettings};
 pub(crate) use scoring::{ScoreSettings, share};
 use work_place::WorkPlace;
+pub(crate) use work_place::origins;
 
 use crate::error::Result;
 use crate::score::Schema;

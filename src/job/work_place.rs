@@ -1,9 +1,9 @@
 //! Where a job's join runs.
 
-use crate::db::{Url, Workspace};
+use crate::db::{Origins, Url, Workspace};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::spec::{Source, Spec};
+use crate::spec::{Location, Source, Spec, parse_table_name};
 
 /// So few connections leave room for the other work of a server.
 const SERVER_JOBS: usize = 2;
@@ -24,10 +24,11 @@ pub(crate) struct WorkPlace {
 impl WorkPlace {
     /// The database that does the join. There is none if the rows are only in memory, which they are too for a role
     /// that may only read, unless the user has chosen the place.
-    pub(crate) fn open(&self, monitor: &Monitor) -> Result<Option<Workspace>> {
+    pub(crate) fn open(&self, sources: &[Source], monitor: &Monitor) -> Result<Option<Workspace>> {
         if let Some(url) = self.url.as_ref().filter(|url| !url.is_file()) {
             let jobs = self.jobs.unwrap_or(SERVER_JOBS);
-            match Workspace::on_server(url, self.schema.as_deref(), self.in_database, jobs, monitor) {
+            match Workspace::on_server(url, self.schema.as_deref(), &origins(sources)?, self.in_database, jobs, monitor)
+            {
                 Err(error) if error.is_forbidden() && self.is_chosen => {
                     return Err(Error::failed(format!(
                         "cannot create tables in {url}: {error}. Grant that, name another place with --work-schema, \
@@ -96,4 +97,20 @@ impl WorkPlace {
             jobs: jobs.map(usize::from),
         })
     }
+}
+
+/// All that a job reads of its sources.
+pub(crate) fn origins(sources: &[Source]) -> Result<Origins<'_>> {
+    let mut origins = Origins { tables: Vec::new(), has_files: false };
+    for source in sources {
+        match &source.location {
+            Location::Table { url: Some(url), name } if !url.is_file() => {
+                for name in source.attribute_table.iter().map(|attributes| &attributes.table).chain([name]) {
+                    origins.tables.push((url, parse_table_name(name)?));
+                }
+            }
+            _ => origins.has_files = true,
+        }
+    }
+    Ok(origins)
 }

@@ -52,7 +52,7 @@ impl Joiner {
             let plan = Plan::new(workspace.dialect(), workspace.names().clone(), settings, methods, shape)?;
             Engine::new(plan, workspace, monitor)
         };
-        let engine = job.place.open(monitor)?.map(|workspace| start(workspace, settings)).transpose()?;
+        let engine = job.place.open(&job.sources, monitor)?.map(|workspace| start(workspace, settings)).transpose()?;
         let mut joiner = Self { engine, threads: job.place.jobs, few: None };
         let by_driver = JoinSettings { in_database: false, ..settings.clone() };
         let mut rows = match joiner.engine.as_mut().filter(|_| settings.in_database) {
@@ -65,7 +65,7 @@ impl Joiner {
                 }
                 // The database still does the join, on the texts and blocks that the driver sends it.
                 joiner.engine = None;
-                joiner.engine = job.place.open(monitor)?.map(|workspace| start(workspace, &by_driver)).transpose()?;
+                joiner.engine = job.place.open(&job.sources, monitor)?.map(|workspace| start(workspace, &by_driver)).transpose()?;
                 rows.rows.iter_mut().for_each(|row| row.member = None);
                 rows
             }

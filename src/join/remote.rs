@@ -72,7 +72,8 @@ impl<'a> Remote<'a> {
         if tables.iter().any(|table| table.layout.key.is_empty()) {
             return Err(unsupported("--in-database on a table with no key", "Name one with --id"));
         }
-        let workspace = job.place.open(monitor)?.ok_or_else(|| Error::usage("--in-database needs a database"))?;
+        let workspace =
+            job.place.open(&job.sources, monitor)?.ok_or_else(|| Error::usage("--in-database needs a database"))?;
         let sources =
             copy::describe(workspace.dialect(), tables.iter().map(|table| (table.source, &table.name, &table.layout)));
         let layouts = tables.into_iter().map(crate::source::OpenTable::into_layout).collect();

@@ -24,6 +24,9 @@ pub(crate) fn forget_dropped(url: &Url, only_list: bool, monitor: &Monitor) -> R
         // Check again under the lock, because a run may have been about to create the table again.
         if is_dropped(&mut tables)? && tables.lock().is_ok() && is_dropped(&mut tables)? {
             if !only_list {
+                if tables.has_own(Role::Kept)? {
+                    tables.discard(Role::Kept)?;
+                }
                 tables.transaction(|tables| Role::SHARED.iter().try_for_each(|role| tables.clear(*role)))?;
             }
             forgotten.push(format!("the record of the dropped result {name}"));

@@ -39,6 +39,15 @@ pub(super) struct Manifest {
     /// What the values of the stored rows mean.
     #[serde(default)]
     pub readings: Readings,
+    /// Whether the kept values are in a table of their own, and not in the stored rows.
+    #[serde(default)]
+    pub has_kept_table: bool,
+    /// Whether the last run wrote the merged rows.
+    #[serde(default)]
+    pub has_golden: bool,
+    /// The users whom default privileges let read the result, because they can read its sources.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub default_readers: Vec<String>,
     pub rows_at_full_run: u64,
     /// The new, changed and deleted rows of all incremental runs since the last full run.
     pub changes_since: u64,

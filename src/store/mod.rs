@@ -41,16 +41,18 @@ use crate::error::{Error, Result};
 use crate::job::{Job, Placement};
 use crate::monitor::Monitor;
 use crate::pipeline::Outcome;
-use crate::spec::Spec;
+use crate::spec::{Emit, Spec};
 
 /// `run --into`. The job is that of the spec, whose options are stored with the result.
 pub(crate) fn run(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -> Result<Outcome> {
     let mut roles = vec![Role::Clusters, Role::ScoredPairs, Role::Retired];
-    roles.extend((!job.rules.merge.is_empty()).then_some(Role::Golden));
+    let has_golden = job.emit == Emit::Golden || !job.rules.merge.is_empty();
+    roles.extend(has_golden.then_some(Role::Golden));
+    roles.extend(job.sources.iter().any(|source| !source.keep.is_empty()).then_some(Role::Kept));
     let mut target = monitor.step("check", || Target::open(job, into, &roles, monitor))?;
-    if job.rules.merge.is_empty() && target.manifest().is_some() && target.tables.has_own(Role::Golden)? {
+    if !has_golden && target.manifest().is_some() && target.tables.has_own(Role::Golden)? {
         monitor.warn(format!(
-            "{}_golden is not kept current without --merge. Give the flag again, or drop the table",
+            "{}_golden is not kept current without --merge or --emit golden. Give the flag again, or drop the table",
             into.name
         ));
     }

@@ -27,7 +27,7 @@ pub(crate) fn join(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) 
         let generation = target.next_generation();
         let (settings, last_cluster_id) = (Settings::of(spec, job), target.last_cluster_id());
         let readers = target.write(
-            &Manifest { generation, is_join: true, settings, last_cluster_id, ..Manifest::default() },
+            Manifest { generation, is_join: true, settings, last_cluster_id, ..Manifest::default() },
             monitor,
             |tables, ids| {
                 [Role::Rows, Role::Index].into_iter().try_for_each(|role| tables.clear(role))?;

@@ -2,6 +2,7 @@
 
 use super::indexed::{self, IndexCandidates};
 use super::{Reader, rows, verdict_log};
+use crate::db::Role;
 use crate::error::Result;
 use crate::ids::{ClusterId, Id, RowId};
 use crate::job::Job;
@@ -24,10 +25,17 @@ pub(crate) struct Reviewed<'a> {
 impl Reader {
     /// Reads and scores all rows in one snapshot. The stored job is put in `place`, since the result borrows it.
     pub(crate) fn score_all<'a>(&mut self, place: &'a mut Option<Job>, monitor: &'a Monitor) -> Result<Reviewed<'a>> {
-        self.read_once(|tables, manifest, _| {
-            let job = &*place.insert(manifest.settings.job(&manifest.remembered)?);
+        
+        let can_read_kept = self.tables.can_read(Role::Kept)?;
+        self.read_once(|tables, manifest, _| { let job = &*place.insert(manifest.settings.job(&manifest.remembered)?);
             let mut rules = Rules::read(job, monitor)?.without_overrides();
             let (mut rows, stored) = monitor.step("read", || rows::read(tables, job, manifest.wanted(job), None))?;
+            if manifest.has_kept_table && can_read_kept {
+                rows::read_kept(tables, &mut rows)?;
+            } else if manifest.has_kept_table {
+                let table = tables.table(Role::Kept);
+                monitor.warn(format!("the kept columns are left empty, since this role cannot read {table}"));
+            }
             rules.apply_to(&mut rows, monitor)?;
             let known = stored.iter().map(|row| Some(row.text_number)).collect();
             let (dataset, mut candidates) =

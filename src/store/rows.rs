@@ -1,5 +1,6 @@
 //! Reads and writes the rows of a stored result in `textjoin_rows`, and matches them with the current rows.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -13,6 +14,7 @@ use crate::job::Job;
 use crate::pipeline::Outcome;
 use crate::source::{Readings, Row, Rows, Wanted};
 use crate::text::{Attribute, fingerprint};
+use crate::typed::Scalar;
 
 #[derive(Clone, Copy)]
 pub(super) struct StoredRow {
@@ -45,9 +47,9 @@ impl StoredRow {
     }
 }
 
-/// All that the job read of a row, as JSON.
-fn content(row: &Row) -> String {
-    let Row { text, block, attributes, values, is_oversized, ends, aliases, .. } = row;
+/// All that the job read of a row, as JSON, with these values in place of its own.
+fn content(row: &Row, values: &[Box<str>]) -> String {
+    let Row { text, block, attributes, is_oversized, ends, aliases, .. } = row;
     // The ends and the aliases are left out where there are none, so that such a row has the fingerprint that it always had.
     let json = match (&ends[..], &aliases[..]) {
         ([], []) => serde_json::to_string(&(text, block, attributes, values, is_oversized)),
@@ -55,6 +57,15 @@ fn content(row: &Row) -> String {
         _ => serde_json::to_string(&(text, block, attributes, values, is_oversized, ends, aliases)),
     };
     json.unwrap_or_default()
+}
+
+/// The hash by which a later run tells whether the row has changed.
+fn hash(rows: &Rows, row: &Row) -> i64 {
+    // An empty text and NaN are spelled as NULL is.
+    let is_blank = |kept: &usize| row.values[*kept].is_empty() && row.kept_scalar(*kept) != Scalar::Null;
+    let mut content = content(row, &row.values);
+    content.extend((0..rows.wanted.kept.len()).filter(is_blank).map(|kept| format!(" {kept}")));
+    fingerprint(&content).cast_signed()
 }
 
 /// What [`content`] has written.
@@ -134,7 +145,7 @@ impl Before {
     pub(super) fn fresh(&self, rows: &Rows, earlier: &Readings) -> Vec<bool> {
         let are_readings_new = rows.wanted.readings != *earlier;
         let is_fresh = |(row, stored): (&Row, &Option<StoredRow>)| {
-            stored.is_none_or(|stored| stored.fingerprint != fingerprint(&content(row)).cast_signed())
+            stored.is_none_or(|stored| stored.fingerprint != hash(rows, row))
                 || are_readings_new && rows.wanted.readings.reads_otherwise(earlier, row)
         };
         rows.rows.par_iter().zip(&self.of_row).map(is_fresh).collect()
@@ -165,28 +176,53 @@ pub(super) fn read(
     Ok((Rows { rows, sources, wanted, numbered: Vec::new() }, stored))
 }
 
-/// Writes the rows whose text `is_wanted`.
+/// Fills in the kept values of rows that [`read`] has given.
+pub(super) fn read_kept(tables: &mut StoredTables, rows: &mut Rows) -> Result<()> {
+    let mut kept: Vec<(String, String, Vec<Box<str>>)> = Vec::new();
+    tables.fetch(Role::Kept, ["content", "1 = 1"], None, |cells| {
+        serde_json::from_str(cells[0].unwrap_or_default()).map(|row| kept.push(row)).map_err(damaged)
+    })?;
+    let places = rows.find(kept.iter().map(|(source, id, _)| (source.as_str(), id.as_str())));
+    for (place, (.., values)) in places.into_iter().zip(kept).filter_map(|(place, row)| Some((place?, row))) {
+        rows.rows[place].values.iter_mut().zip(values).for_each(|(blank, value)| *blank = value);
+    }
+    Ok(())
+}
+
+/// Writes the rows whose text `is_wanted`. Their kept values go to a table of their own if `writes_kept`, and never to
+/// the one that `lookup` reads.
 pub(super) fn write(
     tables: &mut StoredTables,
     outcome: &Outcome,
     text_numbers: &[TextNumber],
+    writes_kept: bool,
     is_wanted: impl Fn(TextNumber) -> bool,
 ) -> Result<()> {
     let mut order: Vec<(TextNumber, RowId)> =
         RowId::enumerate(text_numbers).map(|(row, text)| (*text, row)).filter(|(text, _)| is_wanted(*text)).collect();
     order.par_sort_unstable();
-    let job = tables.job();
+    if writes_kept {
+        let cells = order.iter().map(|(text_number, index)| {
+            let (rows, row) = (&outcome.rows, &outcome.rows.rows[*index]);
+            let json = serde_json::to_string(&(rows.source_name(row), &row.id, rows.kept(row))).unwrap_or_default();
+            vec![Cell::Integer(text_number.0.into()), Cell::Text(json)]
+        });
+        tables.load(Role::Kept, cells)?;
+    }
+    let (job, kept) = (tables.job(), outcome.rows.wanted.kept.len());
     let placed = order.chunk_by(|a, b| a.0 == b.0).flat_map(|rows| (0..).zip(rows));
     let cells = placed.map(|(place, &(text_number, index))| {
         let row = &outcome.rows.rows[index];
-        let content = content(row);
+        let shown: Vec<Box<str>> = repeat_n("".into(), kept).chain(row.values[kept..].iter().cloned()).collect();
+        let content = content(row, &shown);
+        let hash = if kept == 0 { fingerprint(&content).cast_signed() } else { hash(&outcome.rows, row) };
         vec![
             Cell::Integer(job),
             Cell::Integer(text_number.0.into()),
             Cell::Integer(place),
             Cell::Text(outcome.rows.source_name(row).to_owned()),
             Cell::Text(row.id.to_string()),
-            Cell::Integer(fingerprint(&content).cast_signed()),
+            Cell::Integer(hash),
             Cell::Integer(outcome.cluster_of_row[index].0.into()),
             Cell::Integer((outcome.canonical_of_row[index] == index).into()),
             Cell::Text(content),

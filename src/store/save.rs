@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use indicatif::HumanCount;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::golden;
+use super::golden::Golden;
 use super::identity::{self, Succession};
 use super::index::Additions;
 use super::manifest::Manifest;
@@ -67,10 +67,14 @@ impl Draft {
         let counted = if job.emit == Emit::Pairs { &outcome.rows_of_record } else { &listed };
         check_pair_count(&job.join, row_pairs::count(counted, outcome.links.iter().map(ScoredPair::ends)))?;
 
-        let has_golden = !job.rules.merge.is_empty();
-        if has_golden {
-            golden::design(&mut target.tables, &outcome, job)?;
-        }
+        let golden = target.writes(Role::Golden).then(|| Golden::design(&mut target, &outcome, job)).transpose()?;
+        // Stored rows that have their kept values in them, or have lost those, are all written again.
+        let has_kept = target.tables.has_own(Role::Kept)?;
+        let rewrites_rows =
+            target.writes(Role::Kept) && !(has_kept && target.manifest().is_some_and(|old| old.has_kept_table));
+        (manifest.has_golden, manifest.has_kept_table) = (golden.is_some(), target.writes(Role::Kept));
+        let (generation, writes_kept) = (manifest.generation, manifest.has_kept_table);
+        let row_tables = if has_kept { &[Role::Rows, Role::Kept][..] } else { &[Role::Rows] };
         manifest.kept = outcome.rows.wanted.keeps_all.then(|| outcome.rows.wanted.kept.clone());
         manifest.text_columns.clone_from(&outcome.rows.wanted.text_columns);
         manifest.readings.clone_from(&outcome.rows.wanted.readings);
@@ -81,10 +85,15 @@ impl Draft {
         let is_afresh = target.tables.found(Role::Clusters).is_none();
         let is_redone = |row: RowId| redone.as_ref().is_none_or(|redone| redone[row]);
         summary.readers = monitor.step("store", || {
-            target.write(&manifest, monitor, |tables, ids| {
-                let texts = make_room(tables, &before, &text_numbers, redone.as_deref(), has_golden)?;
-                if has_golden {
-                    golden::write(tables, &outcome, job, is_redone)?;
+            target.write(manifest, monitor, |tables, ids| {
+                let (clusters, texts) = make_room(tables, &before, &text_numbers, redone.as_deref())?.unzip();
+                let texts = texts.filter(|_| !rewrites_rows);
+                row_tables.iter().try_for_each(|role| match &texts {
+                    Some(texts) => tables.delete(*role, "text_number", texts),
+                    None => tables.clear(*role),
+                })?;
+                if let Some(golden) = &golden {
+                    golden.write(tables, &outcome.rows, clusters.as_deref(), is_redone)?;
                 }
                 let clusters = || cluster_rows(ids, &outcome, is_redone);
                 let pairs = || pair_rows(ids, &outcome, &listed, is_redone);
@@ -100,10 +109,10 @@ impl Draft {
                     tables.clear(Role::Index)?;
                 }
                 write_retired(tables, &retired)?;
-                rows::write(tables, &outcome, &text_numbers, |text| {
-                    texts.as_ref().is_none_or(|texts| texts.contains(&text))
+                rows::write(tables, &outcome, &text_numbers, writes_kept, |text| {
+                    texts.as_ref().is_none_or(|texts| texts.binary_search(&text).is_ok())
                 })?;
-                additions.write(tables, manifest.generation)?;
+                additions.write(tables, generation)?;
                 if redone.is_none() {
                     tables.analyze(&[Role::Clusters, Role::ScoredPairs, Role::Rows, Role::Index])?;
                 }
@@ -115,30 +124,26 @@ impl Draft {
     }
 }
 
-/// Deletes what will be written again. Returns the texts whose rows were deleted, or `None` if all were.
+/// Deletes the clusters, pairs and index that will be written again. For an incremental run, returns the stored
+/// clusters that it has redone and the texts of their rows, both sorted.
 fn make_room(
     tables: &mut StoredTables,
     before: &Before,
     text_numbers: &[TextNumber],
     redone: Option<&[bool]>,
-    has_golden: bool,
-) -> Result<Option<FxHashSet<TextNumber>>> {
-    let golden = has_golden.then_some(Role::Golden);
+) -> Result<Option<(Vec<ClusterId>, Vec<TextNumber>)>> {
     let Some(redone) = redone else {
-        tables.clear_where(Role::Index, &format!("shelf < {}", verdict_log::SECTION))?;
-        return [Role::Rows].into_iter().chain(golden).try_for_each(|role| tables.clear(role)).map(|()| None);
+        return tables.clear_where(Role::Index, &format!("shelf < {}", verdict_log::SECTION)).map(|()| None);
     };
-
     let rows = (0..redone.len()).filter(|row| redone[*row]);
     let stored = rows.clone().filter_map(|row| before.of_row[row]).chain(before.deleted.iter().copied());
     let clusters = Vec::from_iter(BTreeSet::from_iter(stored.clone().map(|row| row.cluster)));
     let texts = stored.map(|row| row.text_number).chain(rows.map(|row| text_numbers[row]));
     let texts = Vec::from_iter(BTreeSet::from_iter(texts));
-    golden.into_iter().chain([Role::Clusters]).try_for_each(|role| tables.delete(role, "cluster_id", &clusters))?;
+    tables.delete(Role::Clusters, "cluster_id", &clusters)?;
     tables.delete(Role::ScoredPairs, "left_cluster_id", &clusters)?;
     tables.delete(Role::ScoredPairs, "right_cluster_id", &clusters)?;
-    tables.delete(Role::Rows, "text_number", &texts)?;
-    Ok(Some(texts.into_iter().collect()))
+    Ok(Some((clusters, texts)))
 }
 
 fn cluster_rows(ids: &IdType, outcome: &Outcome, is_wanted: impl Fn(RowId) -> bool) -> impl Iterator<Item = Vec<Cell>> {

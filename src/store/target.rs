@@ -9,7 +9,7 @@ use super::verdict_log;
 use crate::db::{IdType, Role, StoredTables};
 use crate::error::{Error, Result};
 use crate::ids::ClusterId;
-use crate::job::{Job, Placement};
+use crate::job::{Job, Placement, origins};
 use crate::monitor::Monitor;
 use crate::source::key_column;
 
@@ -70,6 +70,11 @@ impl Target {
         }
         tables.check_rights(roles)?;
         let keys: Vec<_> = job.sources.iter().map(|source| key_column(source, monitor)).collect::<Result<_>>()?;
+        let (origins, all) = (origins(&job.sources)?, [roles, &Role::SHARED].concat());
+        let has_stored_rows = last_manifest.as_ref().is_some_and(|manifest| !manifest.is_join);
+        tables.check_readers(&all, roles[0] == Role::Clusters && !has_stored_rows, &origins, monitor)?;
+        let granted = last_manifest.as_ref().map_or(&[][..], |manifest| &manifest.default_readers);
+        tables.plan_grants(&all, granted, &origins, monitor)?;
         let mut ids = fitting_type(&tables, roles, IdType::shared(&into.url, &keys))?;
         for (source, key) in (0..).zip(&keys) {
             if let Some(key) = key.as_ref().filter(|key| *key.url == into.url) {
@@ -88,9 +93,15 @@ impl Target {
         self.tables.found(Role::Rows).is_some()
     }
 
-    /// Whether all tables are there, and nobody has emptied one.
+    pub(super) fn writes(&self, role: Role) -> bool {
+        self.roles.contains(&role)
+    }
+
+    /// Whether all tables that an incremental run builds on are there, and nobody has emptied one.
     pub(super) fn is_whole(&mut self) -> Result<bool> {
-        if self.roles.iter().chain(&Role::SHARED).any(|role| self.tables.found(*role).is_none()) {
+        let mut needed =
+            self.roles.iter().chain(&Role::SHARED).filter(|role| ![Role::Golden, Role::Kept].contains(role));
+        if needed.any(|role| self.tables.found(*role).is_none()) {
             return Ok(false);
         }
         let has_index = self.tables.count(Role::Index, &format!("shelf < {}", verdict_log::SECTION))? > 0;
@@ -110,14 +121,16 @@ impl Target {
     /// copies of the texts.
     pub(super) fn write(
         mut self,
-        manifest: &Manifest,
+        mut manifest: Manifest,
         monitor: &Monitor,
         work: impl FnOnce(&mut StoredTables, &IdType) -> Result<()>,
     ) -> Result<Vec<String>> {
-        let missing: Vec<Role> = self.roles.iter().copied().filter(|role| self.tables.found(*role).is_none()).collect();
+        let creates = self.roles.iter().any(|role| self.tables.found(*role).is_none());
+        let grants = self.tables.grants.clone();
+        manifest.default_readers = grants.granted;
         let (name, generation) = (self.tables.name().to_owned(), self.next_generation() - 1);
         let (all, mut readers) = ([&self.roles[..], &Role::SHARED].concat(), Vec::new());
-        let written = self.tables.change(&missing, &self.ids, |tables| {
+        let written = self.tables.change(&self.roles, &self.ids, |tables| {
             if Manifest::read(tables)?.map_or(0, |manifest| manifest.generation) != generation {
                 return Err(Error::refused("another run has written it meanwhile, and its result stays. Run again"));
             }
@@ -125,13 +138,22 @@ impl Target {
             readers = tables.readers(&all)?;
             manifest.write(tables)
         });
-        if written.is_ok() && missing.is_empty() && manifest.changes_since == 0 {
+        if written.is_ok() && !creates && manifest.changes_since == 0 {
             // The result is stored, so the run has succeeded whatever becomes of this.
             let _ = self.tables.reclaim(&all);
         }
         self.tables.connection.close();
         written.map_err(|error| error.within(format!("storing {name}")))?;
-        if !missing.is_empty() && !readers.is_empty() {
+        for (users, outcome) in [(grants.withheld, "do not apply"), (grants.revoked, "no longer apply")] {
+            if !users.is_empty() {
+                monitor.warn(format!(
+                    "{} cannot read all of the sources, so their default privileges {outcome} to the tables of {name}. \
+                     Grant SELECT on those that they are meant to read",
+                    users.join(", ")
+                ));
+            }
+        }
+        if creates && !readers.is_empty() {
             monitor.warn(format!(
                 "the tables of {name} and the tables textjoin_* hold copies of the sources' text, and {} can read some \
                  of them. If that is not meant, revoke it, or store the result in a schema of its own",

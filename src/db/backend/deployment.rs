@@ -36,10 +36,19 @@ pub(in crate::db) trait Server: Sync {
         monitor: &Monitor,
     ) -> Result<Option<&'static str>>;
 
-    /// The users whom a new table in `schema` would be granted to unasked, as a list for REVOKE.
-    fn default_grantees(&self, _connection: &mut Connection, _schema: Option<&str>) -> Result<Option<String>> {
-        Ok(None)
+    /// The users whom a new table in `schema` would be granted to unasked, and from whom REVOKE can take it again.
+    fn default_grantees(&self, _connection: &mut Connection, _schema: Option<&str>) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
+
+    /// The other users who can read every table in `schema` whatever its own grants, though perhaps not every source.
+    fn schema_readers(&self, connection: &mut Connection, schema: Option<&str>) -> Result<Vec<String>>;
+
+    /// A query for the users who can read every row and column of a table, whose schema and name are the parameters.
+    fn whole_readers_query(&self) -> &'static str;
+
+    /// A query that gives two connections the same text just if they see the same tables and users.
+    fn identity_query(&self) -> &'static str;
 
     /// The database's encoding, if it cannot hold every character or cannot count them.
     fn narrow_encoding(&self, _connection: &mut Connection) -> Result<Option<String>> {

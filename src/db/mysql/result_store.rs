@@ -1,14 +1,24 @@
 //! Stored results on MySQL.
 
+use arrow_schema::DataType;
+
 use super::Mysql;
-use crate::db::backend::{FORMAT, NewTable, ResultStore};
+use crate::db::backend::{Backend, FORMAT, NewColumn, NewTable, ResultStore};
 use crate::db::catalog::ColumnKind;
+use crate::db::cell::Cell;
 use crate::db::connection::Connection;
 use crate::error::{Error, Result};
 
 /// Some servers demand a primary key, and replicas are slow without one.
 const HIDDEN_KEY: &str = " /*!80023 , textjoin_row BIGINT AUTO_INCREMENT INVISIBLE PRIMARY KEY */ \
      /*M!100303 , textjoin_row BIGINT AUTO_INCREMENT INVISIBLE PRIMARY KEY */";
+
+/// The bytes that InnoDB has for the kept columns of a row, in its usual pages of 16 kB.
+const ROW_BYTES: usize = 7_900;
+/// What InnoDB reserves in the row for a long text.
+const TEXT_BYTES: usize = 42;
+/// The most digits of a decimal, and the most of them after the point.
+const DECIMAL_LIMITS: (usize, usize) = (65, 30);
 
 impl ResultStore for Mysql {
     fn schema_query(&self) -> &'static str {
@@ -25,8 +35,9 @@ impl ResultStore for Mysql {
     }
 
     fn begin(&self, connection: &mut Connection) -> Result<()> {
-        // Without strict mode, a value that does not fit is truncated with no error.
-        connection.execute("SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')")?;
+        // Without strict mode, a value that does not fit is truncated with no error. The server's other modes would
+        // refuse or change what a source may hold, such as zero dates and empty strings.
+        connection.execute("SET SESSION sql_mode = 'STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'")?;
         // Gap locks would block other results in the shared tables, but a server that logs statements needs them.
         if connection.is_true("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'")? {
             return connection.execute("START TRANSACTION");
@@ -78,7 +89,139 @@ impl ResultStore for Mysql {
     }
 
     fn long_text_type(&self) -> &'static str {
-        "LONGTEXT"
+        "longtext COLLATE utf8mb4_bin"
+    }
+
+    fn column_type(&self, data_type: &DataType) -> Option<String> {
+        use DataType::*;
+        let name = match data_type {
+            Boolean => "tinyint(1)",
+            Int8 => "tinyint",
+            Int16 => "smallint",
+            Int32 => "int",
+            Int64 => "bigint",
+            UInt8 => "tinyint unsigned",
+            UInt16 => "smallint unsigned",
+            UInt32 => "int unsigned",
+            UInt64 => "bigint unsigned",
+            Float16 | Float32 => "float",
+            Float64 => "double",
+            Decimal32(digits, places)
+            | Decimal64(digits, places)
+            | Decimal128(digits, places)
+            | Decimal256(digits, places) => {
+                let (digits, places) = (usize::from(*digits), usize::try_from(*places).ok()?);
+                let fits = digits <= DECIMAL_LIMITS.0 && places <= DECIMAL_LIMITS.1.min(digits);
+                return fits.then(|| format!("decimal({digits},{places})"));
+            }
+            Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => "longblob",
+            Date32 | Date64 => "date",
+            Time32(_) | Time64(_) => "time(6)",
+            // TIMESTAMP ends in 2038, so an instant is stored as its time in UTC.
+            Timestamp(..) => "datetime(6)",
+            _ => return None,
+        };
+        Some(name.to_owned())
+    }
+
+    /// The places never shrink, so that the table is seldom altered.
+    fn exact_type(&self, whole: usize, places: usize, existing: Option<&str>) -> Option<String> {
+        let (digits, most_places) = DECIMAL_LIMITS;
+        let old = existing.and_then(|declared| declared.strip_prefix("decimal(65,")?.strip_suffix(')')?.parse().ok());
+        let places = places.max(old.unwrap_or(0));
+        (places <= most_places && whole + places <= digits).then(|| format!("decimal({digits},{places})"))
+    }
+
+    /// MySQL and MariaDB each have types and collations that the other lacks.
+    fn copy_type(&self, connection: &mut Connection, declared: &str, is_here: bool) -> Result<Option<String>> {
+        if is_here {
+            return Ok(Some(declared.to_owned()));
+        }
+        if ["uuid", "inet", "vector", "json", "geomcollection"].iter().any(|own| declared.starts_with(own)) {
+            return Ok(None);
+        }
+        let Some((_, collation)) = declared.rsplit_once(" COLLATE ") else { return Ok(Some(declared.to_owned())) };
+        let query = "SELECT 'known' FROM information_schema.COLLATIONS WHERE COLLATION_NAME = ?";
+        Ok((!connection.list(query, &[collation])?.is_empty()).then(|| declared.to_owned()))
+    }
+
+    /// MariaDB gives each integer type a display width.
+    fn type_key(&self, declared: &str) -> String {
+        let parts = declared.split_once('(').and_then(|(name, rest)| Some((name, rest.split_once(')')?.1)));
+        let integer = parts.filter(|(name, rest)| name.ends_with("int") && !rest.contains("zerofill"));
+        integer.map_or_else(|| declared.to_owned(), |(name, rest)| [name, rest].concat())
+    }
+
+    fn holds(&self, cell: &Cell) -> bool {
+        match cell {
+            Cell::Real(number) => number.is_finite(),
+            Cell::Text(text) => text.parse().ok().is_none_or(f64::is_finite),
+            _ => true,
+        }
+    }
+
+    fn copied_cell(&self, kind: ColumnKind, typed: Cell, text: &str) -> Cell {
+        let exact = match (kind, typed) {
+            // Bits were read as a number, whose text would be stored as the bits of its digits.
+            (ColumnKind::Bits, _) => text.parse().ok().map(|bits: u64| Cell::Bytes(bits.to_be_bytes().into())),
+            // The shortest spelling of the largest float is larger than that float.
+            (ColumnKind::Float, _) => text.parse().ok().map(|float: f32| Cell::Real(float.into())),
+            (_, bytes @ Cell::Bytes(_)) => Some(bytes),
+            _ => None,
+        };
+        exact.unwrap_or_else(|| Cell::Text(text.to_owned()))
+    }
+
+    /// InnoDB refuses a table whose row might not fit a page, though every row that it will get may. Only a privileged
+    /// user can leave the check to the rows themselves, and one that does not fit is then still an error.
+    fn room_for_text(&self, connection: &mut Connection, columns: usize) -> Result<Option<usize>> {
+        let is_limited =
+            columns * TEXT_BYTES > ROW_BYTES && connection.execute("SET SESSION innodb_strict_mode = OFF").is_err();
+        Ok(is_limited.then(|| ROW_BYTES / columns))
+    }
+
+    /// A column takes one byte for its length, and as many for each character as its widest might need.
+    fn short_text_type(&self, room: usize, texts: &mut dyn Iterator<Item = &str>) -> Option<String> {
+        let (longest, is_ascii) = texts
+            .fold((0, true), |(most, is_ascii), text| (text.chars().count().max(most), is_ascii && text.is_ascii()));
+        match room.saturating_sub(1) {
+            bytes if longest <= bytes / 4 => Some(format!("varchar({}) COLLATE utf8mb4_bin", bytes / 4)),
+            bytes if longest <= bytes && is_ascii => Some(format!("varchar({bytes}) COLLATE ascii_bin")),
+            _ => None,
+        }
+    }
+
+    fn is_column_name(&self, name: &str) -> bool {
+        (1..=64).contains(&name.chars().count())
+            && !name.ends_with(|c: char| c.is_ascii() && c.is_whitespace())
+            && name.chars().all(|c| ('\u{1}'..='\u{ffff}').contains(&c))
+    }
+
+    /// The server maps each character to one, so that İ is i.
+    fn name_key(&self, name: &str) -> String {
+        name.chars().filter_map(|c| c.to_lowercase().next()).collect()
+    }
+
+    fn reserved_names(&self) -> &'static [&'static str] {
+        &["textjoin_row", "db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_id"]
+    }
+
+    /// Older servers fill a TIMESTAMP with the present time unless it is declared NULL.
+    fn define(&self, NewColumn { name, declared }: &NewColumn) -> String {
+        format!("{} {declared} NULL", self.quote(name))
+    }
+
+    /// ALTER TABLE commits, so the old rows are converted and stay until the new ones are in. Only if one of them does
+    /// not convert is the table emptied.
+    fn retype_columns(&self, connection: &mut Connection, new: &NewTable, changed: &[NewColumn]) -> Result<()> {
+        let changes: Vec<String> = changed.iter().map(|column| format!("MODIFY {}", self.define(column))).collect();
+        let alter = format!("ALTER TABLE {} {}", new.table, changes.join(", "));
+        match connection.execute(&alter) {
+            Err(error) if error.to_string().contains(" at row ") => {
+                connection.execute(&format!("DELETE FROM {}; {alter}", new.table))
+            }
+            altered => altered,
+        }
     }
 
     fn create_table(&self, new: &NewTable) -> (String, Vec<String>) {

@@ -56,6 +56,22 @@ impl Server for Mysql {
         Ok((!logs_statements).then_some("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"))
     }
 
+    /// The catalog shows the grants of others only to a user who may read the database `mysql`.
+    fn schema_readers(&self, connection: &mut Connection, schema: Option<&str>) -> Result<Vec<String>> {
+        let query = "SELECT DISTINCT CAST(GRANTEE AS CHAR) FROM information_schema.SCHEMA_PRIVILEGES \
+            WHERE COALESCE(NULLIF(?, ''), DATABASE()) LIKE TABLE_SCHEMA AND PRIVILEGE_TYPE = 'SELECT' \
+            AND CAST(REPLACE(GRANTEE, '''', '') AS BINARY) <> CAST(CURRENT_USER() AS BINARY) ORDER BY 1";
+        connection.list(query, &[schema.unwrap_or_default()])
+    }
+
+    fn whole_readers_query(&self) -> &'static str {
+        include_str!("../../../queries/mysql/whole_readers.sql")
+    }
+
+    fn identity_query(&self) -> &'static str {
+        "SELECT CAST(CONCAT_WS(' ', @@hostname, @@port, @@datadir) AS CHAR)"
+    }
+
     fn allow_idling(&self, connection: &mut Connection) -> Result<()> {
         connection.execute("SET SESSION wait_timeout = 2147483")
     }

@@ -104,7 +104,8 @@ async fn insert(link: &mut MySqlConnection, table: &str, rows: Rows<'_>) -> Resu
 fn literal(cell: &Cell) -> String {
     match cell {
         Cell::Integer(number) => number.to_string(),
-        Cell::Real(number) => number.to_string(),
+        // Without an exponent it would be read as a decimal, which has too few digits for some.
+        Cell::Real(number) => format!("{number:e}"),
         Cell::Text(text) => Mysql.literal(text),
         Cell::Bytes(bytes) => format!("X'{}'", hex::encode(bytes)),
         Cell::Null => "NULL".to_owned(),

@@ -17,15 +17,33 @@ impl Server for Postgres {
         Ok(None)
     }
 
-    fn default_grantees(&self, connection: &mut Connection, schema: Option<&str>) -> Result<Option<String>> {
-        connection.value(&format!(
-            "SELECT string_agg(DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(a.grantee)) END, ', ') \
+    fn default_grantees(&self, connection: &mut Connection, schema: Option<&str>) -> Result<Vec<String>> {
+        let query = format!(
+            "SELECT DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE CAST(pg_get_userbyid(a.grantee) AS text) END \
              FROM pg_catalog.pg_default_acl d LEFT JOIN pg_catalog.pg_namespace n ON n.oid = d.defaclnamespace, \
                aclexplode(d.defaclacl) a \
              WHERE d.defaclobjtype = 'r' AND pg_get_userbyid(d.defaclrole) = current_user AND a.grantee <> d.defaclrole \
              AND (n.oid IS NULL OR n.nspname = {})",
             schema_name(schema)
-        ))
+        );
+        connection.list(&query, &[])
+    }
+
+    /// The members of `pg_read_all_data` can read every source too, unless row security hides some of it.
+    fn schema_readers(&self, connection: &mut Connection, _: Option<&str>) -> Result<Vec<String>> {
+        let query = "SELECT CAST(r.rolname AS text) FROM pg_catalog.pg_roles r, pg_catalog.pg_roles every \
+            WHERE every.rolname = 'pg_read_all_data' AND pg_has_role(r.oid, every.oid, 'MEMBER') AND r.rolcanlogin \
+            AND NOT r.rolsuper AND NOT r.rolbypassrls AND r.rolname <> current_user \
+            AND EXISTS (SELECT FROM pg_catalog.pg_class WHERE relrowsecurity) ORDER BY 1";
+        connection.list(query, &[])
+    }
+
+    fn whole_readers_query(&self) -> &'static str {
+        include_str!("../../../queries/postgres/whole_readers.sql")
+    }
+
+    fn identity_query(&self) -> &'static str {
+        "SELECT concat(extract(epoch FROM pg_postmaster_start_time()), ' ', current_database())"
     }
 
     fn narrow_encoding(&self, connection: &mut Connection) -> Result<Option<String>> {

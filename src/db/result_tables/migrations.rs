@@ -37,6 +37,8 @@ impl StoredTables {
             for statement in step.split_terminator(";\n") {
                 self.connection.execute(&statement.trim().replace("{schema}", &schema))?;
             }
+            let created: Vec<Role> = Role::SHARED.into_iter().filter(|role| self.found(*role).is_none()).collect();
+            self.restrict(&created)?;
             self.connection.execute("COMMIT")?;
         }
         Ok(())

@@ -1,9 +1,11 @@
 //! The tables of one stored result: where they are, whether they are ours, and the one way to change them.
 
 mod changes;
+mod golden;
 mod id_type;
 mod kept_column;
 mod migrations;
+mod privacy;
 mod rights;
 mod role;
 mod rows;
@@ -12,7 +14,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 pub(crate) use id_type::{IdType, Key};
-pub(crate) use kept_column::KeptColumn;
+use kept_column::KeptColumn;
+pub(crate) use kept_column::KeptType;
 pub(crate) use role::Role;
 
 use super::backend::ResultStore;
@@ -22,6 +25,7 @@ use super::url::Url;
 use super::wire::{Access, LOCK_TIMEOUT};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
+use privacy::DefaultGrants;
 use role::hash_name;
 
 /// The longest name of a result. With the longest suffix it has 63 bytes, which is all that Postgres keeps of a name.
@@ -36,7 +40,8 @@ enum Presence {
 pub(crate) struct StoredTables {
     pub connection: Connection,
     /// The columns that the table of merged rows has beyond those of its role.
-    pub golden: Vec<KeptColumn>,
+    golden: Vec<KeptColumn>,
+    pub grants: DefaultGrants,
     /// The sections of the index that a reader has taken into memory, by their numbers, with the bytes of each bucket.
     pub held: BTreeMap<u8, Vec<Vec<u8>>>,
     store: &'static dyn ResultStore,
@@ -85,6 +90,7 @@ impl StoredTables {
         Ok(Self {
             connection,
             golden: Vec::new(),
+            grants: DefaultGrants::default(),
             held: BTreeMap::new(),
             store,
             schema,
@@ -128,10 +134,9 @@ impl StoredTables {
         format!("{}.{}", dialect.quote(&self.schema), dialect.quote(&self.table_name(role).name))
     }
 
-    /// The quoted name and the type of each column that a table has beyond those of its role.
-    fn kept_columns(&self, role: Role) -> impl Iterator<Item = (String, &str)> {
-        let columns = self.golden.iter().filter(move |_| role == Role::Golden);
-        columns.map(|column| (self.connection.dialect().quote(&column.name), column.declared.as_str()))
+    /// The columns that a table has beyond those of its role.
+    fn kept_columns(&self, role: Role) -> impl Iterator<Item = &KeptColumn> {
+        self.golden.iter().filter(move |_| role == Role::Golden)
     }
 
     pub(crate) fn found(&self, role: Role) -> Option<&Table> {
@@ -205,10 +210,10 @@ impl StoredTables {
         self.store.retype_ids(&role.design(self.store, &self.table(role), &self.name, ids))
     }
 
-    /// Makes the `missing` tables, and runs `work` in a transaction, which a failure or a kill undoes.
+    /// Makes those tables of `roles` that are missing, and runs `work` in a transaction, which a failure or a kill undoes.
     pub(crate) fn change(
         &mut self,
-        missing: &[Role],
+        roles: &[Role],
         ids: &IdType,
         work: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
@@ -216,15 +221,24 @@ impl StoredTables {
         let spell = |role: &Role| {
             let table = self.table(*role);
             let mut new = role.design(self.store, &table, &self.name, ids);
-            new.columns.extend(self.kept_columns(*role).map(|(name, declared)| format!(", {name} {declared}")));
+            new.columns.extend(self.kept_columns(*role).map(|column| format!(", {}", self.store.define(&column.new))));
             self.store.create_table(&new)
         };
-        let (tables, indexes): (Vec<String>, Vec<Vec<String>>) = missing.iter().map(spell).unzip();
+        let missing = roles.iter().filter(|role| self.found(**role).is_none());
+        let (tables, indexes): (Vec<String>, Vec<Vec<String>>) = missing.map(spell).unzip();
         // Where CREATE TABLE would commit the transaction, it runs first, and the table is empty until the rows are in.
         let (before, within) = tables.split_at(if self.store.has_transactional_ddl() { 0 } else { tables.len() });
         before.iter().try_for_each(|sql| self.connection.execute(sql))?;
+        if !self.store.has_transactional_ddl() {
+            self.retype_golden(ids)?;
+        }
         self.transaction(|tables| {
             within.iter().try_for_each(|sql| tables.connection.execute(sql))?;
+            if tables.store.has_transactional_ddl() {
+                tables.retype_golden(ids)?;
+            }
+            let shared = Role::SHARED.iter().filter(|role| tables.found(**role).is_some());
+            tables.restrict(&roles.iter().chain(shared).copied().collect::<Vec<_>>())?;
             work(tables)?;
             indexes.concat().iter().try_for_each(|sql| tables.connection.execute(sql))
         })

@@ -22,18 +22,15 @@ impl StoredTables {
         self.connection.execute("ROLLBACK")
     }
 
-    /// The other users that were granted the right to read one of these tables, as far as this user can see.
-    pub(crate) fn readers(&mut self, roles: &[Role]) -> Result<Vec<String>> {
-        let mut readers = std::collections::BTreeSet::new();
-        for (query, role) in
-            self.store.readers_query().iter().flat_map(|query| roles.iter().map(move |role| (query, role)))
-        {
-            self.connection.read(query, &[&self.schema, &self.table_name(*role).name], |cells| {
-                readers.extend(cells[0].map(str::to_owned));
-                Ok(())
-            })?;
+    /// Whether a table is there, is ours, and may be read by this user. It must not be asked within a transaction.
+    pub(crate) fn can_read(&mut self, role: Role) -> Result<bool> {
+        if !self.has_own(role)? {
+            return Ok(false);
         }
-        Ok(readers.into_iter().collect())
+        match self.connection.read(&format!("SELECT 'row' FROM {} WHERE 1 = 0", self.table(role)), &[], |_| Ok(())) {
+            Err(error) if error.is_forbidden() => Ok(false),
+            read => read.map(|()| true),
+        }
     }
 
     fn try_writing(&mut self, role: Role) -> Result<()> {

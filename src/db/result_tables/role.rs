@@ -15,6 +15,8 @@ pub(crate) enum Role {
     Retired,
     /// The merged rows.
     Golden,
+    /// The kept values of the rows, for `review`. They are apart from [`Self::Rows`], which `lookup` must be able to read.
+    Kept,
     /// This table and the following ones are shared by all results of a schema.
     Migrations,
     Jobs,
@@ -45,6 +47,7 @@ impl Role {
             Self::Pairs | Self::ScoredPairs => format!("{result}_pairs"),
             Self::Retired => format!("{result}_retired"),
             Self::Golden => format!("{result}_golden"),
+            Self::Kept => format!("textjoin_kept_{:016x}", hash_name(&result.to_lowercase())),
             Self::Migrations => "textjoin_migrations".to_owned(),
             Self::Jobs => "textjoin_jobs".to_owned(),
             Self::Rows => "textjoin_rows".to_owned(),
@@ -61,7 +64,7 @@ impl Role {
             Self::ScoredPairs => of_result("scored pairs"),
             Self::Retired => of_result("retired ids"),
             Self::Golden => of_result("merged rows"),
-            Self::Migrations | Self::Jobs | Self::Rows | Self::Index => self.table_name(result),
+            Self::Kept | Self::Migrations | Self::Jobs | Self::Rows | Self::Index => self.table_name(result),
         };
         format!("{RESULT_MARK} {what}")
     }
@@ -73,6 +76,7 @@ impl Role {
             Self::ScoredPairs => &PAIR_COLUMNS,
             Self::Retired => &["retired_id", "successor_id"],
             Self::Golden => &["cluster_id", "size"],
+            Self::Kept => &["text_number", "content"],
             Self::Migrations => &["version"],
             Self::Jobs => &["job", "name", "generation", "record"],
             Self::Rows => {
@@ -101,6 +105,7 @@ impl Role {
             Self::Pairs => &["left_id", "right_id"],
             Self::ScoredPairs => &["left_cluster_id", "right_cluster_id"],
             Self::Golden => &["cluster_id"],
+            Self::Kept => &["text_number"],
             _ => &["retired_id"],
         }
     }
@@ -117,8 +122,12 @@ impl Role {
             _ if self.id_columns().contains(column) => format!("{column} {} NOT NULL", ids.declared()),
             "successor_id" => format!("{column} BIGINT"),
             "cosine" | "score" => format!("{column} DOUBLE PRECISION NOT NULL"),
-            _ if column.ends_with("_id") || *column == "size" => format!("{column} BIGINT NOT NULL"),
-            _ if column.ends_with("_text") => format!("{column} {} NOT NULL", store.long_text_type()),
+            _ if column.ends_with("_id") || ["size", "text_number"].contains(column) => {
+                format!("{column} BIGINT NOT NULL")
+            }
+            _ if column.ends_with("_text") || *column == "content" => {
+                format!("{column} {} NOT NULL", store.long_text_type())
+            }
             _ => format!("{column} TEXT NOT NULL"),
         };
         NewTable {

@@ -13,7 +13,9 @@ use crate::error::Result;
 impl StoredTables {
     /// Bulk loads rows, which must have a cell for each of the role's columns.
     pub(crate) fn load(&mut self, role: Role, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
-        let kept: String = self.kept_columns(role).map(|(name, _)| format!(", {name}")).collect();
+        let dialect = self.connection.dialect();
+        let kept: String =
+            self.kept_columns(role).map(|column| format!(", {}", dialect.quote(&column.new.name))).collect();
         self.connection.load(&format!("{} ({}{kept})", self.table(role), role.column_list()), rows)
     }
 
@@ -26,6 +28,15 @@ impl StoredTables {
     pub(crate) fn clear_where(&mut self, role: Role, condition: &str) -> Result<()> {
         let (table, own) = (self.table(role), self.own_rows(role));
         self.connection.execute(&format!("DELETE FROM {table} WHERE {own} AND {condition}"))
+    }
+
+    /// Empties a table that is of no use without the result, and drops it if this user may.
+    pub(crate) fn discard(&mut self, role: Role) -> Result<()> {
+        self.clear(role)?;
+        match self.connection.execute(&format!("DROP TABLE {}", self.table(role))) {
+            Err(error) if error.is_forbidden() => Ok(()),
+            dropped => dropped,
+        }
     }
 
     /// Counts this result's rows that meet a condition.

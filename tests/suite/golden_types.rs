@@ -1,0 +1,576 @@
+//! The stored merged rows have the names, types and values of their sources.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use fastrand::Rng;
+use parquet::arrow::ArrowWriter;
+use textjoin::arrow_array::*;
+
+use crate::harness::{Database, Engine, FAILED, Reader};
+
+const ROWS: usize = 40;
+const STORE: &str = "run t --on name --into found --emit golden --max-change 1";
+
+/// A column type, and a generator of its literals.
+type Sample = (&'static str, fn(&mut Rng) -> String);
+
+fn pick(rng: &mut Rng, literals: &[&str]) -> String {
+    literals[rng.usize(..literals.len())].to_owned()
+}
+
+fn text(rng: &mut Rng) -> String {
+    let pieces = ["", " ", "007", "1.10", "NULL", "''", "\"", "\\", "\\N", "é", "😀", "\n", ",", "=1+1", "true"];
+    format!("'{}'", (0..rng.usize(..4)).map(|_| pick(rng, &pieces)).collect::<String>())
+}
+
+fn hex(rng: &mut Rng) -> String {
+    (0..rng.usize(..5)).map(|_| format!("{:02x}", rng.u8(..))).collect()
+}
+
+fn blob(rng: &mut Rng) -> String {
+    format!("X'{}'", hex(rng))
+}
+
+fn integer(rng: &mut Rng) -> String {
+    [i64::MIN, i64::MAX, 0, rng.i64(..)][rng.usize(..4)].to_string()
+}
+
+fn small(rng: &mut Rng) -> String {
+    rng.i8(..).to_string()
+}
+
+fn decimal(rng: &mut Rng) -> String {
+    format!("{}.{:010}", rng.i64(..) >> rng.u32(..64), rng.u32(..) / 10 * 10)
+}
+
+fn double(rng: &mut Rng) -> String {
+    format!("{:e}", (rng.f64() - 0.5) * 10_f64.powi(rng.i32(-200..200)))
+}
+
+fn float(rng: &mut Rng) -> String {
+    format!("{:e}", (rng.f32() - 0.5) * 10_f32.powi(rng.i32(-20..20)))
+}
+
+fn day(rng: &mut Rng) -> String {
+    format!("{}-{:02}-{:02}", rng.u32(1971..2038), rng.u32(1..=12), rng.u32(1..=28))
+}
+
+fn clock(rng: &mut Rng) -> String {
+    format!("{:02}:{:02}:{:02}.{:06}", rng.u32(4..24), rng.u32(..60), rng.u32(..60), rng.u32(..1_000_000))
+}
+
+fn date(rng: &mut Rng) -> String {
+    format!("'{}'", day(rng))
+}
+
+fn time(rng: &mut Rng) -> String {
+    format!("'{}'", clock(rng))
+}
+
+fn datetime(rng: &mut Rng) -> String {
+    format!("'{} {}'", day(rng), clock(rng))
+}
+
+fn uuid(rng: &mut Rng) -> String {
+    format!("'{:08x}-0000-4000-8000-{:012x}'", rng.u32(..), rng.u32(..))
+}
+
+fn json(rng: &mut Rng) -> String {
+    pick(rng, &[r#"'{"b": 1.10, "a": [null, "\\"]}'"#, "'null'", "'[]'", r#"'"007"'"#])
+}
+
+/// A value of any of SQLite's classes, which a column of any type may hold.
+fn anything(rng: &mut Rng) -> String {
+    [text, blob, integer, double, date, small][rng.usize(..6)](rng)
+}
+
+const POSTGRES: &[Sample] = &[
+    ("boolean", |rng| rng.bool().to_string()),
+    ("smallint", small),
+    ("integer", small),
+    ("bigint", integer),
+    ("numeric(30,10)", decimal),
+    ("numeric", decimal),
+    ("numeric", |rng| pick(rng, &["'NaN'", "1.10", "1e60", "1e-50"])),
+    ("real", float),
+    ("double precision", double),
+    ("double precision", |rng| pick(rng, &["'NaN'", "'Infinity'", "'-Infinity'", "'-0'"])),
+    ("money", small),
+    ("text", text),
+    ("varchar(20)", text),
+    ("char(20)", text),
+    ("name", text),
+    ("bytea", |rng| format!("'\\x{}'", hex(rng))),
+    ("date", date),
+    ("date", |rng| pick(rng, &["'infinity'", "'0044-03-15 BC'", "'12345-01-01'"])),
+    ("time", time),
+    ("timetz", |rng| format!("'{}+05:30'", clock(rng))),
+    ("timestamp", datetime),
+    ("timestamp(2)", datetime),
+    ("timestamptz", |rng| format!("'{} {}-08'", day(rng), clock(rng))),
+    ("interval", |rng| format!("'{} months {} days {}'", small(rng), small(rng), clock(rng))),
+    ("uuid", uuid),
+    ("json", json),
+    ("jsonb", json),
+    ("bit(4)", |rng| format!("B'{:04b}'", rng.u8(..16))),
+    ("varbit", |rng| pick(rng, &["B''", "B'0010'"])),
+    ("inet", |rng| pick(rng, &["'192.0.2.1'", "'2001:db8::/32'"])),
+    ("cidr", |_| "'192.0.2.0/24'".into()),
+    ("macaddr", |_| "'08:00:2b:01:02:03'".into()),
+    ("point", |rng| format!("'({},{})'", double(rng), small(rng))),
+    ("int4range", |rng| pick(rng, &["'empty'", "'[1,)'"])),
+    ("tsvector", |rng| pick(rng, &["''", "'a:1 b'"])),
+    ("integer[]", |rng| pick(rng, &["'{}'", "'{{1,NULL},{3,4}}'"])),
+    ("text[]", |rng| format!("ARRAY[{}, NULL]", text(rng))),
+    ("mood", |rng| pick(rng, &["'sad'", "''"])),
+    ("amount", decimal),
+    ("pair", |rng| format!("ROW({}, {})", small(rng), text(rng))),
+];
+const POSTGRES_TYPES: &str =
+    "CREATE TYPE mood AS ENUM ('sad', ''); CREATE DOMAIN amount AS numeric(30,10); CREATE TYPE pair AS (a int, b text)";
+
+const MYSQL: &[Sample] = &[
+    ("boolean", small),
+    ("tinyint", small),
+    ("smallint", small),
+    ("mediumint", small),
+    ("int(5) zerofill", |rng| rng.u16(..).to_string()),
+    ("bigint", integer),
+    ("bigint unsigned", |rng| rng.u64(..).to_string()),
+    ("decimal(30,10)", decimal),
+    ("decimal(65,30)", decimal),
+    ("float", float),
+    ("double", double),
+    ("bit(1)", |rng| rng.u8(..2).to_string()),
+    ("bit(64)", |rng| rng.u64(..).to_string()),
+    ("char(20)", text),
+    ("varchar(20)", text),
+    ("varchar(20) CHARACTER SET latin1", |rng| pick(rng, &["'é'", "''"])),
+    ("tinytext", text),
+    ("longtext", text),
+    ("binary(4)", blob),
+    ("varbinary(4)", blob),
+    ("blob", blob),
+    ("enum('2','1','it''s')", |rng| pick(rng, &["'1'", "'2'", "'it''s'"])),
+    ("set('a','b')", |rng| pick(rng, &["''", "'a,b'"])),
+    ("date", date),
+    ("date", |rng| pick(rng, &["'0000-00-00'", "'2020-00-00'", "'9999-12-31'"])),
+    ("time(6)", time),
+    ("time", |rng| pick(rng, &["'-838:59:59'", "'100:00:00'"])),
+    ("datetime(6)", datetime),
+    ("datetime", |_| "'0000-00-00 00:00:00'".into()),
+    ("timestamp(6) NULL", datetime),
+    ("timestamp NULL", |_| "'0000-00-00 00:00:00'".into()),
+    ("year", |rng| pick(rng, &["0", "1901", "2155"])),
+    ("json", json),
+    ("point", |rng| format!("POINT({}, {})", double(rng), small(rng))),
+];
+const MARIADB: &[Sample] = &[("inet6", |_| "'2001:db8::1'".into())];
+
+const SQLITE: &[Sample] = &[
+    ("", anything),
+    ("INTEGER", anything),
+    ("REAL", anything),
+    ("TEXT", anything),
+    ("VARCHAR(9)", text),
+    ("BLOB", anything),
+    ("NUMERIC", anything),
+    ("DECIMAL(10,2)", decimal),
+    ("BOOLEAN", small),
+    ("DATE", anything),
+    ("DATETIME", datetime),
+    ("REAL", |rng| pick(rng, &["9e999", "-9e999", "2.0"])),
+];
+
+/// The name and the type of each column of a table, but for those that textjoin adds.
+fn columns_of(db: &Database, table: &str) -> Vec<String> {
+    let mut columns = match db.engine {
+        Engine::Sqlite => db.lines("name, type", &format!("pragma_table_info('{table}')")),
+        Engine::Postgres => db.lines(
+            "attname, format_type(atttypid,atttypmod)",
+            &format!("pg_attribute WHERE attrelid = '{table}'::regclass AND attnum > 0 ORDER BY attnum"),
+        ),
+        _ => db.lines(
+            "column_name, column_type, collation_name",
+            &format!(
+                "information_schema.columns WHERE table_schema = DATABASE() AND table_name = '{table}' \
+                 ORDER BY ordinal_position"
+            ),
+        ),
+    };
+    columns.retain(|column| !["cluster_id ", "size ", "textjoin_row "].iter().any(|own| column.starts_with(own)));
+    columns
+}
+
+/// The values of a column by `id`, in a spelling that tells all values apart.
+fn values_of(db: &Database, table: &str, column: &str, declared: &str) -> Vec<String> {
+    let spelled = match db.engine {
+        Engine::Sqlite => format!("quote({column})"),
+        Engine::Postgres => format!("quote_nullable({column})"),
+        _ if declared == "float" => format!("{column} + 0e0"),
+        _ => format!("HEX(CAST({column} AS BINARY))"),
+    };
+    db.lines(&spelled, &format!("{table} ORDER BY id"))
+}
+
+/// Makes the table `t`, in which no two rows match, and returns the types of its columns `c0`, `c1` and so on.
+fn load_every_type(db: &Database, samples: &[Sample], options: &str) -> Vec<&'static str> {
+    let rng = &mut Rng::with_seed(7);
+    let columns = samples.iter().enumerate().map(|(place, (declared, _))| format!(", c{place} {declared}"));
+    db.execute(&format!("CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT{}) {options}", columns.collect::<String>()));
+    let row = |id: usize| {
+        let name: String = (0..12).map(|_| rng.lowercase()).collect();
+        let cells = samples.iter().map(|(_, literal)| if rng.u8(..6) == 0 { "NULL".into() } else { literal(rng) });
+        format!("({id}, '{name}', {})", cells.collect::<Vec<_>>().join(", "))
+    };
+    db.execute(&format!("INSERT INTO t VALUES {}", (0..ROWS).map(row).collect::<Vec<_>>().join(", ")));
+    samples.iter().map(|(declared, _)| *declared).collect()
+}
+
+fn assert_same_values(source: &Database, target: &Database, types: &[&str]) {
+    let differs = |(place, declared): (usize, &&str)| {
+        let [before, after] = [(source, "t"), (target, "found_golden")]
+            .map(|(db, table)| values_of(db, table, &format!("c{place}"), declared));
+        assert_eq!(after.len(), ROWS);
+        before.into_iter().zip(after).find(|(a, b)| a != b).map(|(a, b)| format!("{declared}: {a} became {b}"))
+    };
+    assert_eq!(types.iter().enumerate().filter_map(differs).collect::<Vec<_>>(), [""; 0]);
+}
+
+fn every_type_comes_back_equal(db: &Database) {
+    let samples = match db.engine {
+        Engine::Sqlite => SQLITE.to_vec(),
+        Engine::Postgres => POSTGRES.to_vec(),
+        Engine::MariaDb => [MYSQL, MARIADB].concat(),
+        _ => MYSQL.to_vec(),
+    };
+    if db.engine == Engine::Postgres {
+        db.execute(POSTGRES_TYPES);
+    }
+    let types = load_every_type(db, &samples, "");
+    db.store(STORE).succeeds();
+    assert_eq!(columns_of(db, "found_golden"), columns_of(db, "t"));
+    assert_same_values(db, db, &types);
+    let again = db.store(&format!("{STORE} --verbose"));
+    assert!(!again.stderr().contains("ALTER TABLE") && !again.stderr().contains("DROP TABLE \"main\""), "{again}");
+
+    // Another database of the same kind has the built-in types.
+    let other = Database::create(db.engine);
+    db.textjoin(&format!("{STORE} --work-url '{}'", other.url)).succeeds();
+    other.adopt_stored();
+    let own = ["mood", "amount", "pair", "json", "inet6"];
+    let is_built_in = |column: &String| own.iter().all(|own| column.split(' ').nth(1) != Some(own));
+    let copied = columns_of(&other, "found_golden");
+    assert_eq!(columns_of(db, "t").into_iter().filter(is_built_in).find(|column| !copied.contains(column)), None);
+    assert_same_values(db, &other, &types[..types.len() - usize::from(db.engine == Engine::MariaDb)]);
+}
+
+#[test]
+fn a_strict_table_of_sqlite_comes_back_equal() {
+    let db = Database::sqlite();
+    let types = load_every_type(&db, &[("ANY", anything), ("ANY", text), ("BLOB", blob)], "STRICT");
+    db.store(STORE).succeeds();
+    assert_same_values(&db, &db, &types);
+}
+
+/// A column of Arrow, the start of its type in SQLite, Postgres and MySQL, and an SQL literal for each of its values.
+type Case = (ArrayRef, [&'static str; 3], Vec<String>);
+
+fn case<T: Clone, A: Array + From<Vec<Option<T>>> + 'static>(
+    rng: &mut Rng,
+    types: [&'static str; 3],
+    finish: fn(A) -> A,
+    value: impl Fn(&mut Rng) -> (T, String),
+) -> Case {
+    let (values, literals): (Vec<_>, Vec<_>) = (0..ROWS).map(|row| (row % 5 != 4).then(|| value(rng)).unzip()).unzip();
+    let literals = literals.into_iter().map(|literal: Option<String>| literal.unwrap_or("NULL".into()));
+    (Arc::new(finish(A::from(values))), types, literals.collect())
+}
+
+fn arrow_cases(engine: Engine) -> Vec<Case> {
+    fn plain<T: ToString>(value: T) -> (T, String) {
+        let literal = value.to_string();
+        (value, literal)
+    }
+    fn quoted<T: ToString>(value: T) -> (T, String) {
+        let literal = format!("'{}'", value.to_string());
+        (value, literal)
+    }
+    let moment = |rng: &mut Rng| {
+        let literal = format!("{} {}1", day(rng), &clock(rng)[..14]);
+        (format!("{literal}Z").parse::<jiff::Timestamp>().unwrap().as_microsecond(), format!("'{literal}'"))
+    };
+    let (rng, texts) = (&mut Rng::with_seed(11), ["TEXT", "text", "longtext"]);
+    vec![
+        case::<_, BooleanArray>(rng, ["BOOLEAN", "boolean", "tinyint(1)"], |a| a, |rng| plain(rng.bool())),
+        case::<_, Int8Array>(rng, ["BIGINT", "smallint", "tinyint"], |a| a, |rng| plain(rng.i8(..))),
+        case::<_, Int16Array>(rng, ["BIGINT", "smallint", "smallint"], |a| a, |rng| plain(rng.i16(..))),
+        case::<_, Int32Array>(rng, ["BIGINT", "integer", "int"], |a| a, |rng| plain(rng.i32(..))),
+        case::<_, Int64Array>(rng, ["BIGINT", "bigint", "bigint"], |a| a, |rng| plain(rng.i64(..))),
+        case::<_, UInt32Array>(rng, ["BIGINT", "bigint", "int"], |a| a, |rng| plain(rng.u32(..))),
+        case::<_, UInt64Array>(rng, ["TEXT", "numeric(20,0)", "bigint"], |a| a, |rng| quoted(rng.u64(..))),
+        case::<_, Float32Array>(rng, ["REAL", "real", "float"], |a| a, |rng| plain(f32::from(rng.i16(..)) / 4.0)),
+        case::<_, Float64Array>(
+            rng,
+            ["REAL", "double", "double"],
+            |a| a,
+            |rng| {
+                let literal = format!("{:e}", (rng.f64() - 0.5) * 10_f64.powi(rng.i32(-90..90)));
+                (literal.parse().unwrap(), literal)
+            },
+        ),
+        case::<_, Float64Array>(
+            rng,
+            ["TEXT", "double", "longtext"],
+            |a| a,
+            |rng| quoted([f64::NAN, 1.5][rng.usize(..2)]),
+        ),
+        case::<_, Decimal128Array>(
+            rng,
+            ["DECIMAL(9,2)", "numeric(9,2)", "decimal(9,2)"],
+            |a| a.with_precision_and_scale(9, 2).unwrap(),
+            |rng| {
+                let cents = rng.i128(0..1_000_000_000);
+                (-cents, format!("-{}.{:02}", cents / 100, cents % 100))
+            },
+        ),
+        case::<_, Decimal128Array>(
+            rng,
+            ["TEXT", "numeric(38,10)", "decimal(38,10)"],
+            |a| a,
+            |rng| {
+                let (digits, one) = (rng.i128(0..10_i128.pow(38)), 10_i128.pow(10));
+                (digits, format!("'{}.{:010}'", digits / one, digits % one))
+            },
+        ),
+        case::<_, StringArray>(rng, texts, |a| a, |rng| quoted(pick(rng, &["", "1.10", "007", "\\", "😀", " "]))),
+        case::<&[u8], BinaryArray>(
+            rng,
+            ["BLOB", "bytea", "longblob"],
+            |a| a,
+            |rng| {
+                let (bytes, hex) = [(&b""[..], ""), (b"ab", "6162"), (b"\0\xff", "00ff")][rng.usize(..3)];
+                (bytes, if engine == Engine::Postgres { format!("'\\x{hex}'") } else { format!("X'{hex}'") })
+            },
+        ),
+        case::<_, Date32Array>(
+            rng,
+            ["DATE", "date", "date"],
+            |a| a,
+            |rng| {
+                let (micros, literal) = moment(rng);
+                ((micros / 86_400_000_000) as i32, format!("{}'", &literal[..11]))
+            },
+        ),
+        case::<_, Time64MicrosecondArray>(
+            rng,
+            ["TIME", "time without", "time(6)"],
+            |a| a,
+            |rng| {
+                let (micros, literal) = moment(rng);
+                (micros % 86_400_000_000, format!("'{}", &literal[12..]))
+            },
+        ),
+        case::<_, TimestampMicrosecondArray>(rng, ["TIMESTAMP", "timestamp without", "datetime(6)"], |a| a, moment),
+        case::<_, TimestampMicrosecondArray>(
+            rng,
+            ["TIMESTAMP", "timestamp with ", "datetime(6)"],
+            |a| a.with_timezone("+05:30"),
+            moment,
+        ),
+        case::<_, TimestampNanosecondArray>(
+            rng,
+            texts,
+            |a| a,
+            |rng| {
+                let (micros, literal) = moment(rng);
+                (micros * 1000 + 7, format!("{}007'", literal.trim_end_matches('\'')))
+            },
+        ),
+    ]
+}
+
+fn every_type_of_parquet_gets_a_type_that_holds_it(db: &Database) {
+    let (cases, rng) = (arrow_cases(db.engine), &mut Rng::with_seed(3));
+    let names = StringArray::from_iter_values((0..ROWS).map(|_| (0..12).map(|_| rng.lowercase()).collect::<String>()));
+    let keys: [(String, ArrayRef); 2] =
+        [("id".into(), Arc::new(Int32Array::from_iter_values(0..ROWS as i32))), ("name".into(), Arc::new(names))];
+    let columns = cases.iter().enumerate().map(|(place, (array, ..))| (format!("c{place}"), array.clone()));
+    let batch = RecordBatch::try_from_iter(keys.into_iter().chain(columns)).unwrap();
+    let mut writer =
+        ArrowWriter::try_new(File::create(db.sandbox.path("t.parquet")).unwrap(), batch.schema(), None).unwrap();
+    writer.write(&batch).and_then(|()| writer.close()).unwrap();
+    db.store("run t.parquet --on name --into found --emit golden").succeeds();
+    let again = db.store("run t.parquet --on name --into found --emit golden --verbose");
+    assert!(!again.stderr().contains("ALTER TABLE"), "{again}");
+
+    let (dialect, equals) = match db.engine {
+        Engine::Sqlite => (0, "IS"),
+        Engine::Postgres => (1, "IS NOT DISTINCT FROM"),
+        _ => (2, "<=>"),
+    };
+    let stored = columns_of(db, "found_golden");
+    assert!(stored[0].to_lowercase().contains("int"), "{stored:?}");
+    for (place, ((array, types, literals), column)) in cases.iter().zip(&stored[2..]).enumerate() {
+        assert!(column.starts_with(&format!("c{place} {}", types[dialect])), "{} became {column}", array.data_type());
+        let equal =
+            literals.iter().enumerate().map(|(id, literal)| format!("id = {id} AND c{place} {equals} {literal}"));
+        let unequal = format!("found_golden WHERE NOT ({})", equal.collect::<Vec<_>>().join(" OR "));
+        assert_eq!(db.lines(&format!("id, c{place}"), &unequal), [""; 0], "{column} of {literals:?}");
+    }
+    assert_eq!(db.lines("COUNT(*)", "found_golden"), [ROWS.to_string()]);
+}
+
+fn an_incremental_run_tells_null_from_the_empty_text(db: &Database) {
+    db.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, note TEXT); INSERT INTO t VALUES (1, 'Tarn', NULL), (2, 'Orla', '')");
+    db.store(STORE).succeeds();
+    db.execute("UPDATE t SET note = CASE id WHEN 1 THEN '' END");
+    db.store(&format!("{STORE} --incremental")).succeeds();
+    assert_eq!(db.lines("id, note", "found_golden ORDER BY id"), ["1 ", "2 -"]);
+}
+
+fn the_columns_follow_the_types_of_the_source(db: &Database) {
+    let moment = if db.engine == Engine::Postgres { "TIMESTAMP" } else { "DATETIME" };
+    let before =
+        ("rate DECIMAL(8,2), seen DATE, zip INTEGER, code VARCHAR(9)".to_owned(), "0.5, '2020-01-05', 2134, 'n/a'");
+    let after = (
+        format!("rate DECIMAL(8,4), seen {moment}, zip VARCHAR(9), code INTEGER"),
+        "0.0049, '2020-01-05 10:30:00', '02134', 7",
+    );
+    for (round, (columns, values)) in [&before, &after, &before, &after].into_iter().enumerate() {
+        db.execute(&format!(
+            "DROP TABLE IF EXISTS t; CREATE TABLE t (id INTEGER PRIMARY KEY, name VARCHAR(9), {columns});
+             INSERT INTO t VALUES (1, 'Tarn', {values}), (2, 'Orla', NULL, NULL, NULL, NULL)"
+        ));
+        db.store(&format!("{STORE} {}", if round > 1 { "--incremental" } else { "" })).succeeds();
+        assert_eq!(columns_of(db, "found_golden"), columns_of(db, "t"));
+        let [stored, source] =
+            ["found_golden", "t"].map(|table| db.lines("rate, seen, zip, code", &format!("{table} ORDER BY id")));
+        assert_eq!(stored, source);
+        if round == 0 {
+            db.execute("CREATE INDEX own ON found_golden (zip); CREATE VIEW names AS SELECT name FROM found_golden");
+        }
+    }
+    assert_eq!(db.lines("name", "names ORDER BY 1"), ["Orla", "Tarn"]);
+    db.execute(if matches!(db.engine, Engine::MySql | Engine::MariaDb) {
+        "DROP INDEX own ON found_golden"
+    } else {
+        "DROP INDEX own"
+    });
+}
+
+fn a_type_that_cannot_follow_is_refused_and_the_result_stays(db: &Database) {
+    db.execute(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, zip INTEGER); INSERT INTO t VALUES (1, 'Tarn', 2134)",
+    );
+    db.store(STORE).succeeds();
+    let user = Reader::create(db, &["t"]);
+    let url = if db.engine == Engine::Postgres {
+        db.execute("CREATE VIEW zips AS SELECT zip FROM found_golden; ALTER TABLE t ALTER zip TYPE TEXT");
+        &db.url
+    } else {
+        db.execute(&format!(
+            "GRANT CREATE, SELECT, INSERT, DELETE ON {}.* TO {}; ALTER TABLE t MODIFY zip TEXT",
+            db.name, user.role
+        ));
+        user.url.as_str()
+    };
+    db.execute("UPDATE t SET zip = '02134'");
+    db.sandbox.textjoin(&format!("{STORE} --url {url}")).fails(FAILED, &["\"zip\"", "must change", "drop the table"]);
+    assert_eq!([db.lines("zip", "found_golden"), db.lines("generation", "textjoin_jobs")], [["2134"], ["1"]]);
+}
+
+fn sums_are_exact(db: &Database) {
+    db.sandbox.write("t.csv", "id,name,paid,vast\n1,Tarn,0.1,12345678901234567890.01\n2,TARN,0.2,0.01\n");
+    db.store("run t.csv --on name --into filed --merge paid=sum,vast=sum").succeeds();
+    assert_eq!(db.lines("paid, vast", "filed_golden WHERE paid = 0.3"), ["0.3 12345678901234567890.02"]);
+    assert!(
+        columns_of(db, "filed_golden")[2]
+            .to_lowercase()
+            .contains(["decimal", "numeric"][usize::from(matches!(db.engine, Engine::Postgres | Engine::Sqlite))])
+    );
+    db.sandbox.write("t.csv", "id,name,paid,vast\n1,Tarn,0.1,1\n2,TARN,0.0049,2\n");
+    db.store("run t.csv --on name --into filed --merge paid=sum,vast=sum --incremental").succeeds();
+    assert_eq!(db.lines("paid", "filed_golden WHERE vast = 3"), ["0.1049"]);
+
+    db.execute(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, paid DECIMAL(4,2), big BIGINT);
+         INSERT INTO t VALUES (1, 'Tarn', 99.11, 9223372036854775807), (2, 'TARN', 99.22, 2)",
+    );
+    db.store("run t --on name --into found --merge paid=sum,big=sum").succeeds();
+    assert_eq!(db.lines("paid, big", "found_golden"), ["198.33 9223372036854775809"]);
+}
+
+fn any_header_becomes_a_column(db: &Database) {
+    let long = "ü".repeat(70);
+    let header = [
+        "Size",
+        "size",
+        "kept_size",
+        "CLUSTER_ID",
+        "xmin",
+        "textjoin_row",
+        "a😀",
+        &format!("{long}1"),
+        &format!("{long}2"),
+    ];
+    let cells: Vec<String> = (0..header.len()).map(|place| format!("v{place}")).collect();
+    db.sandbox.write("t.csv", format!("id,name,{}\n1,Tarn,{}\n", header.join(","), cells.join(",")));
+    for flags in ["", "", "--incremental"] {
+        db.store(&format!("run t.csv --on name --into found --emit golden {flags}")).succeeds();
+    }
+    let columns = columns_of(db, "found_golden");
+    let names: Vec<String> =
+        columns[2..].iter().map(|column| format!("\"{}\"", column.split(' ').next().unwrap())).collect();
+    assert_eq!(db.lines(&format!("size, {}", names.join(", ")), "found_golden"), [format!("1 {}", cells.join(" "))]);
+    assert_eq!(names[0], if db.engine == Engine::Postgres { "\"Size\"" } else { "\"kept_Size_2\"" });
+}
+
+fn a_wide_table_is_stored(db: &Database) {
+    let line = |cell: fn(usize) -> String| (0..220).map(cell).collect::<Vec<_>>().join(",");
+    let value = |place| match place {
+        0 => "long é ".repeat(2000) + "end",
+        _ if place % 2 == 0 => format!("é{place}"),
+        _ => format!("the value number {place}"),
+    };
+    db.sandbox.write("t.csv", format!("id,name,{}\n1,Tarn,{}\n", line(|place| format!("c{place}")), line(value)));
+    let mut urls = vec![db.url.clone()];
+    let user = matches!(db.engine, Engine::MySql | Engine::MariaDb).then(|| Reader::create(db, &[]));
+    if let Some(user) = &user {
+        db.execute(&format!("GRANT CREATE, SELECT, INSERT, DELETE ON {}.* TO {}", db.name, user.role));
+        urls.push(user.url.to_string());
+    }
+    for (place, url) in urls.iter().enumerate() {
+        for _ in 0..2 {
+            db.sandbox.textjoin(&format!("run t.csv --on name --into r{place} --emit golden --url '{url}'")).succeeds();
+        }
+        db.adopt_stored();
+        assert_eq!(db.lines("c0, c218, c219", &format!("r{place}_golden")), [[0, 218, 219].map(value).join(" ")]);
+    }
+}
+
+fn an_incremental_run_mends_merged_rows_that_are_stale_or_gone(db: &Database) {
+    db.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, n INTEGER); INSERT INTO t VALUES (1, 'Tarn', 1), (2, 'Orla', 2)");
+    let run = |flags: &str| db.store(&format!("run t --on name --keep n --into found --incremental {flags}"));
+    run("--emit golden").succeeds();
+    db.execute("UPDATE t SET n = 3 WHERE id = 1");
+    assert!(run("").stderr().contains("not kept current"));
+    for damage in ["SELECT 1", "DELETE FROM found_golden WHERE n = 2", "DROP TABLE found_golden"] {
+        db.execute(damage);
+        run("--emit golden").succeeds();
+        assert_eq!(db.lines("n", "found_golden ORDER BY n"), ["2", "3"], "{damage}");
+    }
+}
+
+on_every_database!(
+    every_type_comes_back_equal,
+    every_type_of_parquet_gets_a_type_that_holds_it,
+    an_incremental_run_tells_null_from_the_empty_text,
+    the_columns_follow_the_types_of_the_source,
+    sums_are_exact,
+    any_header_becomes_a_column,
+    a_wide_table_is_stored,
+    an_incremental_run_mends_merged_rows_that_are_stale_or_gone,
+);
+on_every_server!(a_type_that_cannot_follow_is_refused_and_the_result_stays);
