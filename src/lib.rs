@@ -30,6 +30,7 @@ mod error;
 mod eval;
 #[cfg(any(test, feature = "experiments"))]
 mod experiments;
+mod files;
 mod groups;
 mod ids;
 mod job;
@@ -64,9 +65,10 @@ pub use error::{Error, ErrorKind};
 #[cfg(any(test, feature = "experiments"))]
 #[doc(hidden)]
 pub use experiments::main as experiments;
+pub use files::Files;
 pub use join::CompareOptions;
 pub use monitor::{Event, Monitor};
-pub use output::{Cell, Format, Style, Table};
+pub use output::{Cell, Destination, Format, Style, Table};
 pub use pipeline::Explanation;
 pub use score::{ColumnType, ScorerName};
 pub use spec::{

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
+use crate::files::Files;
 use crate::ids::{Id, RowId};
 use crate::output::{Format, live, live_page, tables};
 use crate::review::{Effect, Session, VerdictStore};
@@ -80,7 +81,9 @@ impl Spec {
         let mut job = self.local_job("review")?;
         // A reviewer searches and judges by all columns.
         job.keep_all_by_default();
-        let store = VerdictStore::File(job.rules.override_file.take().unwrap_or_else(|| DEFAULT_OVERRIDES.into()));
+        let path = job.rules.override_file.take().unwrap_or_else(|| DEFAULT_OVERRIDES.into());
+        Files::of(&Self { overrides: None, ..self.clone() }).writing("--overrides", Some(&path)).check()?;
+        let store = VerdictStore::File(path);
         store.check()?;
         let learns = std::mem::take(&mut job.rules.learns);
         self.watched(|monitor| work(&mut Review(Session::of_job(&job, learns, store, &monitor)?)))

@@ -1,9 +1,8 @@
 //! `run`, `join`, `compare` and `sql`.
 
-use textjoin::{CompareOptions, Emit, Spec, Url};
+use textjoin::{CompareOptions, Destination, Emit, Spec, Url};
 
 use super::args::{CompareArgs, CompareResult, JoinArgs, RunArgs, SqlArgs};
-use super::destination::Destination;
 use super::flags::{InputArgs, JoinFlags, OutputArgs, StoreFlags};
 use super::no_job::shell_word;
 use super::session::{Output, Session};

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use textjoin::{Choice, ColumnType, FileFormat, Finding, Location, RowLimits, Source, SourceFile};
+use textjoin::{Choice, ColumnType, Destination, FileFormat, Finding, Location, RowLimits, Source, SourceFile};
 
 use super::args::ConfigTarget;
-use super::destination::Destination;
 use super::sources::{URL_VARIABLE, typed};
 use super::terminal::Terminal;
 use super::{Result, usage};

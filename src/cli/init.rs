@@ -1,11 +1,10 @@
 //! `textjoin init`: writes a commented config from what a database or a file holds.
 
-use textjoin::Finding;
+use textjoin::{Files, Finding};
 
 use super::args::InitArgs;
 use super::config::Config;
 use super::config_writer::{list, quoted, refuse_stdin, types_key};
-use super::overwrite::Files;
 use super::sources::{self, Connects, URL_VARIABLE, typed};
 use super::terminal::Terminal;
 use super::{Result, usage};
@@ -42,7 +41,7 @@ pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Resul
         chosen.push(others.remove(0));
     }
 
-    files.check(chosen.iter().map(|finding| &finding.source))?;
+    files.clone().reading_sources(chosen.iter().map(|finding| &finding.source)).check()?;
 
     Finding::align(&mut chosen);
     if !args.sources.attributes.is_empty() {

@@ -17,7 +17,8 @@ impl Session<'_> {
         let (truth, output) = (truth(&args.labelled)?, Output::open(&args.output)?);
         let evaluation = if let Some(result) = &args.result {
             // The config's sources are not read here, but the output must not replace them either.
-            self.files.check(&sources::resolve(&args.labelled.input.sources, self.config, Connects::No)?)?;
+            let sources = sources::resolve(&args.labelled.input.sources, self.config, Connects::No)?;
+            self.files.clone().reading_sources(&sources).check()?;
             Evaluation::of_file(result, truth, &self.terminal.monitor)?
         } else {
             self.labelled_spec(&args.labelled)?.evaluate(truth)?

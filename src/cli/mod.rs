@@ -6,7 +6,6 @@ mod command;
 mod commands;
 mod config;
 mod config_writer;
-mod destination;
 mod flags;
 mod ignored;
 mod init;
@@ -28,13 +27,11 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
-use textjoin::{Error, ErrorKind};
+use textjoin::{Destination, Error, ErrorKind};
 
 use self::args::{ExplainArgs, ReviewArgs};
 use self::command::{Cli, Command};
 use self::config::Config;
-use self::destination::Destination;
-use self::overwrite::Files;
 use self::session::Session;
 use self::terminal::{Terminal, say};
 
@@ -93,8 +90,8 @@ fn dispatch(typed_words: &[OsString]) -> Result<()> {
         .for_each(|seconds| terminal.monitor.stop_after(std::time::Duration::from_secs_f64(seconds)));
     let resolved = resolved.subcommand_matches(name).unwrap_or(&resolved);
     ignored::warn_of_options(own_matches, resolved, &terminal.monitor);
-    let files = Files::of(&command, config.path.as_deref());
-    files.check([])?;
+    let files = overwrite::files_of(&command, config.path.as_deref());
+    files.check()?;
     let session = Session { command: name, words: typed_words, config: &config, terminal: &terminal, files: &files };
     let result = match &command {
         Command::Run(args) => session.run(args),
@@ -111,7 +108,7 @@ fn dispatch(typed_words: &[OsString]) -> Result<()> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "textjoin", &mut script);
-            Destination::Stdout.write(|out| out.write_all(&script))
+            Destination::stdout().write(|out| out.write_all(&script))
         }
     };
     terminal.clear();

@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use clap::ArgMatches;
-use textjoin::{Error, ErrorKind, Format, Review, Spec, Stored};
+use textjoin::{Destination, Error, ErrorKind, Format, Review, Spec, Stored};
 
 use super::args::{ConfigTarget, DEFAULT_CONFIG, ReviewArgs};
 use super::config_writer::{anchored, quoted, refuse_stdin};
-use super::destination::Destination;
 use super::record_stream::next;
 use super::server::{Server, Task};
 use super::session::Session;
@@ -52,7 +51,7 @@ impl Session<'_> {
         let place = review.overrides().map_or_else(|| "in the stored result, for its next run".to_owned(), saved);
         self.terminal
             .note(&format!("Each verdict is saved at once {place}.\nOpen this address. Ctrl-C ends the review."));
-        Destination::Stdout.write_text(&format!("{url}\n"))?;
+        Destination::stdout().write_text(&format!("{url}\n"))?;
         loop {
             let (task, browser) = match next(&calls, &self.terminal.monitor) {
                 // Stopping is how a review ends, and loses nothing.

@@ -1,12 +1,10 @@
 //! What the commands share: making a spec from their arguments, and writing a result.
 
-use textjoin::{Format, Spec, Style, Summary, Table, Url};
+use textjoin::{Destination, Files, Spec, Style, Summary, Table, Url};
 
 use super::config::Config;
-use super::destination::Destination;
 use super::flags::{InputArgs, JoinFlags, OutputArgs};
 use super::no_job::no_job;
-use super::overwrite::Files;
 use super::sources::{self, Connects};
 use super::terminal::Terminal;
 use super::{Result, usage};
@@ -35,7 +33,7 @@ impl Session<'_> {
             let url = sources::lone_url(&input.sources, self.config)?.filter(|_| connects != Connects::No);
             return Err(no_job(self.command, url.as_ref(), !input.sources.url.is_empty(), &self.terminal.monitor));
         }
-        self.files.check(&sources)?;
+        self.files.clone().reading_sources(&sources).check()?;
         super::ignored::warn_of_sources(&input.sources, &sources, &self.terminal.monitor);
         if (join.in_database || connects == Connects::No)
             && sources.iter().any(|source| source.limits.skip_oversized || !source.null_values.is_empty())
@@ -62,7 +60,7 @@ impl Session<'_> {
             spec.url = sources::url(typed.map(String::as_str), first, self.config)?;
         }
         let url = spec.result_url()?;
-        self.files.check_database(url).map(|()| url.clone())
+        self.files.clone().reading_database("the stored result", Some(url)).check().map(|()| url.clone())
     }
 
     /// Writes the table, and then shows the summary. That is taken last, so that it has the time for writing.
@@ -86,19 +84,8 @@ impl Session<'_> {
 impl Output {
     pub(super) fn open(args: &OutputArgs) -> Result<Self> {
         let destination = Destination::open(args.output.as_deref())?;
-        let extension = args.output.as_deref().and_then(|path| path.extension()?.to_str()).map(str::to_lowercase);
-        if let (None, Some(unwritten @ ("json" | "gz"))) = (args.format, extension.as_deref()) {
-            return Err(usage(format!(
-                "textjoin writes no .{unwritten} file. End --output in .csv, .tsv, .jsonl, .parquet or .xlsx, or name a --format"
-            )));
-        }
-        let default = if destination.is_terminal() { Format::Table } else { Format::Csv };
-        let format = args.format.or_else(|| Format::of_file(args.output.as_deref()?)).unwrap_or(default);
-        if matches!(format, Format::Parquet | Format::Xlsx) && destination.is_terminal() {
-            return Err(usage("this --format is not text. Name a file with --output"));
-        }
-        let mut style = Style::from(format);
-        (style.is_raw, style.is_for_terminal) = (args.raw, destination.is_terminal());
+        let mut style = destination.style(args.format)?;
+        style.is_raw = args.raw;
         let summary = args.summary.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         Ok(Self { destination: Some(destination), style, summary })
     }

@@ -2,10 +2,9 @@
 
 use std::io::IsTerminal;
 
-use textjoin::{Spec, Stored, Url};
+use textjoin::{Destination, Spec, Stored, Url};
 
 use super::args::{ExplainArgs, ExplainFormat, LookupArgs};
-use super::destination::Destination;
 use super::session::{Output, Session};
 use super::sources::Connects;
 use super::{Result, usage};
@@ -57,7 +56,11 @@ impl Session<'_> {
         self.terminal.clear();
         self.terminal.warn();
         let is_json = args.json || args.format == Some(ExplainFormat::Jsonl);
-        Destination::Stdout.write_text(&if is_json { explanation.to_json(args.json) } else { explanation.to_string() })
+        Destination::stdout().write_text(&if is_json {
+            explanation.to_json(args.json)
+        } else {
+            explanation.to_string()
+        })
     }
 
     pub(super) fn stored_url(&self, work_url: Option<&Url>, typed: Option<&String>) -> Result<Url> {

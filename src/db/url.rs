@@ -63,6 +63,21 @@ impl Url {
         self.dialect.embedded()?.file(self).ok()
     }
 
+    /// That file and its journals, which need not exist either. They lie beside the file that a link leads to.
+    pub(crate) fn database_files(&self) -> Vec<PathBuf> {
+        let Some((engine, file)) = self.dialect.embedded().zip(self.file()) else { return Vec::new() };
+        let file = file.canonicalize().unwrap_or(file).into_os_string();
+        let with = |suffix: &&str| [&*file, suffix.as_ref()].into_iter().collect::<std::ffi::OsString>().into();
+        [""].iter().chain(engine.journal_suffixes()).map(with).collect()
+    }
+
+    /// The certificates and the key that a server's URL names.
+    pub(crate) fn tls_files(&self) -> Vec<PathBuf> {
+        let url = ::url::Url::parse(self.secret());
+        let options = url.iter().flat_map(::url::Url::query_pairs).filter(|(key, _)| key.starts_with("ssl"));
+        options.map(|(_, value)| PathBuf::from(&*value)).filter(|path| path.is_file()).collect()
+    }
+
     /// Whether the URL is an SQLite one that names no file, such as `sqlite:`, and so means the embedded SQLite.
     pub fn is_embedded(&self) -> bool {
         self.dialect.embedded().is_some_and(|engine| engine.is_temporary(self))

@@ -16,13 +16,15 @@ use crate::text::Vectors;
 /// Below this, the summary warns that a sampled join missed many pairs.
 const LOW_RECALL: f64 = 0.9;
 
-/// Does the driver's `work` while this thread waits for the database.
+/// Does the driver's `work` while this thread waits for the database. The work stays in the caller's pool of threads,
+/// since a forked process has none of the threads of the global one.
 pub(super) fn alongside<T: Send, U>(work: impl FnOnce() -> T + Send, wait: impl FnOnce() -> Result<U>) -> Result<T> {
-    std::thread::scope(|scope| {
-        let worker = scope.spawn(work);
-        wait()?;
-        Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+    let mut done = None;
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| done = Some(work()));
+        wait()
+    })?;
+    done.ok_or_else(|| Error::failed("the driver's part of the join was not done"))
 }
 
 /// What will join a job's texts. Dropping it drops any scratch tables.

@@ -4,6 +4,7 @@ mod advice;
 mod answer;
 mod arrow;
 mod cell;
+mod destination;
 mod explanation;
 mod format;
 mod parquet;
@@ -15,6 +16,7 @@ mod workbook;
 
 pub(crate) use advice::{recommendation, worst_mistakes};
 pub use cell::Cell;
+pub use destination::Destination;
 pub use format::{Format, Style, Table};
 pub(crate) use plot::recall_against_time;
 pub(crate) use review::{live, live_page, review_page};

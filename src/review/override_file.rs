@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustc_hash::FxHashSet;
-use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
+use crate::files::Draft;
 use crate::monitor::Monitor;
 use crate::source::{Fields, Sheet};
 use crate::spec::{Edit, Verdict};
@@ -28,14 +28,13 @@ pub(super) fn check(path: &Path) -> Result<()> {
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) {
         return Err(Error::usage(format!("a review saves CSV. Give --overrides a .csv file, not {}", path.display())));
     }
-    draft_of(path).map(drop).map_err(|error| unwritable(path, &error))
+    Draft::of(path).map(drop).map_err(|error| unwritable(path, &error))
 }
 
 pub(super) fn save(path: &Path, edits: &[Edit], sources: &[String], monitor: &Monitor) -> Result<()> {
-    let (target, mut draft) = draft_of(path).map_err(|error| unwritable(path, &error))?;
+    let mut draft = Draft::of(path).map_err(|error| unwritable(path, &error))?;
     // The lock is on the folder, since the file is replaced. Windows and some network drives have no such lock.
-    let folder =
-        draft.path().parent().and_then(|folder| File::open(folder).ok()).filter(|folder| folder.lock().is_ok());
+    let folder = File::open(draft.folder()).ok().filter(|folder| folder.lock().is_ok());
     let (old, sheet) = read(path, sources, monitor)?;
     let edited: FxHashSet<_> = edits.iter().map(|edit| edit.verdict.pair()).collect();
     let kept = old.iter().enumerate().filter(|(_, verdict)| !edited.contains(&verdict.pair()));
@@ -49,7 +48,7 @@ pub(super) fn save(path: &Path, edits: &[Edit], sources: &[String], monitor: &Mo
     let is_numbered = lines.iter().any(|(verdict, _)| verdict.fingerprints != [None, None]);
     let fingerprints = if is_numbered { FINGERPRINTS.len() } else { 0 };
     let mut write = || {
-        let mut writer = csv::Writer::from_writer(draft.as_file_mut());
+        let mut writer = csv::Writer::from_writer(draft.file());
         let mut put =
             |cells: Vec<&str>| writer.write_record(cells.into_iter().map(|cell| escape_formula(cell).into_owned()));
         let names = further.iter().map(|(_, column)| &*column.name);
@@ -63,21 +62,9 @@ pub(super) fn save(path: &Path, edits: &[Edit], sources: &[String], monitor: &Mo
         }
         writer.flush()
     };
-    let written = write().and_then(|()| draft.as_file().sync_data());
-    written.and_then(|()| Ok(draft.persist(target)?)).map_err(|error| unwritable(path, &error))?;
+    write().and_then(|()| draft.commit()).map_err(|error| unwritable(path, &error))?;
     drop(folder);
     Ok(())
-}
-
-/// The file that a path leads to, and a new file beside it with the same permissions.
-fn draft_of(path: &Path) -> io::Result<(PathBuf, NamedTempFile)> {
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().unwrap_or(&target);
-    let draft = tempfile::Builder::new().prefix(".textjoin-").make_in(folder, |draft| File::create_new(draft))?;
-    if let Ok(existing) = target.metadata() {
-        draft.as_file().set_permissions(existing.permissions())?;
-    }
-    Ok((target, draft))
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Error {

@@ -142,7 +142,62 @@ fn no_output_replaces_an_sqlite_database() {
     for command in ["join names", "sql names --on name", "init --force"] {
         db.textjoin(&format!("{command} -o {path}")).fails(USAGE, &["would replace the database"]);
     }
+    for journal in ["-journal", "-wal", "-shm"] {
+        db.textjoin(&format!("join names --summary {path}{journal}")).fails(USAGE, &["would replace the database"]);
+    }
     assert_eq!(db.strings("SELECT name FROM names"), ["Tarn"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_output_replaces_what_an_input_leads_to() {
+    let sandbox = twins();
+    sandbox.write("shop.db", "");
+    sandbox.write("parts/first.csv", "id,name\n3,Orla\n");
+    for (target, link) in [("shop.db", "link.db"), ("shop.db-wal", "dangling.csv"), ("../names.csv", "parts/more.csv")]
+    {
+        std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
+    }
+    for (command, victim) in [
+        ("run names.csv --into found --url sqlite://link.db -o shop.db-wal", "the stored result"),
+        ("run names.csv --into found --url sqlite://shop.db -o dangling.csv", "the stored result"),
+        ("run parts -o names.csv", "the source parts"),
+        ("review parts --overrides parts/overrides.csv", "the source parts"),
+        ("review names.csv --overrides names.csv", "the source names"),
+    ] {
+        sandbox.textjoin(command).fails(USAGE, &[&format!("would replace {victim}")]);
+    }
+    assert_eq!(sandbox.read("names.csv"), NAMES);
+}
+
+#[test]
+fn no_output_replaces_the_key_of_a_connection() {
+    let sandbox = twins();
+    sandbox.write("client.key", "key");
+    let command = "sql names --on name --url postgres://localhost/shop?sslkey=client.key -o client.key";
+    sandbox.textjoin(command).fails(USAGE, &["would replace a TLS file"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_mode_and_its_link() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let sandbox = twins();
+    let modes = [("private.csv", 0o600), ("summary.json", 0o664), ("report.html", 0o640)];
+    for (name, mode) in modes {
+        sandbox.write(name, "old");
+        std::fs::set_permissions(sandbox.path(name), PermissionsExt::from_mode(mode)).unwrap();
+    }
+    symlink("private.csv", sandbox.path("link.csv")).unwrap();
+    sandbox.textjoin("run names.csv -o link.csv --summary summary.json --report report.html").succeeds();
+    for (name, mode) in modes {
+        assert_ne!(sandbox.read(name), "old");
+        assert_eq!(sandbox.path(name).metadata().unwrap().permissions().mode() & 0o777, mode, "{name}");
+    }
+    symlink("new.csv", sandbox.path("dangling.csv")).unwrap();
+    sandbox.textjoin("run names.csv -o dangling.csv").succeeds();
+    assert_eq!(sandbox.read("new.csv"), sandbox.read("private.csv"));
 }
 
 #[test]

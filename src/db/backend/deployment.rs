@@ -79,6 +79,9 @@ pub(in crate::db) trait Embedded: Sync {
     /// The file that a URL names.
     fn file(&self, url: &Url) -> Result<PathBuf>;
 
+    /// What the database appends to the name of its file for the files that it keeps beside it.
+    fn journal_suffixes(&self) -> &'static [&'static str];
+
     /// Whether a URL names no file, and so asks for a temporary database.
     fn is_temporary(&self, url: &Url) -> bool;
 

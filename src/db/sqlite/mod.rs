@@ -131,6 +131,10 @@ impl Embedded for Sqlite {
         Ok(url.options::<SqliteConnectOptions>()?.get_filename().to_owned())
     }
 
+    fn journal_suffixes(&self) -> &'static [&'static str] {
+        &["-journal", "-wal", "-shm"]
+    }
+
     fn is_temporary(&self, url: &Url) -> bool {
         url.secret().ends_with([':', '/']) || url.secret().contains(":memory:")
     }
