@@ -68,7 +68,7 @@ pub use experiments::main as experiments;
 pub use files::Files;
 pub use join::CompareOptions;
 pub use monitor::{Event, Monitor};
-pub use output::{Cell, Destination, Format, Style, Table};
+pub use output::{Cell, Destination, Format, Origin, Style, Table};
 pub use pipeline::Explanation;
 pub use score::{ColumnType, ScorerName};
 pub use spec::{

@@ -4,19 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use textjoin::{Format, Source, Spec};
+use textjoin::{Destination, Files, Format, Spec};
 
-use crate::results::{Columns, Found, Outcome, columns};
+use crate::results::{Found, Outcome};
+use crate::stream::{Stream, source_of};
 use crate::watch::{Watch, raise};
-
-/// The names of a frame's columns, the cells of each, and its number of rows. A column that no job reads has no cells.
-pub(crate) type Frame = (Vec<String>, Vec<Vec<String>>, usize);
-
-pub(crate) fn source_of((names, columns, rows): Frame) -> Source {
-    let mut columns: Vec<_> = columns.into_iter().map(Vec::into_iter).collect();
-    let row = |_| columns.iter_mut().map(|cells| cells.next().unwrap_or_default()).collect::<Vec<_>>();
-    Source::rows("rows", names, (0..rows).map(row))
-}
 
 #[pyclass(frozen)]
 pub(crate) struct Job {
@@ -29,9 +21,10 @@ pub(crate) struct Job {
 impl Job {
     /// `keys` is a config as JSON, and `frames` has the rows of those of its sources that are in memory.
     #[new]
-    fn new(keys: &str, frames: Vec<Option<Frame>>, timeout: Option<f64>, show: Py<PyAny>) -> PyResult<Self> {
-        let rows = frames.into_iter().map(|frame| frame.map(source_of)).collect();
-        let (mut spec, watch) = (textjoin::spec_of_keys(keys, rows).map_err(raise)?, Watch::new());
+    fn new(keys: &str, frames: Vec<Option<Bound<PyAny>>>, timeout: Option<f64>, show: Py<PyAny>) -> PyResult<Self> {
+        let rows = frames.iter().map(|frame| frame.as_ref().map(|frame| source_of("rows", frame)).transpose());
+        let rows = rows.collect::<PyResult<_>>()?;
+        let (mut spec, watch) = (textjoin::spec_of_keys(keys, rows).map_err(raise)?, Watch::new()?);
         spec.monitor = Some(watch.monitor.clone());
         if let Some(timeout) = timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) {
             watch.monitor.stop_after(timeout);
@@ -39,8 +32,11 @@ impl Job {
         Ok(Self { spec, watch, show })
     }
 
-    fn source_names(&self) -> Vec<String> {
-        self.spec.sources.iter().map(|source| source.name.clone()).collect()
+    /// Refuses, before the work, an output that cannot be written or would replace an input.
+    fn check_outputs(&self, outputs: Vec<(String, PathBuf)>) -> PyResult<()> {
+        let files = outputs.iter().fold(Files::of(&self.spec), |files, (key, path)| files.writing(key, Some(path)));
+        files.check().map_err(raise)?;
+        outputs.iter().try_for_each(|(_, path)| Destination::open(Some(path)).map(drop)).map_err(raise)
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -62,9 +58,8 @@ impl Job {
         self.watched(py, || self.spec.evaluate(truth).map(Box::new).map(Found::Evaluation))
     }
 
-    fn forecast<'py>(&self, py: Python<'py>, only_join: bool) -> PyResult<Columns<'py>> {
-        let rows: Vec<_> = self.watch.run(py, Some(&self.show), || Ok(self.spec.forecast(only_join)?.collect()))?;
-        columns(py, &["measure".to_owned(), "value".to_owned()], rows.into_iter())
+    fn forecast(&self, py: Python, only_join: bool) -> PyResult<Stream> {
+        self.watch.run(py, Some(&self.show), || Stream::of(self.spec.forecast(only_join)?))
     }
 
     /// The explanation in words and as JSON.

@@ -1,8 +1,9 @@
-//! The native half of the Python package. It passes texts to and from the public API, and `python/textjoin` does the rest.
+//! The native half of the Python package. It passes tables to and from the public API, and `python/textjoin` does the rest.
 
 mod job;
 mod results;
 mod stored;
+mod stream;
 mod watch;
 
 use std::ffi::OsString;
@@ -24,5 +25,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(command_line, module)?)?;
     module.add_class::<job::Job>()?;
     module.add_class::<results::Outcome>()?;
+    module.add_class::<stream::Stream>()?;
     module.add_class::<stored::Stored>()
 }

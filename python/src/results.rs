@@ -1,35 +1,16 @@
-//! What a verb has found, as lists of Python values.
+//! What a verb has found.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::PyList;
-use textjoin::{Cell, Choice, Clusters, Error, Evaluation, Format, Monitor, Pairs, Style, Table};
+use pyo3::types::PyString;
+use textjoin::{Choice, Clusters, Destination, Error, ErrorKind, Evaluation, Format, Pairs, Table};
 
-use crate::watch::{FailedError, UsageError, raise};
+use crate::stream::Stream;
+use crate::watch::{UsageError, Watch, raise};
 
-/// The name and the values of each column.
-pub(crate) type Columns<'py> = Vec<(String, Bound<'py, PyList>)>;
-
-pub(crate) fn columns<'py, 'c>(
-    py: Python<'py>,
-    names: &[String],
-    rows: impl Iterator<Item = Vec<Cell<'c>>>,
-) -> PyResult<Columns<'py>> {
-    let columns: Columns = names.iter().map(|name| (name.clone(), PyList::empty(py))).collect();
-    for row in rows {
-        for ((_, values), cell) in columns.iter().zip(row) {
-            match cell {
-                Cell::Text(text) => values.append(text),
-                Cell::Count(count) => values.append(count),
-                Cell::Figure(_) => values.append(cell.to_string().parse::<f64>()?),
-                _ => values.append(py.None()),
-            }?;
-        }
-    }
-    Ok(columns)
-}
+/// A value's source, its column there, and its row.
+type Origin<'py> = (usize, Option<Bound<'py, PyString>>, usize);
 
 pub(crate) enum Found {
     Clusters(Box<Clusters>),
@@ -48,13 +29,32 @@ impl Outcome {
             Found::Evaluation(evaluation) => evaluation.measures(),
         }
     }
+
+    fn page(&self) -> Result<String, Error> {
+        match &self.0 {
+            Found::Clusters(clusters) => clusters.report(),
+            _ => Err(Error::new(ErrorKind::Usage, "only the result of run or match has a report")),
+        }
+    }
 }
 
 #[pymethods]
 impl Outcome {
-    fn columns<'py>(&self, py: Python<'py>) -> PyResult<Columns<'py>> {
+    fn stream(&self, py: Python) -> PyResult<Stream> {
+        Watch::new()?.run(py, None, || Stream::of(self.table()))
+    }
+
+    /// For each column, where each of its values is in a frame. A column that has no such value has an empty list.
+    fn origins<'py>(&self, py: Python<'py>) -> Vec<Vec<Option<Origin<'py>>>> {
         let table = self.table();
-        columns(py, &Vec::from(table.columns()), table)
+        let mut columns = vec![Vec::new(); table.columns().len()];
+        for row in table.origins() {
+            for (column, origin) in columns.iter_mut().zip(row) {
+                column.push(origin.map(|at| (at.source, at.column.map(|name| PyString::intern(py, name)), at.row)));
+            }
+        }
+        columns.iter_mut().filter(|column| column.iter().all(Option::is_none)).for_each(Vec::clear);
+        columns
     }
 
     /// The summary in words and as JSON.
@@ -68,25 +68,25 @@ impl Outcome {
     }
 
     fn report(&self, py: Python) -> PyResult<String> {
-        match &self.0 {
-            Found::Clusters(clusters) => py.detach(|| clusters.report()).map_err(raise),
-            _ => Err(UsageError::new_err("only the result of run or match has a report")),
-        }
+        Watch::new()?.run(py, None, || self.page())
+    }
+
+    fn write_text(&self, path: PathBuf, text: &str) -> PyResult<()> {
+        Destination::open(Some(&path)).and_then(|file| file.write_text(text)).map_err(raise)
     }
 
     /// Writes the table to a file, and returns the warnings.
-    fn write(&self, py: Python, path: PathBuf, format: &str, is_raw: bool) -> PyResult<Vec<String>> {
-        let unknown = || UsageError::new_err(format!("{format:?} is no format. Name csv, tsv, jsonl, parquet or xlsx"));
-        let (mut style, monitor) = (Style::from(Format::named(format).ok_or_else(unknown)?), Monitor::default());
-        style.is_raw = is_raw;
-        let write = || {
-            let mut file = std::io::BufWriter::new(std::fs::File::create(&path)?);
-            self.table().write(&mut file, style, &monitor).and_then(|()| file.flush())
-        };
-        py.detach(write).map_err(|error| match error.downcast::<Error>() {
-            Ok(error) => raise(error),
-            Err(error) => FailedError::new_err(format!("cannot write the output: {error}")),
+    fn write(&self, py: Python, path: PathBuf, format: Option<&str>, is_raw: bool) -> PyResult<Vec<String>> {
+        let unknown =
+            |name| UsageError::new_err(format!("{name:?} is no format. Name csv, tsv, jsonl, parquet or xlsx"));
+        let format = format.map(|name| Format::named(name).ok_or_else(|| unknown(name))).transpose()?;
+        let watch = Watch::new()?;
+        watch.run(py, None, || {
+            let file = Destination::open(Some(&path))?;
+            let mut style = file.style(format)?;
+            style.is_raw = is_raw;
+            file.write(|out| self.table().write(out, style, &watch.monitor))
         })?;
-        Ok(monitor.warnings())
+        Ok(watch.monitor.warnings())
     }
 }

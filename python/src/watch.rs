@@ -34,10 +34,12 @@ struct Progress {
 pub(crate) struct Watch {
     pub monitor: Monitor,
     progress: Arc<Mutex<Progress>>,
+    /// A forked process has none of the threads of a pool that its parent started, so the global pool is never used.
+    pool: rayon::ThreadPool,
 }
 
 impl Watch {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new() -> PyResult<Self> {
         let progress = Arc::<Mutex<Progress>>::default();
         let told = progress.clone();
         let monitor = Monitor::new(move |event| match event {
@@ -45,7 +47,9 @@ impl Watch {
             Event::Advanced { done, total, .. } => lock(&told).share = Some(done as f64 / total as f64),
             _ => {}
         });
-        Self { monitor, progress }
+        let pool = rayon::ThreadPoolBuilder::new().build();
+        let pool = pool.map_err(|error| FailedError::new_err(format!("cannot start the job's threads: {error}")))?;
+        Ok(Self { monitor, progress, pool })
     }
 
     /// Calls `show` with the step and its share ten times a second. If a signal or `show` raises, the work is cancelled,
@@ -59,7 +63,7 @@ impl Watch {
         py.detach(|| {
             std::thread::scope(|scope| {
                 let (sender, results) = mpsc::channel();
-                scope.spawn(move || sender.send(work()));
+                scope.spawn(move || sender.send(self.pool.install(work)));
                 loop {
                     match results.recv_timeout(TICK) {
                         Ok(result) => return result.map_err(raise),

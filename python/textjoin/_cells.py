@@ -1,9 +1,48 @@
-"""Spells Python's values as the text that a file would hold."""
+"""Turns Python's own values into an Arrow column, and back."""
 
 import datetime
 import decimal
 import json
+import uuid
 from typing import Any
+
+from arro3.core import Array, ChunkedArray, DataType
+
+MOST_DECIMAL_DIGITS = 76
+
+
+def to_arrow(values: list[Any]) -> Array:
+    """A column has a type if all its values are of one plain type. Otherwise it is their text."""
+    cells = [value if type(value) is str else spell(value) or None for value in values]
+    texts = Array(cells, DataType.large_string())
+    present = [value for value, cell in zip(values, cells, strict=True) if cell is not None]
+    if data_type := _shared_type(present):
+        typed = texts.cast(data_type)
+        if typed.null_count == texts.null_count:
+            return typed
+    return texts
+
+
+def _shared_type(values: list[Any]) -> DataType | None:
+    types = set(map(type, values))
+    only = types.pop() if len(types) == 1 else object
+    if only is decimal.Decimal and all(value.is_finite() for value in values):
+        scale = max(0, *(-value.as_tuple().exponent for value in values))
+        digits = scale + max(1, *(value.adjusted() + 1 for value in values))
+        return DataType.decimal256(digits, scale) if digits <= MOST_DECIMAL_DIGITS else None
+    if issubclass(only, datetime.datetime):
+        are_naive = {value.tzinfo is None for value in values}
+        unit: Any = "ns" if any(getattr(value, "nanosecond", 0) for value in values) else "us"
+        return DataType.timestamp(unit, tz=None if True in are_naive else "UTC") if len(are_naive) == 1 else None
+    plain = {bool: DataType.bool(), int: DataType.int64(), float: DataType.float64(), datetime.date: DataType.date32()}
+    return plain.get(only)
+
+
+def to_values(column: ChunkedArray) -> list[Any]:
+    values = list(column.to_pylist())
+    if column.field.metadata_str.get("ARROW:extension:name") == "arrow.uuid":
+        return [value and uuid.UUID(bytes=value) for value in values]
+    return values
 
 
 def spell(value: Any) -> str:
@@ -28,7 +67,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, str | int):
         return value
     if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
+        return value.isoformat(" ")
     if isinstance(value, decimal.Decimal):
         return None if value.is_nan() else format(value, "f")
     if isinstance(value, bytes):

@@ -1,20 +1,18 @@
 """A result that a run has stored in a database."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeVar, final
 
+from arro3.core import Array, ChunkedArray, DataType, Table
+
 from . import _frames, _native
-from ._cells import spell
+from ._cells import spell, to_values
 from ._errors import UsageError
 from ._job import row_name
 from ._shown import Explanation
 
 T = TypeVar("T")
-
-
-def _rows(columns: Iterable[tuple[str, list[Any]]]) -> Any:
-    return _frames.make("rows", [(name, values, None) for name, values in columns])
 
 
 @final
@@ -34,25 +32,28 @@ class Stored:
         Give a text, a dict of the job's columns, a list of either, a frame, or the `Path` of a file.
         """
         if isinstance(texts, os.PathLike):
-            return _rows(self._call(lambda native: native.lookup_file(os.fspath(texts))))
+            return _frames.make("rows", self._call(lambda native: native.lookup_file(os.fspath(texts))))
         is_frame = hasattr(texts, "schema") or hasattr(texts, "columns")
         given = texts if is_frame else [texts] if isinstance(texts, str | dict) else list(texts)
         if is_frame or (given and isinstance(given[0], dict)):
             return self._lookup_records(_frames.read(given))
-        return _rows(self._call(lambda native: native.lookup([spell(text) for text in given])))
+        return _frames.make("rows", self._call(lambda native: native.lookup([spell(text) for text in given])))
 
     def _lookup_records(self, frame: _frames.Frame) -> Any:
-        own = {name: column for name, column in frame.columns.items() if not name.startswith("(index ")}
-        cells = list(zip(*(column.cells for column in own.values()), strict=True))
-        found = dict(self._call(lambda native: native.lookup_rows(list(own), cells)))
+        index = frame.add_index(is_key=len(frame.index) == 1)
+        key = frame.find("id") or (frame.columns[index[0]] if len(index) == 1 else None)
+        found = Table.from_arrow(self._call(lambda native: native.lookup_rows(frame.table())))
+        columns, objects = dict(zip(found.column_names, found.columns, strict=True)), {}
         # A key comes back in its own type, so that the result merges with the frame.
-        key = frame.find("id") or (frame.columns[frame.index[0]] if len(frame.index) == 1 else None)
-        types = {}
+        places = [record - 1 for record in to_values(found["record"])]
         if key and all(
-            text in (None, key.cells[at - 1]) for at, text in zip(found["record"], found["id"], strict=True)
+            text in (None, spell(key.values[at])) for at, text in zip(places, to_values(found["id"]), strict=True)
         ):
-            found["id"], types["id"] = [key.values[at - 1] for at in found["record"]], key.dtype
-        return _frames.make(frame.kind, [(name, values, types.get(name)) for name, values in found.items()])
+            if key.objects is None:
+                columns["id"] = ChunkedArray([key.arrow.combine_chunks().take(Array(places, DataType.int64()))])
+            else:
+                objects["id"] = [key.values[at] for at in places], getattr(key.objects, "dtype", None)
+        return _frames.make(frame.kind, _frames.table_of(columns), objects)
 
     def explain(self, left: Any, right: Any) -> Explanation:
         """Says why two stored rows are together or apart. Each is given by its id, or as (source, id)."""
@@ -69,8 +70,10 @@ class Stored:
         self.close()
 
     def _call(self, work: Callable[[_native.Stored], T]) -> T:
-        # A connection that was interrupted or has failed is not used again.
-        native, self._native = self._native or self._open(), None
+        # A connection that was interrupted or has failed is not used again, and nor is that of a parent process.
+        native, self._native = self._native, None
+        if native is None or native.process != os.getpid():
+            native = self._open()
         result = work(native)
         self._native = native
         return result

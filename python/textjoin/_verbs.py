@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _frames, _native
+from ._cells import spell
 from ._errors import UsageError
 from ._job import Job, row_name, warn
 from ._shown import Explanation, Report, Summary
@@ -44,10 +45,10 @@ def evaluate(*sources: Any, truth: Any, **keys: Any) -> dict[str, float]:
     with Job(sources, keys).running() as native, tempfile.TemporaryDirectory() as folder:
         if not isinstance(truth, str | os.PathLike):
             frame, truth = _frames.read(truth), Path(folder, "truth.jsonl")
-            rows = zip(*(column.cells for column in frame.columns.values()), strict=True)
+            rows = zip(*(map(spell, column.values) for column in frame.columns.values()), strict=True)
             truth.write_text("".join(json.dumps(dict(zip(frame.columns, row, strict=True))) + "\n" for row in rows))
-        (_, measures), (_, values) = native.evaluate(truth).columns()
-    return dict(zip(measures, values, strict=True))
+        measures = _frames.make("rows", native.evaluate(truth).stream())
+    return {row["measure"]: row["value"] for row in measures}
 
 
 def summary(result: Any) -> Summary:
@@ -67,40 +68,18 @@ def _outcome_of(result: Any) -> _native.Outcome:
 
 
 def _result(job: Job, only_join: bool, verb: Callable[[_native.Job], _native.Outcome]) -> Any:
-    _check_outputs(job)
+    outputs = {key: job.keys[key] for key in ("output", "summary", "report") if key in job.keys}
+    job.native.check_outputs(list(outputs.items()))
     with job.running() as native:
         if job.keys.get("dry_run"):
-            return _frames.make(job.kind, [(name, values, None) for name, values in native.forecast(only_join)])
+            return _frames.make(job.kind, native.forecast(only_join))
         outcome = verb(native)
-    result = job.frame(outcome.columns())
+    result = job.frame(outcome)
     _outcomes[id(result)] = outcome
     weakref.finalize(result, _outcomes.pop, id(result))
-    _write_outputs(job.keys, outcome)
+    for key, path in outputs.items():
+        if key == "output":
+            warn(outcome.write(path, job.keys.get("format"), bool(job.keys.get("raw"))))
+        else:
+            outcome.write_text(path, outcome.summary()[1] if key == "summary" else outcome.report())
     return result
-
-
-def _check_outputs(job: Job) -> None:
-    inputs = [*job.files, *(job.keys[key] for key in ("overrides", "brands", "synonyms") if key in job.keys)]
-    for key in ("output", "summary", "report"):
-        if key not in job.keys:
-            continue
-        path = Path(job.keys[key])
-        if not path.absolute().parent.is_dir():
-            raise UsageError(f"cannot write {path}: not found. Check its folder")
-        if any(path.exists() and Path(own).exists() and path.samefile(own) for own in inputs):
-            raise UsageError(f"{key} would replace the input {path}. Give it another file")
-
-
-def _write_outputs(keys: dict[str, Any], outcome: _native.Outcome) -> None:
-    for key in ("output", "summary", "report"):
-        if key not in keys:
-            continue
-        path = Path(keys[key]).resolve()
-        # The file appears whole or not at all.
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "draft")
-            if key == "output":
-                warn(outcome.write(draft, keys.get("format", path.suffix[1:].lower()), bool(keys.get("raw"))))
-            else:
-                draft.write_text(outcome.summary()[1] if key == "summary" else outcome.report(), encoding="utf-8")
-            draft.replace(path)

@@ -10,8 +10,8 @@ use super::Dialect;
 use super::backend::{Deployment, Server};
 use super::connection::Connection;
 use super::queries::IdRange;
-use super::scratch::{ScratchFolder, ScratchNames};
 use super::readers::Origins;
+use super::scratch::{ScratchFolder, ScratchNames};
 
 use super::url::Url;
 use crate::error::{Error, Result};

@@ -67,7 +67,8 @@ impl Joiner {
                 }
                 // The database still does the join, on the texts and blocks that the driver sends it.
                 joiner.engine = None;
-                joiner.engine = job.place.open(&job.sources, monitor)?.map(|workspace| start(workspace, &by_driver)).transpose()?;
+                joiner.engine =
+                    job.place.open(&job.sources, monitor)?.map(|workspace| start(workspace, &by_driver)).transpose()?;
                 rows.rows.iter_mut().for_each(|row| row.member = None);
                 rows
             }

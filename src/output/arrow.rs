@@ -77,7 +77,7 @@ fn values<'a>(slots: &[Slot<'a>], declared: Option<&FieldRef>, storable: Storabl
         return Values::Numbers(sums(slots, declared));
     }
     let datum = |slot: &Slot<'a>| match *slot {
-        Slot::Carried(datum) => datum,
+        Slot::Carried(datum, _) => datum,
         Slot::Own(Cell::Text(text)) => Datum { text, origin: None },
         _ => Datum::default(),
     };

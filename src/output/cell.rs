@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::source::Row;
 use crate::typed::{Datum, Scalar};
 
 /// A value in a [`Table`](crate::Table). It displays as CSV spells it.
@@ -38,13 +39,25 @@ impl std::fmt::Display for Cell<'_> {
     }
 }
 
+/// Where an id or a kept value is in its source.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Origin<'a> {
+    /// The source's position in the job, from 0.
+    pub source: usize,
+    /// The row's position in the source, from 0.
+    pub row: usize,
+    /// The column's name there. It is `None` for a key of several columns.
+    pub column: Option<&'a str>,
+}
+
 /// A cell together with what the outputs that have types need to know of it.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Slot<'a> {
     /// A value that textjoin has made.
     Own(Cell<'a>),
     /// An id or a kept value.
-    Carried(Datum<'a>),
+    Carried(Datum<'a>, &'a Row),
     /// A sum of kept values.
     Sum(&'a str),
 }
@@ -59,9 +72,16 @@ impl<'a> Slot<'a> {
     pub(super) fn cell(self) -> Cell<'a> {
         match self {
             Self::Own(cell) => cell,
-            Self::Carried(datum) if datum.text.is_empty() && datum.scalar() != Scalar::Text("") => Cell::Blank,
-            Self::Carried(Datum { text, .. }) | Self::Sum(text) => Cell::Text(text),
+            Self::Carried(datum, _) if datum.text.is_empty() && datum.scalar() != Scalar::Text("") => Cell::Blank,
+            Self::Carried(Datum { text, .. }, _) | Self::Sum(text) => Cell::Text(text),
         }
+    }
+
+    pub(super) fn origin(self) -> Option<Origin<'a>> {
+        let Self::Carried(datum, row) = self else { return None };
+        let column = datum.origin.map(|(column, _)| column.field.name().as_str());
+        let has_value = datum.carried().is_some() || !datum.text.is_empty();
+        has_value.then_some(Origin { source: row.source as usize, row: row.position()?, column })
     }
 
     pub(super) fn scalar(self) -> Scalar<'a> {
@@ -70,7 +90,7 @@ impl<'a> Slot<'a> {
             Self::Own(Cell::Text(text)) => Scalar::Text(text),
             Self::Own(Cell::Count(count)) => Scalar::Integer(count.cast_signed()),
             Self::Own(Cell::Figure(figure)) => Scalar::Real(millionths(figure) as f64 / 1e6),
-            Self::Carried(datum) => datum.scalar(),
+            Self::Carried(datum, _) => datum.scalar(),
             Self::Sum(text) => Scalar::Decimal(text),
         }
     }

@@ -10,7 +10,7 @@ use comfy_table::{ContentArrangement, presets};
 
 use super::arrow::Batches;
 use super::cell::Slot;
-use super::{Cell, parquet, workbook};
+use super::{Cell, Origin, parquet, workbook};
 use crate::choice::choices;
 use crate::error::Error;
 use crate::monitor::Monitor;
@@ -111,6 +111,12 @@ impl<'a> Table<'a> {
             Batches::new(&self.columns, &self.declared, self.rows.map(Ok::<_, Error>), |of| Some(of.clone()))?;
         let all = batches.iter().collect::<Result<_, _>>();
         Ok((batches.schema, all.map_err(|error| Error::failed(format!("cannot hand over the result: {error}")))?))
+    }
+
+    /// For each row, where each of its ids and kept values is in a source of [Arrow batches](crate::Source::arrow).
+    /// With them a client can put back values that Arrow cannot hold.
+    pub fn origins(self) -> impl Iterator<Item = Vec<Option<Origin<'a>>>> {
+        self.rows.map(|row| row.into_iter().map(Slot::origin).collect())
     }
 
     /// The names of the columns.

@@ -15,7 +15,7 @@ pub(crate) mod tables;
 mod workbook;
 
 pub(crate) use advice::{recommendation, worst_mistakes};
-pub use cell::Cell;
+pub use cell::{Cell, Origin};
 pub use destination::Destination;
 pub use format::{Format, Style, Table};
 pub(crate) use plot::recall_against_time;

@@ -57,11 +57,11 @@ fn text(text: &str) -> Slot<'_> {
 }
 
 fn id(row: &Row) -> Slot<'_> {
-    Slot::Carried(row.id_datum())
+    Slot::Carried(row.id_datum(), row)
 }
 
 fn kept(row: &Row, kept: usize) -> Slot<'_> {
-    Slot::Carried(row.kept_datum(kept))
+    Slot::Carried(row.kept_datum(kept), row)
 }
 
 const BLANK: Slot = Slot::Own(Cell::Blank);

@@ -8,7 +8,7 @@ use arrow_array::builder::StringBuilder;
 use arrow_schema::DataType;
 
 use super::{Layout, Row, Rows};
-use crate::db::{Column, ColumnKind};
+use crate::db::ColumnKind;
 use crate::error::Result;
 use crate::typed::{Class, Datum, Gathered, Scalar, TypedColumn, decode, decode_by_class, text_of_bytes};
 
@@ -17,17 +17,31 @@ const MOST_UNDECODED_BYTES: usize = 1 << 28;
 
 /// The typed columns of some rows of one source: the id, and then each kept column. A column of plain text has none.
 #[derive(Debug)]
-pub(crate) struct Carried(Vec<Option<TypedColumn>>);
+pub(crate) struct Carried {
+    /// The position of the first of the rows in its source.
+    start: usize,
+    columns: Vec<Option<TypedColumn>>,
+}
 
 impl Carried {
     /// Hands each row its place in the columns. `typed` gives a column by its index in the layout.
-    pub(super) fn attach(rows: &mut [Row], layout: &Layout, mut typed: impl FnMut(usize) -> Option<TypedColumn>) {
-        let carried = Arc::new(Self(layout.carried().map(|column| typed(column?)).collect()));
+    pub(super) fn attach(
+        rows: &mut [Row],
+        start: usize,
+        layout: &Layout,
+        mut typed: impl FnMut(usize) -> Option<TypedColumn>,
+    ) {
+        let carried = Arc::new(Self { start, columns: layout.carried().map(|column| typed(column?)).collect() });
         (0..).zip(rows).for_each(|(place, row)| row.carried = Some((carried.clone(), place)));
     }
 }
 
 impl Row {
+    /// The row's position in its source, if that has typed columns.
+    pub(crate) fn position(&self) -> Option<usize> {
+        self.carried.as_ref().map(|(carried, place)| carried.start + *place as usize)
+    }
+
     pub(crate) fn id_datum(&self) -> Datum<'_> {
         self.datum(0, &self.id)
     }
@@ -42,7 +56,7 @@ impl Row {
 
     fn datum<'a>(&'a self, column: usize, text: &'a str) -> Datum<'a> {
         let origin =
-            self.carried.as_ref().and_then(|(carried, place)| Some((carried.0.get(column)?.as_ref()?, *place)));
+            self.carried.as_ref().and_then(|(carried, place)| Some((carried.columns.get(column)?.as_ref()?, *place)));
         Datum { text, origin }
     }
 }
@@ -57,12 +71,6 @@ impl Rows {
         }
         let plain = |of: &DataType| Some(if let DataType::Dictionary(_, values) = of { values } else { of }.clone());
         Gathered::new(data, self.wanted.kept_field(kept), plain).field.data_type().clone()
-    }
-
-    /// How a source has a column that a rule names.
-    pub(crate) fn rule_column(&self, source: u32, name: &str) -> Option<&Column> {
-        let place = self.wanted.rules.iter().position(|rule| rule == name)?;
-        self.wanted.rule_columns.get(place)?[source as usize].as_ref()
     }
 }
 
@@ -150,7 +158,9 @@ impl<'l> RowBuilder<'l> {
         });
         let decoded: Vec<Option<TypedColumn>> = decoded.collect();
         if decoded.iter().any(Option::is_some) {
-            Carried::attach(&mut self.rows[self.decoded..], self.layout, |column| decoded[column].clone());
+            Carried::attach(&mut self.rows[self.decoded..], self.decoded, self.layout, |column| {
+                decoded[column].clone()
+            });
         }
         self.decoded = self.rows.len();
     }

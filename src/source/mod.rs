@@ -126,7 +126,6 @@ impl<'a> Opened<'a> {
         }
         let kept = wanted.kept.len();
         wanted.kept_columns = (0..kept).map(of_sources).collect();
-        wanted.rule_columns = (kept..kept + wanted.rules.len()).map(of_sources).collect();
         let key_column = |layout: &Layout| Some(layout.columns[layout.single_key()?].clone());
         wanted.key_columns = opened.iter().map(Self::layout).map(key_column).collect();
         let text_columns = |layout: &Layout| layout.on.iter().map(|on| layout.columns[*on].name.clone()).collect();

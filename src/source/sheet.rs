@@ -239,7 +239,9 @@ impl Sheet {
         let mut start = 0;
         for chunk in &self.chunks {
             let typed = |column: usize| chunk.columns.iter().find(|(place, _)| *place == layout.places[column]);
-            Carried::attach(&mut rows[start..start + chunk.rows], layout, |column| Some(typed(column)?.1.clone()));
+            Carried::attach(&mut rows[start..start + chunk.rows], start, layout, |column| {
+                Some(typed(column)?.1.clone())
+            });
             start += chunk.rows;
         }
         Ok(rows)

@@ -25,9 +25,9 @@ pub(crate) struct Reviewed<'a> {
 impl Reader {
     /// Reads and scores all rows in one snapshot. The stored job is put in `place`, since the result borrows it.
     pub(crate) fn score_all<'a>(&mut self, place: &'a mut Option<Job>, monitor: &'a Monitor) -> Result<Reviewed<'a>> {
-        
         let can_read_kept = self.tables.can_read(Role::Kept)?;
-        self.read_once(|tables, manifest, _| { let job = &*place.insert(manifest.settings.job(&manifest.remembered)?);
+        self.read_once(|tables, manifest, _| {
+            let job = &*place.insert(manifest.settings.job(&manifest.remembered)?);
             let mut rules = Rules::read(job, monitor)?.without_overrides();
             let (mut rows, stored) = monitor.step("read", || rows::read(tables, job, manifest.wanted(job), None))?;
             if manifest.has_kept_table && can_read_kept {

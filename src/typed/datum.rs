@@ -54,7 +54,7 @@ impl TypedColumn {
 
 impl<'a> Datum<'a> {
     /// The column and place of the value, unless it has none or `--null-values` has emptied it.
-    pub(super) fn carried(self) -> Option<(&'a TypedColumn, usize)> {
+    pub(crate) fn carried(self) -> Option<(&'a TypedColumn, usize)> {
         let (column, place) = self.origin.map(|(column, place)| (column, place as usize))?;
         (!self.text.is_empty() || spell(&column.field, &column.array, place).is_empty()).then_some((column, place))
     }

@@ -13,7 +13,7 @@ import sys
 import threading
 from pathlib import Path
 
-import nanoarrow
+import arro3.core
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -103,7 +103,7 @@ def test_merged_rows_have_types():
 
 
 def test_an_arrow_stream_and_a_list_need_no_frame_library():
-    stream = nanoarrow.ArrayStream(pa.table({"id": [4, 5, 6], "name": NAMES}))
+    stream = arro3.core.RecordBatchReader.from_arrow(pa.table({"id": [4, 5, 6], "name": NAMES}))
     assert [(row["left_id"], row["right_id"]) for row in textjoin.join(stream)] == [(4, 6)]
     script = f"import sys, textjoin; textjoin.run({NAMES}); print({{'pandas', 'polars', 'pyarrow'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
@@ -186,3 +186,27 @@ def test_ctrl_c_stops_a_run_that_shows_its_progress(monkeypatch):
         textjoin.run("vendors", url="sqlite://shop.db", on="name", into="found", phi=0.3)
     assert "textjoin:" in shown[0]
     assert db.execute("SELECT name FROM sqlite_master").fetchall() == [("vendors",)]
+
+
+def test_no_output_replaces_an_input_and_a_replaced_file_keeps_its_mode():
+    db = database_of(NAMES)
+    for key in ("output", "summary", "report"):
+        with pytest.raises(textjoin.UsageError, match="would replace"):
+            textjoin.run("vendors", url="sqlite://shop.db", on="name", **{key: "shop.db"})
+        Path("own.csv").touch(0o600)
+        textjoin.run(NAMES, **{key: "own.csv"})
+        assert (Path("own.csv").stat().st_mode & 0o777, Path("own.csv").stat().st_size > 0) == (0o600, True)
+    assert db.execute("SELECT count(*) FROM vendors").fetchone() == (3,)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_works_and_leaves_its_parents_connection_alone():
+    database_of(NAMES)
+    textjoin.run("vendors", url="sqlite://shop.db", on="name", into="found")
+    stored = textjoin.Stored("found", url="sqlite://shop.db")
+    expected = textjoin.run(NAMES * 500), stored.lookup("orla tools")
+    if not (child := os.fork()):
+        signal.alarm(60)
+        os._exit((textjoin.run(NAMES * 500), stored.lookup("orla tools")) != expected)
+    assert os.waitpid(child, 0)[1] == 0
+    assert stored.lookup("orla tools") == expected[1]
