@@ -47,6 +47,8 @@ pub(crate) enum ColumnKind {
     Bits,
     /// A float of 32 bits that the database prints with too few digits, and is therefore read as a double.
     Float,
+    /// A double that the database prints whole only on request.
+    Double,
     /// A map, a struct or an array.
     Nested,
     /// No type is declared, as in a file.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Merit, Outcome};
+use super::Merit;
 use crate::ids::{ClusterId, Id, RowId};
 use crate::source::Rows;
 use crate::spec::MergeRule;
@@ -53,14 +53,7 @@ pub(crate) fn rules_of<'a>(rows: &Rows, merge: &'a [(String, MergeRule)]) -> Vec
     rows.wanted.kept.iter().map(|kept| given(kept).map_or(&MergeRule::First, |(_, rule)| rule)).collect()
 }
 
-impl Outcome {
-    /// The merged row of each cluster, in the order of their ids.
-    pub(crate) fn merge(&self, merge: &[(String, MergeRule)]) -> Vec<MergedRow> {
-        merge_clusters(&self.rows, (&self.cluster_of_row, &self.canonical_of_row), &self.merit, merge)
-    }
-}
-
-/// The same for any clusters, given each row's cluster and canonical row.
+/// The merged row of each cluster, in the order of their ids, given each row's cluster and canonical row.
 pub(crate) fn merge_clusters(
     rows: &Rows,
     (clusters, canonical): (&[ClusterId], &[RowId]),

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::canonical::Merit;
+use super::golden::{MergedRow, merge_clusters};
 use super::matches::{self, BestMatch};
 use super::{Dataset, Scored, confidence, guesses, summary};
 use crate::cluster::Refusal;
@@ -13,7 +14,7 @@ use crate::join::row_pairs;
 use crate::rules::Overrides;
 use crate::score::{Candidate, Part, ScoredPair};
 use crate::source::Rows;
-use crate::spec::Emit;
+use crate::spec::{Emit, MergeRule};
 use crate::summary::Summary;
 
 #[derive(Debug)]
@@ -51,6 +52,10 @@ pub(crate) struct Scores {
 }
 
 impl Outcome {
+    pub(crate) fn merge(&self, merge: &[(String, MergeRule)]) -> Vec<MergedRow> {
+        merge_clusters(&self.rows, (&self.cluster_of_row, &self.canonical_of_row), &self.merit, merge)
+    }
+
     /// The pairs of rows whose score reaches the threshold, in order.
     pub(crate) fn row_pairs(&self) -> impl Iterator<Item = (RowId, RowId, &ScoredPair)> {
         row_pairs::list(&self.rows_of_record, &self.links, ScoredPair::ends)

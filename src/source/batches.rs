@@ -3,17 +3,10 @@
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 
+use super::sheet::Chunk;
 use super::{Sheet, Sought};
 use crate::error::{Error, Result};
 use crate::typed::{TypedColumn, spell};
-
-/// Some consecutive rows of a sheet, with their types.
-#[derive(Debug)]
-pub(super) struct Chunk {
-    pub rows: usize,
-    /// The columns that are read, each with its place in the header.
-    pub columns: Vec<(usize, TypedColumn)>,
-}
 
 impl Sheet {
     pub(super) fn of_batches(name: &str, schema: &SchemaRef, batches: &[RecordBatch], sought: &Sought) -> Result<Self> {

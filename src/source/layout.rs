@@ -81,11 +81,10 @@ impl Wanted {
     }
 
     /// The same for an output that has each kept column once for each prefix. A name that would collide gets `kept_`
-    /// before it, as often as it takes. Letter case does not tell names apart, since it does not in most databases.
+    /// before it, as often as it takes.
     pub(crate) fn prefixed_names(&self, fixed: &[&str], prefixes: &[&str]) -> Vec<String> {
-        let mut taken: FxHashSet<String> = fixed.iter().map(|name| name.to_lowercase()).collect();
-        let forms =
-            |name: &str| prefixes.iter().map(|prefix| [prefix, name].concat().to_lowercase()).collect::<Vec<_>>();
+        let mut taken: FxHashSet<String> = fixed.iter().map(|name| name.to_string()).collect();
+        let forms = |name: &str| prefixes.iter().map(|prefix| [prefix, name].concat()).collect::<Vec<_>>();
         let mut names = self.kept.clone();
         // The names that are free are claimed first, so that no renamed column takes one.
         let claim = |name: &&mut String, taken: &mut FxHashSet<String>| {

@@ -7,13 +7,12 @@ use std::ops::Range;
 use arrow_schema::{Field, FieldRef};
 use rustc_hash::FxHashMap;
 
-use super::batches::Chunk;
 use super::carried::Carried;
 use super::{Layout, Row, RowBuilder, Wanted};
 use crate::db::{Column, ColumnKind};
 use crate::error::{Error, Result};
 use crate::spec::{FileFormat, Source, SourceFile};
-use crate::typed::Class;
+use crate::typed::{Class, TypedColumn};
 
 /// All cells share one string, since a million small ones would take several times the memory.
 #[derive(Debug, Default)]
@@ -39,6 +38,14 @@ pub(crate) struct Sheet {
     doubts: BTreeMap<usize, String>,
     /// Warnings about the whole file.
     pub(super) notes: Vec<String>,
+}
+
+/// Some consecutive rows of a sheet, with their types.
+#[derive(Debug)]
+pub(super) struct Chunk {
+    pub rows: usize,
+    /// The columns that are read, each with its place in the header.
+    pub columns: Vec<(usize, TypedColumn)>,
 }
 
 impl Sheet {

@@ -10,7 +10,7 @@ use arrow_select::interleave::interleave;
 use arrow_select::take::take;
 use rustc_hash::FxHashMap;
 
-use super::datum::resolve;
+use super::cells::resolve;
 use super::decode::cast_strictly;
 use super::{Datum, Scalar, TypedColumn};
 

@@ -2,6 +2,7 @@
 //!
 //! Matching works on text. Each typed value therefore also has one spelling, but no output reads that spelling back.
 
+mod cells;
 mod datum;
 mod decode;
 mod gather;

@@ -9,7 +9,7 @@ use arrow_cast::display::array_value_to_string;
 use arrow_schema::{DataType, Field};
 use serde_json::Value;
 
-use super::datum::{bytes, fraction_digits, moment, nanoseconds, resolve};
+use super::cells::{bytes, fraction_digits, moment, nanoseconds, resolve};
 
 /// Whether a column of this type may hold text. Some writers store text as plain bytes.
 pub(crate) fn is_text(data_type: &DataType) -> bool {

@@ -70,7 +70,7 @@ fn a_star_keeps_a_column_of_one_source_once() {
 }
 
 #[test]
-fn parquet_and_workbooks_have_types_and_keep_ids_and_text() {
+fn a_csv_cell_stays_text_in_parquet_and_workbooks() {
     let sandbox = vendors();
     for file in ["out.parquet", "out.xlsx"] {
         let keep = "city,phone,spend,seen";
@@ -78,16 +78,16 @@ fn parquet_and_workbooks_have_types_and_keep_ids_and_text() {
     }
     let parquet = SerializedFileReader::new(File::open(sandbox.path("out.parquet")).unwrap()).unwrap();
     let rows: String = parquet.into_iter().map(|row| row.unwrap().to_string()).collect();
-    for typed in [r#"id: "007""#, r#"city: "=1+1""#, r#"phone: "0101", spend: 0.1, seen: 2020-01-05"#] {
+    for typed in [r#"id: "007""#, r#"city: "=1+1""#, r#"phone: "0101", spend: "0.10", seen: "2020-01-05""#] {
         assert!(rows.contains(typed), "{rows}");
     }
     let mut workbook: Xlsx<_> = calamine::open_workbook(sandbox.path("out.xlsx")).unwrap();
     let sheet = workbook.worksheet_range_at(0).unwrap().unwrap();
     let cells: Vec<&Data> = sheet.used_cells().map(|(_, _, cell)| cell).collect();
-    for cell in ["007", "=1+1", "0101"].map(|text| Data::String(text.into())).iter().chain([&Data::Float(0.1)]) {
+    for cell in &["007", "=1+1", "0101", "0.10", "2020-01-05"].map(|text| Data::String(text.into())) {
         assert!(cells.contains(&cell), "{cell:?} in {cells:?}");
     }
-    assert_eq!(cells.iter().filter(|cell| matches!(cell, Data::DateTime(_))).count(), 4);
+
     assert!(workbook.worksheet_formula("Sheet1").unwrap().is_empty());
 }
 

@@ -199,7 +199,8 @@ fn columns_of(db: &Database, table: &str) -> Vec<String> {
             ),
         ),
     };
-    columns.retain(|column| !["cluster_id ", "size ", "textjoin_row "].iter().any(|own| column.starts_with(own)));
+    let hidden_key = if matches!(db.engine, Engine::MySql | Engine::MariaDb) { "textjoin_row " } else { "size " };
+    columns.retain(|column| !["cluster_id ", "size ", hidden_key].iter().any(|own| column.starts_with(own)));
     columns
 }
 

@@ -42,7 +42,7 @@ fn places_to_die(db: &Database, flags: &str) -> Vec<u64> {
     let (mut file, mut log) = (File::open(db.sandbox.path("log")).unwrap(), String::new());
     file.seek(SeekFrom::Start(FILE_LIMIT - ROOM)).and_then(|_| file.read_to_string(&mut log)).unwrap();
     let checked = log.find("ROLLBACK;").unwrap();
-    let begins = ["BEGIN IMMEDIATE", "BEGIN ISOLATION LEVEL READ COMMITTED", "SET SESSION sql_mode = CONCAT_WS"];
+    let begins = ["BEGIN IMMEDIATE", "BEGIN ISOLATION LEVEL READ COMMITTED", "SET SESSION sql_mode = 'STRICT"];
     let first = checked + begins.iter().filter_map(|begin| log[checked..].find(begin)).min().unwrap();
     let starts = log
         .match_indices(";\n")

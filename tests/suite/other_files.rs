@@ -85,13 +85,12 @@ fn a_workbook_is_read_by_sheet_and_below_its_title() {
 fn damage_to_parquet_is_an_error_and_shows_no_panic() {
     let (sandbox, whole) = (Sandbox::new(), parquet(Compression::UNCOMPRESSED));
     let mut caught = 0;
-    // The pages of the first row group.
-    for place in 0..100 {
+    for place in 0..whole.len() {
         let mut damaged = whole.clone();
-        damaged[place] ^= 0x10;
+        damaged[place] ^= 0x81;
         sandbox.write("names.parquet", damaged);
         // A missing column ends the run as soon as the file is read.
-        let outcome = sandbox.textjoin("join names.parquet --on name,missing").to_string();
+        let outcome = sandbox.textjoin("join names.parquet --on id,name,missing").to_string();
         assert!(outcome.contains("error: ") && !outcome.contains("panicked"), "byte {place}: {outcome}");
         caught += usize::from(outcome.contains("the file is damaged"));
     }

@@ -146,7 +146,9 @@ fn a_grant_on_a_whole_database_opens_no_copy(db: &Database) {
     }
     work.execute("SELECT 1");
     db.execute(&format!("GRANT SELECT ON users TO {role}"));
-    commands.iter().for_each(|command| drop(db.textjoin(command).succeeds()));
+    for command in &commands {
+        db.textjoin(command).succeeds();
+    }
     work.adopt_stored();
 }
 

@@ -65,8 +65,7 @@ fn the_limits_of_a_default_run_are_on_the_figures_of_its_dry_run() {
 
 #[test]
 fn rules_take_commas_and_escaped_cells_are_counted() {
-    let sandbox =
-        with(&Table::new(["name", "phone", "city"], [["Tarn", "+44 20 1", "Hull"], ["Tarn", "+44 20 1", "York"]]));
+    let sandbox = with(&Table::new(["name", "phone", "city"], [["Tarn", "=A1", "Hull"], ["Tarn", "=A1", "York"]]));
     let run = sandbox.textjoin("run a.csv --on name --must-agree phone,city --also-on phone,city --keep phone");
     assert_eq!(run.clusters(), ["1", "2"]);
     assert!(run.stderr().contains("2 cell(s)") && run.stderr().contains("--raw"), "{run}");

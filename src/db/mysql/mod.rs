@@ -91,13 +91,18 @@ impl Backend for Mysql {
         match kind {
             ColumnKind::Binary => format!("LOWER(HEX({value}))"),
             ColumnKind::Bits => format!("CAST({value} + 0 AS CHAR)"),
-            ColumnKind::Float => format!("CAST({value} + 0e0 AS CHAR)"),
+            // Without a length, the server cuts the exponent off a long double.
+            ColumnKind::Float | ColumnKind::Double => format!("CAST({value} + 0e0 AS CHAR(32))"),
             _ => format!("CONVERT({value} USING utf8mb4)"),
         }
     }
 
     fn column_kind(&self, family: &str) -> ColumnKind {
-        if family == "float" { ColumnKind::Float } else { ColumnKind::of(family) }
+        match family {
+            "float" => ColumnKind::Float,
+            "double" => ColumnKind::Double,
+            _ => ColumnKind::of(family),
+        }
     }
 
     fn arrow_type(&self, declared: &str, family: &str) -> DataType {

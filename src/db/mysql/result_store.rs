@@ -217,7 +217,7 @@ impl ResultStore for Mysql {
         let changes: Vec<String> = changed.iter().map(|column| format!("MODIFY {}", self.define(column))).collect();
         let alter = format!("ALTER TABLE {} {}", new.table, changes.join(", "));
         match connection.execute(&alter) {
-            Err(error) if error.to_string().contains(" at row ") => {
+            Err(error) if [" at row ", "Truncated incorrect"].iter().any(|it| error.to_string().contains(it)) => {
                 connection.execute(&format!("DELETE FROM {}; {alter}", new.table))
             }
             altered => altered,
