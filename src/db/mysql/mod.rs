@@ -92,7 +92,8 @@ impl Backend for Mysql {
             ColumnKind::Binary => format!("LOWER(HEX({value}))"),
             ColumnKind::Bits => format!("CAST({value} + 0 AS CHAR)"),
             // Without a length, the server cuts the exponent off a long double.
-            ColumnKind::Float | ColumnKind::Double => format!("CAST({value} + 0e0 AS CHAR(32))"),
+            ColumnKind::Double => format!("CAST({value} AS CHAR(40))"),
+ColumnKind::Float => format!("CAST({value} + 0e0 AS CHAR(40))"),
             _ => format!("CONVERT({value} USING utf8mb4)"),
         }
     }
