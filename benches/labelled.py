@@ -64,6 +64,7 @@ class Job:
         truth = read_rows(self.truth)
         entities = {row["id"]: row["entity"] for row in truth if "entity" in row}
         true_pairs = {(row["left_id"], row["right_id"]) for row in truth if "left_id" in row}
+        labels = {(row["left_id"], row["right_id"]): row["label"] == "1" for row in truth if "label" in row}
 
         def by_entity(pair: Row) -> bool | None:
             left, right = entities.get(pair["left_id"]), entities.get(pair["right_id"])
@@ -74,7 +75,11 @@ class Job:
                 return None
             return (pair["left_id"], pair["right_id"]) in true_pairs
 
-        return by_entity if entities else across_sources
+        def by_label(pair: Row) -> bool | None:
+            ends = (pair["left_id"], pair["right_id"])
+            return labels.get(ends, labels.get(ends[::-1]))
+
+        return by_label if labels else by_entity if entities else across_sources
 
 
 def read_rows(path: Path) -> list[Row]:

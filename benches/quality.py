@@ -64,7 +64,7 @@ class Bench:
     def __init__(self, textjoin: str, data: Path, listing: Path, scratch: Path) -> None:
         self.textjoin, self.data, self.scratch = textjoin, data, scratch
         lines = (line.split("\t") for line in listing.read_text().splitlines() if line and not line.startswith("#"))
-        self.sets = {name: Listed(float(f1), arguments) for name, f1, arguments in lines}
+        self.sets = {name: Listed(float(f1), arguments) for name, _, f1, arguments in lines}
         self.failures: list[str] = []
 
     def main_sets(self) -> list[str]:

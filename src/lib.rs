@@ -79,6 +79,3 @@ pub use store::{Answer, Match};
 pub use summary::Summary;
 pub use survey::Finding;
 pub use {arrow_array, arrow_schema};
-
-/// Another name for [`Spec`].
-pub type Job = Spec;

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use textjoin::arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use textjoin::arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use textjoin::arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use textjoin::arrow_schema::{ArrowError, SchemaRef};
 use textjoin::{Error, Source, Table};
@@ -18,7 +18,7 @@ pub(crate) fn source_of(name: &str, table: &Bound<PyAny>) -> PyResult<Source> {
     let pointer = capsule.pointer_checked(Some(CAPSULE))?;
     let unreadable = |error: ArrowError| FailedError::new_err(format!("cannot read the frame: {error}"));
     // SAFETY: a capsule of this name holds a stream, which its consumer may move out of it.
-    let reader = unsafe { ArrowArrayStreamReader::from_raw(pointer.as_ptr().cast()) }.map_err(unreadable)?;
+    let reader = unsafe { RecordBatchStreamReader::from_raw(pointer.as_ptr().cast()) }.map_err(unreadable)?;
     let schema = reader.schema();
     Ok(Source::arrow(name, schema, reader.collect::<Result<_, _>>().map_err(unreadable)?))
 }

@@ -16,7 +16,7 @@ use crate::spelling::unescape_formula;
 
 /// The file for the verdicts of a job that names none.
 const DEFAULT_OVERRIDES: &str = "overrides.csv";
-/// So many of the pairs that another threshold would change are shown.
+/// This many of the pairs that another threshold would change are shown.
 const CHANGED_PAIRS: usize = 100;
 
 /// A result in memory that answers the requests of the [review page](Self::page), and saves each verdict at once.

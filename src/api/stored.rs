@@ -12,7 +12,7 @@ use crate::pipeline::{Explanation, Question};
 use crate::review::{Session, VerdictStore};
 use crate::source::{Sheet, Sought};
 use crate::spec::{Source, parse_table_name};
-use crate::store::{Answer, LookupOptions, Match, Reader, RecordLookup};
+use crate::store::{Answer, Lookup, LookupOptions, Match, Query, Reader};
 
 /// A connection to a result that a run has stored. Each call sees the result as it is at that time.
 ///
@@ -36,7 +36,7 @@ pub struct Stored {
     /// This is None only while the value is being dropped.
     reader: Option<Reader>,
     options: LookupOptions,
-    records: RecordLookup,
+    lookup: Lookup,
 }
 
 impl Stored {
@@ -52,7 +52,7 @@ impl Stored {
 
     fn connect(url: &Url, name: &TableName, monitor: &Monitor) -> Result<Self> {
         let reader = outside_runtime(|| Reader::open(url, name, monitor))?;
-        Ok(Self { reader: Some(reader), options: LookupOptions::default(), records: RecordLookup::default() })
+        Ok(Self { reader: Some(reader), options: LookupOptions::default(), lookup: Lookup::default() })
     }
 
     /// The most matches of a text. Default: 5.
@@ -72,17 +72,15 @@ impl Stored {
         Ok(self.lookup_all(&[text])?.concat())
     }
 
-    /// The same for each of many texts, in fewer exchanges with the database.
+    /// The same for each of many texts.
     pub fn lookup_all(&mut self, texts: &[&str]) -> Result<Vec<Vec<Match>>> {
-        let options = self.options;
-        self.read(|reader| reader.lookup(texts, options))
+        self.options.check()?;
+        texts.iter().map(|text| Ok(self.answer(Query::Text(text))?.matches)).collect()
     }
 
     /// The best stored row of each text, however low its score.
     pub fn nearest(&mut self, texts: &[&str]) -> Result<Vec<Option<Match>>> {
-        let options = LookupOptions { threshold: Some(0.0), ..self.options };
-        let found = self.read(|reader| reader.lookup(texts, options))?;
-        Ok(found.into_iter().map(|matches| matches.into_iter().next()).collect())
+        texts.iter().map(|text| Ok(self.answer(Query::Text(text))?.nearest)).collect()
     }
 
     /// The stored rows that a whole record matches, by its attributes, block and aliases too. The record is given as
@@ -107,11 +105,13 @@ impl Stored {
         &mut self,
         fields: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
     ) -> Result<Answer> {
-        let (fields, options) =
-            (fields.into_iter().map(|(column, value)| (column.into(), value.into())).collect(), self.options);
-        let mut records = std::mem::take(&mut self.records);
-        let answer = self.read(|reader| records.answer(reader, &fields, options));
-        self.records = records;
+        self.answer(Query::Record(&fields.into_iter().map(|(column, value)| (column.into(), value.into())).collect()))
+    }
+
+    fn answer(&mut self, query: Query) -> Result<Answer> {
+        let (mut lookup, options) = (std::mem::take(&mut self.lookup), self.options);
+        let answer = self.read(|reader| lookup.answer(reader, query, options));
+        self.lookup = lookup;
         answer
     }
 

@@ -247,7 +247,6 @@ pub(super) struct ExplainArgs {
     /// Write words, or one line of JSON [default: table]
     #[arg(long, conflicts_with = "json")]
     pub format: Option<ExplainFormat>,
-
     /// Write indented JSON
     #[arg(long)]
     pub json: bool,

@@ -70,7 +70,6 @@ pub(super) struct ScoreFlags {
     /// mdy, decimal-point or decimal-comma for an ambiguous one [default: detected]
     #[arg(long, value_name = "COL=TYPE,…", value_parser = column_types)]
     pub types: Vec<ColumnTypes>,
-
     /// The least score that links two rows [default: 0.5 for msm-plus, phi for cosine, else the paper's]
     #[arg(long, allow_negative_numbers = true)]
     pub threshold: Option<f64>,
@@ -86,7 +85,6 @@ pub(super) struct ScoreFlags {
     /// Link the rows that agree on all these columns, whatever their score. May be repeated
     #[arg(long, value_name = "A,B", value_parser = column_list)]
     pub same_if: Vec<ColumnList>,
-
     /// A cluster never holds two different values of any of these columns
     #[arg(long, value_name = "A,B", value_parser = column_list)]
     pub must_agree: Vec<ColumnList>,

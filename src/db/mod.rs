@@ -24,6 +24,7 @@ mod url;
 mod wire;
 mod workspace;
 
+pub(crate) use backend::FORMAT;
 pub(crate) use catalog::{Column, ColumnKind, Table, TableName};
 pub(crate) use cell::{Cell, number};
 pub(crate) use connection::Connection;

@@ -12,7 +12,6 @@ use super::connection::Connection;
 use super::queries::IdRange;
 use super::readers::Origins;
 use super::scratch::{ScratchFolder, ScratchNames};
-
 use super::url::Url;
 use crate::error::{Error, Result};
 use crate::monitor::{Event, Monitor, lock};

@@ -6,7 +6,7 @@ use crate::text::Tokens;
 
 const DEFAULT_MAX_PAIRS: u64 = 100_000_000;
 const DEFAULT_BATCH_SIZE: u32 = 500_000;
-/// Two connections take some minutes for so many joined rows.
+/// Two connections take some minutes for this many joined rows.
 const DEFAULT_MAX_WORK: u64 = 5_000_000_000;
 /// When `run` chooses its own candidates, it joins about this many rows and keeps about this many pairs.
 const JOINED_ROWS: usize = 24_000_000;

@@ -14,7 +14,7 @@ use crate::summary::Summary;
 use crate::text::{Vectors, round9};
 
 const DEFAULT_SAMPLES: [u32; 3] = [32, 128, 512];
-/// No method is skipped before so many seconds have passed.
+/// No method is skipped before this many seconds have passed.
 const LEAST_SECONDS: f64 = 5.0;
 
 /// Which methods [`Spec::compare`] runs beside the exact join.

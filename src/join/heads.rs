@@ -12,7 +12,7 @@ use crate::ids::MemberId;
 use crate::job::Sample;
 use crate::text::{Entry, TokenIndex, Tokens};
 
-/// The heads of so many members are held at a time.
+/// The heads of this many members are held at a time.
 const CHUNK: usize = 1 << 14;
 
 pub(super) struct Heads<'a> {

@@ -14,9 +14,9 @@ use crate::job::{Phi, Probes, Sample, Top};
 use crate::monitor::{Event, Monitor, lock};
 use crate::text::{Probe, TokenIndex};
 
-/// The job can be stopped after so many members.
+/// The job can be stopped after this many members.
 const BATCH: usize = 64;
-/// Progress is reported in so many parts.
+/// Progress is reported in this many parts.
 const PARTS: u64 = 100;
 
 /// The buffers of one thread.

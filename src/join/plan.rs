@@ -17,9 +17,9 @@ const SHARED_TABLES: [&str; 11] =
     ["rows", "texts", "row_map", "members", "positions", "counts", "vocabulary", "weights", "sums", "pairs", "batches"];
 /// A text's heads include this many of its rarest shared tokens, however common those are.
 pub(super) const LEAST_HEADS: u32 = 6;
-/// A token's hash is of so many of its first characters, since reading each takes as long as the token is.
+/// A token's hash is of this many of its first characters, since reading each takes as long as the token is.
 pub(super) const HASHED_CHARACTERS: u64 = 64;
-/// Long texts are cut into pieces of so many places, and those again. See `queries/pieces.sql`.
+/// Long texts are cut into pieces of this many places, and those again. See `queries/pieces.sql`.
 const PIECES: [usize; 2] = [8192, 128];
 /// With more sources than this, they share one lane. The pairs of lanes would grow with the square of their number.
 pub(super) const MOST_LANES: u32 = 2;

@@ -11,7 +11,7 @@ pub(super) struct Ranking {
     member: MemberId,
     /// The current member's candidates, as (cosine, text, member).
     candidates: Vec<(f64, TextId, MemberId)>,
-    /// They are cut down to the K best texts when there are so many.
+    /// They are cut down to the K best texts when there are this many.
     room: usize,
     /// The K-th best cosine when that was last done, or else φ.
     floor: Phi,
@@ -61,7 +61,7 @@ impl Ranking {
         }
     }
 
-    /// Keeps the K best texts, and says whether there are so many. Ties are ordered by the texts' bytes.
+    /// Keeps the K best texts, and says whether there are K of them. Ties are ordered by the texts' bytes.
     fn prune(&mut self) -> bool {
         self.candidates.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let best = self.candidates.chunk_by(|a, b| a.1 == b.1).take(self.top.k as usize);

@@ -22,7 +22,6 @@ const SLICE: u64 = 4_000_000;
 
 pub(crate) struct Remote<'a> {
     job: &'a Job,
-
     layouts: Vec<Layout>,
     wanted: Wanted,
     /// The variables of `queries/rows.sql`.

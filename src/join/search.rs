@@ -15,7 +15,7 @@ use crate::rules::Pairing;
 use crate::source::Corpus;
 use crate::text::{Vectors, round9};
 
-/// A source has few members only if the other has so many times as many.
+/// A source has few members only if the other has this many times as many.
 const FEW: usize = 10;
 
 /// Two members with `left <= right`. A member pairs with itself when its own rows may pair.

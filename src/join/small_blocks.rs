@@ -8,9 +8,9 @@ use super::search::{Found, Search};
 use crate::ids::{Id, MemberId};
 use crate::job::Top;
 
-/// In a block of at most so many members, comparing all of them costs no more than the sampled search.
+/// In a block of at most this many members, comparing all of them costs no more than the sampled search.
 const SMALL_BLOCK: usize = 64;
-/// A member of such a block keeps at least so many texts, however large the table is.
+/// A member of such a block keeps at least this many texts, however large the table is.
 const LEAST_KEPT: u32 = 8;
 
 impl Search<'_> {

@@ -69,19 +69,7 @@ fn in_words(summary: &Summary) -> String {
 
 fn model(model: &ModelSummary, line: &mut impl FnMut(&str, String)) {
     let (matches, separation) = (HumanCount(model.expected_matches), model.separation);
-    let fit = format!("about {matches} matches, of mean probability {separation:.2}");
-    line(
-        "model",
-        match model.column_share {
-            0.0 if model.columns.iter().all(|column| column.unused.is_some()) => "the title model decides".to_owned(),
-            0.0 => format!("the title model decides, since the columns alone do not settle the matches ({fit})"),
-            1.0 => format!("the columns decide, and suggest {fit}"),
-            share => format!(
-                "the columns have {:.0}% of each score and the title model the rest. They suggest {fit}",
-                100.0 * share
-            ),
-        },
-    );
+    line("model", format!("the scores suggest about {matches} matching pairs, of mean probability {separation:.2}"));
     for (place, column) in model.columns.iter().enumerate() {
         let described = match (column.r#type, column.equal.zip(column.different)) {
             (Some(kind), Some((equal, different))) => {

@@ -2,12 +2,12 @@
 
 use super::{record_pairs, same_if};
 use crate::error::Result;
-use crate::ids::{ClusterId, Id, RecordId};
+use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::job::Job;
 use crate::join::{MemberPair, check_pair_count};
 use crate::monitor::Monitor;
 use crate::rules::{Records, Rules};
-use crate::score::{Candidate, Input, Origin, Record};
+use crate::score::{Candidate, Input, Origin, Record, Schema};
 use crate::source::{Corpus, Rows};
 use crate::summary::Summary;
 use crate::text::{Vectors, round9};
@@ -24,8 +24,8 @@ pub(crate) struct Dataset<'a> {
     /// The share of the job's texts that this dataset holds. It is below 1 if only the rows that are in a pair were
     /// read.
     pub share_given: f64,
-    /// In a lookup, the source that is the list.
-    pub list: Option<u32>,
+    /// The row that is looked up in a stored result.
+    pub query: Option<RowId>,
     /// Where texts are looked up in a stored result, the cluster of each stored row.
     pub stored_clusters: Vec<Option<ClusterId>>,
     /// The pairs of records to score, in order.
@@ -61,7 +61,7 @@ impl<'a> Dataset<'a> {
             records,
             summary,
             share_given,
-            list: job.rules.list(job.sources.len()),
+            query: None,
             stored_clusters: Vec::new(),
             candidates,
             forbidden,
@@ -99,22 +99,33 @@ impl<'a> Dataset<'a> {
                 source: row.source,
                 block: row.member.map(|member| self.corpus.members[member].block),
                 ends: &row.ends,
-                is_alias: false,
-                is_rewritten: false,
+                aliases: &row.aliases,
+                is_query: self.is_query(record),
                 cluster: self.stored_clusters.get(self.records.first_row(record).index()).copied().flatten(),
             }
         };
         Input {
             origins: RecordId::below(self.records.nodes.len()).map(origin).collect(),
-            schema: self.job.schema.as_ref(),
+            schema: self.job.schema.as_ref().unwrap_or(const { &Schema::EMPTY }),
+            synonyms: self.rules.synonyms.as_ref(),
             records: RecordId::below(self.records.nodes.len()).map(view).collect(),
             candidates: &self.candidates,
             exclusive: self.records.exclusive(),
-            list: self.list,
-            key_hashes: &self.records.values.hashes,
+            is_lookup: self.chooser().is_some() || self.job.rules.list(self.job.sources.len()).is_some(),
             share_given: self.share_given,
             parameters: self.job.scoring.parameters,
         }
+    }
+
+    /// The row that chooses among stored rows. What verdicts have taught holds for the scores of the job on which they were given,
+    /// so under `--learn` a row is scored as that job would score it.
+    fn chooser(&self) -> Option<RowId> {
+        self.query.filter(|_| !self.job.rules.learns || self.job.rules.list(self.job.sources.len()).is_some())
+    }
+
+    fn is_query(&self, record: RecordId) -> bool {
+        let (row, list) = (self.records.first_row(record), self.job.rules.list(self.job.sources.len()));
+        self.chooser().map_or(list.is_some_and(|list| self.rows.rows[row].source != list), |query| query == row)
     }
 
     /// The place of two records among the candidates.

@@ -136,11 +136,18 @@ impl Explanation {
             [] => (Reason::Chain, "links joined them when the result was stored".to_owned()),
             _ => (Reason::Chain, format!("a chain of {} links joins them", chain.len())),
         };
-        let modelled = scored.uncorrected().as_modelled(candidate);
-        let in_order = if a <= b { [modelled.left, modelled.right] } else { [modelled.right, modelled.left] };
-        let names = in_order.map(|name| Some(&scored.names.as_ref()?.all[name]));
-        let [left_alias, right_alias] = names.map(|name| name?.alias.clone());
-        let mut synonyms: Vec<Synonym> = names.into_iter().flatten().flat_map(|name| name.synonyms.clone()).collect();
+        let mut aliases = scored.model.aliases(candidate);
+        aliases.rotate_left(usize::from(a > b));
+        let [left_alias, right_alias] =
+            [0, 1].map(|side| Some(dataset.rows.rows[pair[side]].aliases[aliases[side]?].clone()));
+        let mut used = Vec::new();
+        for (row, alias) in pair.iter().map(|row| &dataset.rows.rows[*row]).zip([&left_alias, &right_alias]) {
+            let values = row.compared_attributes().iter().map(|(_, value)| value);
+            for text in values.chain([alias.as_ref().unwrap_or(&row.text)]) {
+                dataset.rules.synonyms.iter().for_each(|synonyms| drop(synonyms.apply(text, &mut used)));
+            }
+        }
+        let mut synonyms: Vec<Synonym> = used.into_iter().cloned().collect();
         synonyms.sort_unstable();
         synonyms.dedup();
         Ok(Self {

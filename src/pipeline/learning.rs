@@ -7,7 +7,6 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::Dataset;
-use super::names::Names;
 use crate::error::Result;
 use crate::groups::Groups;
 use crate::ids::RecordId;
@@ -18,15 +17,15 @@ use crate::text::{fingerprint, normalise, round9};
 
 /// A pair whose log-odds are below the first figure is not corrected, and the others' count up to the second.
 const LOG_ODDS: (f64, f64) = (-7.0, 7.0);
-/// So many of the words that two texts share are features, and as many of the others.
+/// This many of the words that two texts share are features, and as many of the others.
 const MOST_WORDS: usize = 24;
-/// So many likely candidates are examples too, with their own scores as labels, and as many unlikely ones. Each kind weighs
-/// as much as so many verdicts.
+/// This many likely candidates are examples too, with their own scores as labels, and as many unlikely ones. Each kind weighs
+/// as much as this many verdicts.
 const PSEUDO_LABELS: (usize, f64) = (200, 8.0);
 /// Each kind weighs so much more for the square of the [excess surprise](excess_surprise). Verdicts on mistakes alone would
 /// otherwise turn the model around.
 const PASSED_OVER: f64 = 40.0;
-/// The verdicts are balanced as if there were so many more of each kind.
+/// The verdicts are balanced as if there were this many more of each kind.
 const PRIOR_VERDICTS: f64 = 5.0;
 
 /// A model, with what it takes to ask it about any two records.
@@ -34,27 +33,11 @@ const PRIOR_VERDICTS: f64 = 5.0;
 pub(super) struct Uncorrected<'a> {
     pub dataset: &'a Dataset<'a>,
     pub model: &'a dyn Model,
-    pub names: Option<&'a Names>,
 }
 
 impl Uncorrected<'_> {
-    /// Any two records as the model knows them, which is by their best names.
-    pub(super) fn as_modelled(&self, pair: Candidate) -> Candidate {
-        self.names.map_or(pair, |names| {
-            names.best(pair, self.dataset.place_of(pair.left, pair.right).is_some(), |names| self.model.score(names))
-        })
-    }
-
     pub(super) fn score(&self, pair: Candidate) -> f64 {
-        if self.dataset.is_same_by_rule(pair.left, pair.right) {
-            1.0
-        } else {
-            round9(self.model.score(self.as_modelled(pair)))
-        }
-    }
-
-    pub(super) fn parts(&self, pair: Candidate) -> Vec<Part> {
-        self.model.parts(self.as_modelled(pair))
+        if self.dataset.is_same_by_rule(pair.left, pair.right) { 1.0 } else { round9(self.model.score(pair)) }
     }
 }
 
@@ -176,7 +159,7 @@ impl Learning {
         let own =
             [("constant", 0.5), ("log-odds", 0.15 * bounded_log_odds(score)), ("cosine", 2.0 * (pair.cosine - 0.5))];
         let mut features: Features = own.into_iter().chain(self.among_rivals(pair, score)).map(hashed).collect();
-        for Part { part, signal, log_odds, .. } in model.parts(pair) {
+        for Part { part, signal, log_odds, .. } in model.model.parts(pair) {
             let key = fingerprint(&part).rotate_left(1) ^ fingerprint(signal);
             features.extend([(key, 0.12 * log_odds.unwrap_or_default().clamp(-6.0, 6.0)), (!key, 0.7)]);
         }

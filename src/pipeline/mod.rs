@@ -13,7 +13,6 @@ pub(crate) mod golden;
 mod guesses;
 mod learning;
 mod matches;
-mod names;
 mod outcome;
 mod output_check;
 mod record_pairs;
@@ -31,6 +30,8 @@ pub(crate) use explain::Question;
 pub(crate) use outcome::{DOUBTFUL_PAIRS, Outcome};
 pub(crate) use output_check::check_output;
 pub(crate) use scope::{ChangedRows, Scope};
+#[cfg(any(test, feature = "experiments"))]
+pub(crate) use scored::find_candidates;
 pub(crate) use scored::{Scored, score};
 
 use crate::error::Result;

@@ -62,7 +62,7 @@ impl Outcome {
     }
 }
 
-/// The report shows so many of the pairs nearest the threshold.
+/// The report shows this many of the pairs nearest the threshold.
 pub(crate) const DOUBTFUL_PAIRS: usize = 1000;
 
 impl Scored<'_> {
@@ -94,7 +94,7 @@ impl Scored<'_> {
         let doubtful_parts = self.doubtful_parts(pairs.iter().chain(&forbidden).filter(|_| adds_log_odds));
         learned.iter().flat_map(|learned| &learned.doubt).for_each(|doubt| monitor.warn(doubt));
         // The model is most of the memory, and is not needed from here on.
-        drop((self.model, self.scores, self.names, self.learning));
+        drop((self.model, self.scores, self.learning));
         let (dataset, wants_matches) = (self.dataset, job.emit == Emit::Matches);
         let matches =
             if wants_matches { matches::best(&dataset, &pairs, &clustering.cluster_of_row) } else { Vec::new() };

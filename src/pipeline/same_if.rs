@@ -7,7 +7,7 @@ use crate::job::Job;
 use crate::rules::{Records, Rules};
 use crate::source::Rows;
 
-/// A record is linked with so many of the earlier records that agree with it. That is all of them in most groups. In a
+/// A record is linked with this many of the earlier records that agree with it. That is all of them in most groups. In a
 /// larger one it is enough to hold the group together, even where a rule refuses some of the links.
 const LINKED_RECORDS: usize = 32;
 

@@ -105,7 +105,7 @@ impl ChangedRows {
     }
 
     /// Adds the rows that an included row is linked to. `scores` are those of the dataset's candidates.
-    pub(super) fn add_linked(&mut self, dataset: &Dataset, scores: &[f64]) {
+    pub(crate) fn add_linked(&mut self, dataset: &Dataset, scores: &[f64]) {
         let links =
             dataset.candidates.iter().zip(scores).filter(|(_, score)| dataset.job.scoring.merging.links(**score));
         let ends = links.map(|(pair, _)| [pair.left, pair.right].map(|record| dataset.records.first_row(record)));

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::ids::RowId;
 use crate::spec::{Edit, Verdict};
 
-/// After so many rounds of tying down the rows that stray, all rows are tied down.
+/// After this many rounds of tying down the rows that stray, all rows are tied down.
 const ROUNDS: usize = 4;
 
 /// What an action has changed.

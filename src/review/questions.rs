@@ -9,7 +9,7 @@ use crate::groups::least;
 use crate::ids::{ClusterId, RowId};
 use crate::score::correction::{Certainty, Features};
 
-/// So many of the most doubtful pairs within clusters are weighed against each other, and as many between clusters.
+/// This many of the most doubtful pairs within clusters are weighed against each other, and as many between clusters.
 const POOL: usize = 300;
 /// A question counts by this power of the pairs of rows that depend on it, and the first of a list by the second. Doubtful
 /// pairs between large clusters are mostly no matches, so asking only those would teach the model to link too little.

@@ -13,7 +13,7 @@ use crate::pipeline::{Dataset, Scored};
 
 /// The number of the first verdict as a rule. Those of the job's own rules are far below it.
 const FIRST_VERDICT: u32 = 1 << 30;
-/// When verdicts name many rows of one record, each is linked with so many of a partner's nodes.
+/// When verdicts name many rows of one record, each is linked with this many of a partner's nodes.
 const LINKED_NODES: usize = 32;
 
 /// The scored pairs as a graph.

@@ -11,7 +11,7 @@ use crate::monitor::Monitor;
 use crate::score::plus::LegalForms;
 use crate::score::{Brands, Record};
 use crate::source::{Row, Rows, read_text};
-use crate::text::{Synonyms, agreement_key, fingerprint};
+use crate::text::{Synonyms, agreement_key};
 
 /// A job's rules, with the files that they name read.
 #[derive(Clone, Default)]
@@ -27,14 +27,11 @@ pub(crate) struct Rules {
 pub(crate) struct RuleValues {
     numbers: FxHashMap<(usize, String), u32>,
     rules: Vec<usize>,
-    /// For each number, a hash that is the same in every run.
-    pub hashes: Vec<u64>,
 }
 
 impl RuleValues {
     fn number(&mut self, rule: usize, value: String) -> u32 {
-        *self.numbers.entry((rule, value)).or_insert_with_key(|(_, value)| {
-            self.hashes.push(fingerprint(value).wrapping_add(rule as u64));
+        *self.numbers.entry((rule, value)).or_insert_with(|| {
             self.rules.push(rule);
             self.rules.len() as u32 - 1
         })
@@ -56,13 +53,6 @@ impl Rules {
         let synonyms =
             settings.synonym_list.as_deref().map(Synonyms::parse).transpose().map_err(|error| error.within(origin))?;
         Ok(Self { settings, brands, synonyms, overrides: Overrides::read(job, monitor)? })
-    }
-
-    /// Leaves only what says how texts are read, for texts that are no rows of the job.
-    pub(crate) fn for_bare_texts(self) -> Self {
-        let settings =
-            RuleSettings { has_strict_legal_forms: self.settings.has_strict_legal_forms, ..RuleSettings::default() };
-        Self { settings, synonyms: self.synonyms, ..Self::default() }
     }
 
     pub(crate) fn without_overrides(self) -> Self {

@@ -16,8 +16,8 @@ pub(crate) use paper::PaperMethod;
 pub use schema::ColumnType;
 pub(crate) use schema::{Schema, stated_type};
 pub(crate) use scorer::{
-    Candidate, ColumnSummary, Fitted, Input, Model, ModelSummary, Origin, PaperParameters, Part, ReadStatistics,
-    Record, SavedModel, ScoredPair, Scorer, StoredModel, TermStatistics, model_version,
+    Candidate, ColumnSummary, Fitted, Input, Model, ModelSummary, Origin, PaperParameters, Part, Record, SavedModel,
+    ScoredPair, Scorer, StoredModel,
 };
 
 macro_rules! scorers {
@@ -36,7 +36,7 @@ macro_rules! scorers {
 }
 
 scorers! {
-    MsmPlus = "msm-plus" => plus::MsmPlus, "MSM's three parts, with what it sets by hand learned from the rows";
+    MsmPlus = "msm-plus" => plus::MsmPlus, "One model for people, products and names, trained on many tables and fitted to yours";
     Msm = "msm" => PaperMethod::Msm, "The Multi-component Similarity Method of van Bezu et al., as published";
     Hsm = "hsm" => PaperMethod::Hsm, "That paper's Hybrid Similarity Method";
     Tmwm = "tmwm" => PaperMethod::Tmwm, "That paper's Title Model Words Method";

@@ -74,6 +74,9 @@ pub(crate) struct Schema {
 }
 
 impl Schema {
+    pub(crate) const EMPTY: Self =
+        Self { on: Vec::new(), attributes: Vec::new(), types: Vec::new(), within_sources: false };
+
     /// The type by which the user has a column compared.
     pub(crate) fn type_of(&self, column: &str) -> Option<ColumnType> {
         stated_type(&self.types, column).map(|kind| match kind {

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::groups::Groups;
 use crate::ids::{ClusterId, RecordId};
 use crate::monitor::Monitor;
-use crate::text::{Attribute, round9};
+use crate::text::{Attribute, Synonyms, round9};
 
 /// A record as its source has it, before any normalisation.
 #[derive(Clone, Copy)]
@@ -27,10 +27,9 @@ pub(crate) struct Origin<'a> {
     pub block: Option<u32>,
     /// Where each `--on` column ends in the text. It is empty if there is only one.
     pub ends: &'a [u32],
-    /// Whether the text is one of the row's aliases.
-    pub is_alias: bool,
-    /// Whether synonyms have changed the text, so that the join has not seen it.
-    pub is_rewritten: bool,
+    pub aliases: &'a [Box<str>],
+    /// Whether it is looked up in a list, and chooses among the records that are no queries.
+    pub is_query: bool,
     /// The stored cluster of a row that texts are looked up in.
     pub cluster: Option<ClusterId>,
 }
@@ -85,9 +84,7 @@ impl Part {
 /// What a model has learned of a table's columns.
 #[derive(Debug, Clone, serde::Serialize)]
 pub(crate) struct ModelSummary {
-    /// The share of a score that comes from comparing the columns. The rest comes from the title model.
-    pub column_share: f64,
-    /// The number of matching pairs of records that the columns suggest, and their mean probability.
+    /// The number of matching pairs of records that the scores suggest, and their mean probability.
     pub expected_matches: u64,
     pub separation: f64,
     pub columns: Vec<ColumnSummary>,
@@ -128,28 +125,23 @@ pub(crate) struct PaperParameters {
 pub(crate) struct Input<'a> {
     pub records: Vec<Record<'a>>,
     pub origins: Vec<Origin<'a>>,
-    /// It is None when bare texts are scored, which have no columns.
-    pub schema: Option<&'a Schema>,
+    pub schema: &'a Schema,
+    pub synonyms: Option<&'a Synonyms>,
     pub candidates: &'a [Candidate],
     /// For each record, its exclusive keys. No two rows of a cluster share such a key.
     pub exclusive: Groups<RecordId, u32>,
-    /// In a lookup, the source that is the list. The records of the others are the queries.
-    pub list: Option<u32>,
-    /// For each exclusive key, a hash that is the same in every run.
-    pub key_hashes: &'a [u64],
+    /// Whether some records are queries.
+    pub is_lookup: bool,
     /// The share of the job's records that are given. It is below 1 where those in no pair were left out.
     pub share_given: f64,
     /// The user's choice, for a scorer that has parameters.
     pub parameters: Option<PaperParameters>,
 }
 
-/// Six counts that a model keeps of one term or value. They grow with the table, so they are stored in the index.
-pub(crate) type TermStatistics = [u32; 6];
-
-/// A model as it goes into a stored result. The JSON is the scorer's own, and names its version.
+/// A model as it goes into a stored result. The figures that grow with the table go into the index.
 pub(crate) struct SavedModel {
     pub json: Box<RawValue>,
-    pub statistics: FxHashMap<u64, TermStatistics>,
+    pub statistics: FxHashMap<u64, u32>,
 }
 
 /// A model as it comes out of a stored result.
@@ -159,16 +151,7 @@ pub(crate) struct StoredModel<'a> {
 }
 
 /// Reads the statistics of those of some hashes that have any.
-pub(crate) type ReadStatistics<'a> = &'a mut dyn FnMut(Vec<u64>) -> Result<Vec<(u64, TermStatistics)>>;
-
-/// The version that a stored model names. The first release named none.
-pub(crate) fn model_version(json: &RawValue) -> u64 {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        version: u64,
-    }
-    serde_json::from_str::<Versioned>(json.get()).map_or(1, |model| model.version)
-}
+pub(crate) type ReadStatistics<'a> = &'a mut dyn FnMut(Vec<u64>) -> Result<Vec<(u64, u32)>>;
 
 /// A way to score pairs. The list of them is at the end of this folder's `mod.rs`.
 pub(crate) trait Scorer: Sync {
@@ -208,15 +191,9 @@ pub(crate) trait Scorer: Sync {
         true
     }
 
-    /// Further candidates for the records that `is_wanted`, which the join of the texts may have missed. `stored` is the
-    /// JSON of a stored model.
-    fn partners(
-        &self,
-        _input: &Input,
-        _stored: Option<&RawValue>,
-        _is_wanted: &(dyn Fn(RecordId) -> bool + Sync),
-    ) -> Result<Vec<(RecordId, RecordId)>> {
-        Ok(Vec::new())
+    /// Further candidates for the records that `is_wanted`, which the join of the texts may have missed.
+    fn partners(&self, _input: &Input, _is_wanted: &(dyn Fn(RecordId) -> bool + Sync)) -> Vec<(RecordId, RecordId)> {
+        Vec::new()
     }
 
     /// Learns from the records, and scores the candidates.
@@ -241,13 +218,18 @@ pub(crate) trait Model: Send + Sync {
     /// The measures that made the score.
     fn parts(&self, pair: Candidate) -> Vec<Part>;
 
+    /// For each of the two records, the place of the alias by which it is scored, unless that is its text.
+    fn aliases(&self, _pair: Candidate) -> [Option<usize>; 2] {
+        [None; 2]
+    }
+
     /// What it has learned of the columns, if it compares them.
     fn summary(&self) -> Option<ModelSummary> {
         None
     }
 
-    /// What a stored result must keep of the model, if anything. `key_hashes` are those of the [`Input`].
-    fn save(&self, _key_hashes: &[u64]) -> Result<Option<SavedModel>> {
+    /// What a stored result must keep of the model, if anything.
+    fn save(&self) -> Result<Option<SavedModel>> {
         Ok(None)
     }
 }

@@ -29,7 +29,6 @@ pub(crate) struct Wanted {
     pub text_columns: Vec<Vec<String>>,
     /// For each kept column, how each source has it. It is empty until the sources are open.
     pub kept_columns: Vec<Vec<Option<Column>>>,
-
     /// For each source, its key if that is one column.
     pub key_columns: Vec<Option<Column>>,
     pub reading_settings: ReadingSettings,

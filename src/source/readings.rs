@@ -190,11 +190,11 @@ impl Readings {
 
     /// Whether a row means something else than it did under the `earlier` readings. Its block is a key already.
     pub(crate) fn reads_otherwise(&self, earlier: &Self, row: &Row) -> bool {
-        let differs = |(place, cell): (usize, &Box<str>)| {
+        let differs = |(place, cell): (usize, &str)| {
             let [now, before] = [self, earlier].map(|readings| readings.of_value(row, place));
             now != before && (now.key(cell), now.magnitude(cell)) != (before.key(cell), before.magnitude(cell))
         };
-        row.values.iter().enumerate().any(differs)
+        row.values.iter().map(|cell| &**cell).enumerate().any(differs)
             || self.attributes != earlier.attributes && row.respelled != earlier.respell(row)
     }
 }

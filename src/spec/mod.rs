@@ -34,7 +34,7 @@ pub struct Spec {
     pub sources: Vec<Source>,
     /// The least cosine of a pair, above 0 and at most 1. Default: 0.8, and a run adds each row's nearest texts.
     pub phi: Option<f64>,
-    /// Keeps so many nearest other texts of each row, and turns the default φ off.
+    /// The number of nearest other texts that each row keeps. It turns the default φ off.
     pub top: Option<u32>,
     /// Samples the join, with about this many samples for each token.
     pub sample: Option<u32>,

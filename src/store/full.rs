@@ -2,22 +2,30 @@
 
 use super::index::Index;
 use super::manifest::Manifest;
-use super::name_index;
 use super::rows::Before;
 use super::save::Draft;
 use super::settings::Settings;
 use super::target::Target;
+use super::{incremental, key_index};
+use crate::db::FORMAT;
 use crate::error::Result;
 use crate::ids::TextNumber;
 use crate::job::Job;
 use crate::monitor::Monitor;
-use crate::pipeline::{self, Dataset, Outcome};
+use crate::pipeline::{self, Dataset, Outcome, Scope};
 
-pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &Monitor) -> Result<Outcome> {
-    let scored = pipeline::score_all(job, monitor)?;
-    let Dataset { rows, corpus, vectors, rules, records, .. } = &scored.dataset;
-    let (model, statistics) =
-        scored.model.save(&records.values.hashes)?.map(|saved| (saved.json, saved.statistics)).unzip();
+/// `outdated` is the manifest of a result of an earlier format on which the user has asked for an incremental run. All is then
+/// stored anew, but the rows that no change affects stay in their clusters.
+pub(super) fn run(
+    job: &Job,
+    settings: Settings,
+    mut target: Target,
+    outdated: Option<&Manifest>,
+    monitor: &Monitor,
+) -> Result<Outcome> {
+    let mut scored = pipeline::score_all(job, monitor)?;
+    let Dataset { rows, corpus, vectors, rules, .. } = &scored.dataset;
+    let (model, statistics) = scored.model.save()?.map(|saved| (saved.json, saved.statistics)).unzip();
     let texts = corpus.texts.len() as u32;
     let text_numbers: Vec<TextNumber> = rows
         .rows
@@ -25,10 +33,9 @@ pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &M
         .map(|row| row.member.map_or(TextNumber::NONE, |member| TextNumber::of_full_run(corpus.text_of(member))))
         .collect();
     let (index, additions) = monitor.step("index", || {
-        let (mut index, mut additions) = Index::new(vectors, texts, &job.join, statistics.unwrap_or_default());
-        if job.scoring.scorer.scorer().reads_other_names() {
-            index.start_names(&mut additions, name_index::postings(&scored, &text_numbers, |_| true));
-        }
+        let (mut index, mut additions) = Index::new(vectors, texts, &job.join);
+        let keys = key_index::postings(&scored.dataset, &text_numbers, |_| true);
+        index.add_model(&mut additions, statistics.unwrap_or_default(), keys);
         Ok((index, additions))
     })?;
     let mut before = match target.manifest() {
@@ -45,9 +52,15 @@ pub(super) fn run(job: &Job, settings: Settings, mut target: Target, monitor: &M
             ));
         }
     }
+    if let Some(old) = outdated {
+        let mut changed =
+            incremental::changed_rows(&scored.dataset, old, &before, &before.fresh(rows, &rows.wanted.readings));
+        changed.add_linked(&scored.dataset, &scored.scores);
+        scored.scope = Scope::Changed(changed);
+    }
     let (generation, rows_at_full_run) = (target.next_generation(), rows.rows.len() as u64);
     let mut manifest =
-        Manifest { generation, settings, index, model, has_column_ends: true, rows_at_full_run, ..Manifest::default() };
+        Manifest { generation, settings, index, model, format: FORMAT, rows_at_full_run, ..Manifest::default() };
     manifest.remembered.brands.clone_from(&rules.settings.brand_list);
     manifest.remembered.synonyms.clone_from(&rules.settings.synonym_list);
     manifest.remembered.correction = scored.learning.as_ref().map(|own| own.correction.clone()).unwrap_or_default();

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::indexed::{self, IndexCandidates};
+use super::key_index;
 use super::manifest::Manifest;
-use super::name_index;
 use super::rows::Before;
 use super::save::Draft;
 use super::settings::Settings;
@@ -14,7 +14,7 @@ use crate::ids::{Id, RowId};
 use crate::job::Job;
 use crate::join::row_pairs;
 use crate::monitor::Monitor;
-use crate::pipeline::{ChangedRows, Outcome, Scope, check_output};
+use crate::pipeline::{ChangedRows, Dataset, Outcome, Scope, check_output};
 use crate::rules::Rules;
 use crate::score::ScoredPair;
 use crate::source::Rows;
@@ -25,14 +25,9 @@ use crate::summary::IncrementalSummary;
 /// has the drift that was measured.
 const DUE: f64 = 0.2;
 
-pub(super) fn run(
-    job: &Job,
-    settings: &Settings,
-    mut target: Target,
-    mut manifest: Manifest,
-    monitor: &Monitor,
-) -> Result<Outcome> {
-    let mut rules = Rules::read(job, monitor)?;
+/// Refuses a job whose settings are not those of the stored result. Returns its rules.
+pub(super) fn check(job: &Job, settings: &Settings, manifest: &Manifest, monitor: &Monitor) -> Result<Rules> {
+    let rules = Rules::read(job, monitor)?;
     let lists = [
         ("--brands", &rules.settings.brand_list, &manifest.remembered.brands),
         ("--synonyms", &rules.settings.synonym_list, &manifest.remembered.synonyms),
@@ -44,11 +39,30 @@ pub(super) fn run(
             "--incremental needs the settings of the stored result, but {difference}. Set it back, replace the result with --full, or try it out with --into ''"
         )));
     }
-    indexed::check_scorer(job)?;
-    let (tables, mut rows) = (&mut target.tables, Rows::of_job(job, monitor)?);
-    if !manifest.has_column_ends {
-        rows.rows.iter_mut().for_each(|row| row.ends = Box::default());
+    indexed::check_scorer(job).map(|()| rules)
+}
+
+/// The rows that are `fresh` or have a new override, and the clusters that have lost a row.
+pub(super) fn changed_rows(dataset: &Dataset, manifest: &Manifest, before: &Before, fresh: &[bool]) -> ChangedRows {
+    let overruled = overruled_rows(&dataset.rows, &dataset.rules.overrides.verdicts, &manifest.remembered.verdicts());
+    if dataset.job.rules.learns && !overruled.is_empty() && manifest.is_current() {
+        dataset.monitor.warn("the new overrides are applied, but the model learns from them only in a run with --full");
     }
+    let mut changed = ChangedRows::new(before.of_row.iter().map(|stored| Some(stored.as_ref()?.cluster)).collect());
+    before.deleted.iter().for_each(|row| changed.add_cluster(dataset, row.cluster));
+    RowId::below(fresh.len()).filter(|row| fresh[*row]).chain(overruled).for_each(|row| changed.add(dataset, row));
+    changed
+}
+
+pub(super) fn run(
+    job: &Job,
+    mut rules: Rules,
+    mut target: Target,
+    mut manifest: Manifest,
+    monitor: &Monitor,
+) -> Result<Outcome> {
+    let (tables, mut rows) = (&mut target.tables, Rows::of_job(job, monitor)?);
+
     rules.apply_to(&mut rows, monitor)?;
     check_output(job, &rows)?;
     let (before, fresh) = monitor.step("compare", || {
@@ -56,36 +70,29 @@ pub(super) fn run(
         let fresh = before.fresh(&rows, &manifest.readings);
         Ok((before, fresh))
     })?;
-    let overruled = overruled_rows(&rows, &rules.overrides.verdicts, &manifest.remembered.verdicts());
-    if job.rules.learns && !overruled.is_empty() {
-        monitor.warn("the new overrides are applied, but the model learns from them only in a run with --full");
-    }
+
     let known = before.of_row.iter().zip(&fresh).map(|(stored, fresh)| Some(stored.filter(|_| !fresh)?.text_number));
     let (dataset, mut candidates) = monitor.step("weigh", || {
         IndexCandidates::open(tables, manifest.index, (job, rules, rows), known.collect(), monitor)
     })?;
 
-    let mut changed = ChangedRows::new(before.of_row.iter().map(|stored| Some(stored.as_ref()?.cluster)).collect());
-    before.deleted.iter().for_each(|row| changed.add_cluster(&dataset, row.cluster));
-    let fresh_rows = RowId::enumerate(&fresh).filter(|(_, fresh)| **fresh).map(|(row, _)| row);
-    fresh_rows.clone().chain(overruled).for_each(|row| changed.add(&dataset, row));
+    let changed = changed_rows(&dataset, &manifest, &before, &fresh);
     let mut scored = indexed::score(tables, &manifest, dataset, Scope::Changed(changed), &mut candidates)?;
 
     let redone: Vec<bool> = RowId::below(fresh.len()).map(|row| scored.scope.contains(row)).collect();
-    let fresh_rows = fresh_rows.count() as u64;
+    let fresh_rows = fresh.iter().filter(|is_fresh| **is_fresh).count() as u64;
     manifest.changes_since += fresh_rows + before.deleted.len() as u64;
     let changed_rows = fresh_rows - before.of_row.iter().filter(|stored| stored.is_none()).count() as u64;
     scored.dataset.summary.candidates = scored.scores.len() as u64;
     scored.dataset.summary.incremental = Some(summarise(&manifest, changed_rows, &redone, monitor));
-    let names = (manifest.index.names)
-        .map(|section| (section, name_index::postings(&scored, &candidates.text_numbers, |row| fresh[row])));
+    let keys = key_index::postings(&scored.dataset, &candidates.text_numbers, |row| fresh[row]);
     let mut outcome = scored.conclude()?;
     let pairs = outcome.links.iter().chain(&outcome.unlinked);
     outcome.summary.pairs = row_pairs::count(&outcome.rows_of_record, pairs.map(ScoredPair::ends));
     let IndexCandidates { text_numbers, index, new_postings, .. } = candidates;
     let manifest = Manifest { generation: target.next_generation(), index, ..manifest };
     let mut additions = index.additions(new_postings);
-    names.into_iter().for_each(|(section, keys)| additions.add(section, keys));
+    additions.add(index.keys, keys);
     Draft { outcome, before, text_numbers, manifest, additions, redone: Some(redone) }.save(target, job, monitor)
 }
 

@@ -1,5 +1,5 @@
 //! The index that a stored result keeps in order to join new texts: the token weights, posting lists for the rarer
-//! tokens, and the scorer's term statistics.
+//! tokens, the scorer's statistics, and the posting lists of its blocking keys.
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,6 @@ use crate::db::StoredTables;
 use crate::error::Result;
 use crate::ids::{Id, TextId, TextNumber};
 use crate::job::{JoinSettings, Phi};
-use crate::score::TermStatistics;
 use crate::text::{Entry, Hit, TokenIndex, Vectors};
 
 /// Besides its prefix, a text is posted under this many of its rarest shared tokens, and under every token that at most
@@ -29,39 +28,35 @@ pub(super) struct Index {
     postings: Section,
     #[serde(rename = "tallies")]
     statistics: Section,
-    /// The keys of names. A result has none if its scorer has none, or the first release stored it.
     #[serde(default)]
-    pub names: Option<Section>,
+    pub keys: Section,
 }
 
 /// Rows for `textjoin_index`.
+#[derive(Default)]
 pub(super) struct Additions(Vec<(Section, Values)>);
 
 impl Index {
     /// The index of all texts, which are numbered in their order.
-    pub(super) fn new(
-        vectors: &Vectors,
-        texts: u32,
-        settings: &JoinSettings,
-        statistics: FxHashMap<u64, TermStatistics>,
-    ) -> (Self, Additions) {
+    pub(super) fn new(vectors: &Vectors, texts: u32, settings: &JoinSettings) -> (Self, Additions) {
         // With `--top` and no φ, every token would be in the prefix, so the default φ is used instead.
         let least_rest = if settings.phi == Phi::NONE { Phi::DEFAULT } else { settings.phi }.bound_squared();
         let index = Self { texts: texts.into(), last_text_number: TextNumber(texts), least_rest, ..Self::default() };
         let numbered: Vec<_> = (0..texts).map(TextId).map(|text| (text, TextNumber::of_full_run(text))).collect();
-        let values: [Values; 3] = [
-            vectors.vocabulary.iter().map(|token| (token.fingerprint, token.df.to_le_bytes().into())).collect(),
-            index.post(vectors, &numbered).into_lists(),
-            statistics.into_iter().map(|(hash, counts)| (hash, counts.map(u32::to_le_bytes).concat())).collect(),
-        ];
-        let sections = [0, 1, 2].map(|number| Section::sized_for(number, &values[usize::from(number)]));
-        let [weights, postings, statistics] = sections;
-        (Self { weights, postings, statistics, ..index }, Additions(sections.into_iter().zip(values).collect()))
+        let weights: Values =
+            vectors.vocabulary.iter().map(|token| (token.fingerprint, token.df.to_le_bytes().into())).collect();
+        let postings = index.post(vectors, &numbered).into_lists();
+        let index =
+            Self { weights: Section::sized_for(0, &weights), postings: Section::sized_for(1, &postings), ..index };
+        (index, Additions(vec![(index.weights, weights), (index.postings, postings)]))
     }
 
-    /// Adds the keys of names to a new index.
-    pub(super) fn start_names(&mut self, additions: &mut Additions, keys: Values) {
-        additions.add(*self.names.insert(Section::sized_for(3, &keys)), keys);
+    /// Starts the two sections that depend on the scorer.
+    pub(super) fn add_model(&mut self, additions: &mut Additions, statistics: FxHashMap<u64, u32>, keys: Values) {
+        let statistics: Values =
+            statistics.into_iter().map(|(key, figure)| (key, figure.to_le_bytes().into())).collect();
+        (self.statistics, self.keys) = (Section::sized_for(2, &statistics), Section::sized_for(3, &keys));
+        additions.0.extend([(self.statistics, statistics), (self.keys, keys)]);
     }
 
     /// The postings of some texts, each with its number.
@@ -81,8 +76,9 @@ impl Index {
 
     /// Takes the whole index into memory.
     pub(super) fn hold(&self, tables: &mut StoredTables) -> Result<()> {
-        let sections = [self.weights, self.postings, self.statistics];
-        sections.into_iter().chain(self.names).try_for_each(|section| section.hold(tables))
+        [self.weights, self.postings, self.statistics, self.keys]
+            .into_iter()
+            .try_for_each(|section| section.hold(tables))
     }
 
     /// Gives the vectors of any texts the stored weights.
@@ -106,11 +102,10 @@ impl Index {
         Ok(postings)
     }
 
-    pub(super) fn statistics(&self, tables: &mut StoredTables, hashes: Vec<u64>) -> Result<Vec<(u64, TermStatistics)>> {
+    pub(super) fn statistics(&self, tables: &mut StoredTables, hashes: Vec<u64>) -> Result<Vec<(u64, u32)>> {
         let mut statistics = Vec::new();
         self.statistics.read(tables, hashes, |hash, bytes| {
-            let counts: Vec<u32> = bytes.as_chunks().0.iter().map(|count| u32::from_le_bytes(*count)).collect();
-            statistics.extend(counts.try_into().ok().map(|counts| (hash, counts)));
+            statistics.extend(bytes.first_chunk().map(|figure| (hash, u32::from_le_bytes(*figure))));
         })?;
         Ok(statistics)
     }
@@ -129,6 +124,11 @@ impl Index {
 impl Additions {
     pub(super) fn add(&mut self, section: Section, values: Values) {
         self.0.push((section, values));
+    }
+
+    /// Keeps them in memory, in place of the stored sections.
+    pub(super) fn hold(self, tables: &mut StoredTables) {
+        self.0.into_iter().for_each(|(section, values)| section.hold_values(tables, values));
     }
 
     pub(super) fn write(self, tables: &mut StoredTables, generation: u32) -> Result<()> {

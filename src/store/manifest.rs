@@ -1,4 +1,4 @@
-//! A stored result's row in `textjoin_jobs`, as format 1 has it.
+//! A stored result's row in `textjoin_jobs`.
 //!
 //! These types and those of `settings` are the stored format, and nothing else is serialized into it.
 
@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::damaged;
 use super::index::Index;
 use super::settings::{Remembered, Settings};
-use crate::db::{Cell, Role, StoredTables};
+use crate::db::{Cell, FORMAT, Role, StoredTables};
 use crate::error::Result;
 use crate::ids::ClusterId;
 use crate::job::Job;
@@ -25,11 +25,11 @@ pub(super) struct Manifest {
     /// The highest id that a cluster has ever had.
     pub last_cluster_id: ClusterId,
     pub index: Index,
-    /// The scorer's own JSON, which names its version.
+    /// The scorer's own JSON.
     pub model: Option<Box<RawValue>>,
-    /// Whether the stored rows say where each `--on` column ends. Those of the first release do not.
+    /// The format in which the model and the keys were derived from the rows. Results of format 1 name none.
     #[serde(default)]
-    pub has_column_ends: bool,
+    pub format: usize,
     /// The kept columns of the stored rows, where `--keep '*'` chose them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kept: Option<Vec<String>>,
@@ -56,6 +56,11 @@ pub(super) struct Manifest {
 impl Manifest {
     pub(super) fn read(tables: &mut StoredTables) -> Result<Option<Self>> {
         Self::checked_json(tables)?.as_deref().map(Self::parse).transpose()
+    }
+
+    /// Whether this release can use the stored model and keys as they are.
+    pub(super) fn is_current(&self) -> bool {
+        self.format == FORMAT
     }
 
     pub(super) fn parse(json: &str) -> Result<Self> {

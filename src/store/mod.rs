@@ -10,13 +10,13 @@ mod identity;
 mod incremental;
 mod index;
 mod indexed;
+mod key_index;
 mod lookup;
 mod manifest;
-mod name_index;
 mod neighbours;
 mod pairs;
 mod reader;
-mod record_lookup;
+mod rebuild;
 mod reviewed;
 mod rows;
 mod save;
@@ -26,12 +26,11 @@ mod target;
 mod verdict_log;
 
 pub(crate) use forget::forget_dropped;
-pub(crate) use lookup::LookupOptions;
-pub use lookup::Match;
+pub use lookup::{Answer, Match};
+pub(crate) use lookup::{Lookup, LookupOptions, Query};
 pub(crate) use pairs::{join, join_remotely};
 pub(crate) use reader::Reader;
-pub use record_lookup::Answer;
-pub(crate) use record_lookup::RecordLookup;
+
 pub(crate) use reviewed::Reviewed;
 
 use self::settings::Settings;
@@ -63,7 +62,11 @@ pub(crate) fn run(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -
     target.manifest().into_iter().for_each(|manifest| manifest.remembered.complete(&mut job, &log));
     match target.manifest().cloned() {
         Some(manifest) if into.is_incremental && target.is_whole()? => {
-            incremental::run(&job, &settings, target, manifest, monitor)
+            let rules = incremental::check(&job, &settings, &manifest, monitor)?;
+            match manifest.is_current() {
+                true => incremental::run(&job, rules, target, manifest, monitor),
+                false => full::run(&job, settings, target, Some(&manifest), monitor),
+            }
         }
         _ => {
             if into.is_incremental {
@@ -71,7 +74,7 @@ pub(crate) fn run(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -
                     if target.manifest().is_some() { "lacks a table or some rows" } else { "is not stored yet" };
                 monitor.warn(format!("{} {state}, so this is a full run", into.name));
             }
-            full::run(&job, settings, target, monitor)
+            full::run(&job, settings, target, None, monitor)
         }
     }
 }

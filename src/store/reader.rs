@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::manifest::Manifest;
+use super::rebuild::rebuild;
 use crate::db::{Role, StoredTables, TableName, Url};
 use crate::error::{Error, ErrorKind, Result};
 use crate::monitor::Monitor;
@@ -73,8 +74,12 @@ impl Reader {
             return Ok(manifest.clone());
         }
         let json = Manifest::checked_json(&mut self.tables)?.ok_or_else(|| nothing_stored(&mut self.tables))?;
-        let manifest = Arc::new(Manifest::parse(&json)?);
+        let mut manifest = Manifest::parse(&json)?;
         self.tables.held.clear();
+        if !manifest.is_current() {
+            rebuild(&mut self.tables, &mut manifest, &self.monitor)?;
+        }
+        let manifest = Arc::new(manifest);
         self.known = Some((json, manifest.clone()));
         Ok(manifest)
     }

@@ -47,11 +47,11 @@ impl StoredRow {
     }
 }
 
-/// All that the job read of a row, as JSON, with these values in place of its own.
-fn content(row: &Row, values: &[Box<str>]) -> String {
-    let Row { text, block, attributes, is_oversized, ends, aliases, .. } = row;
+/// All that the job read of a row, as JSON, with these ends and values in place of its own.
+fn content(row: &Row, ends: &[u32], values: &[Box<str>]) -> String {
+    let Row { text, block, attributes, is_oversized, aliases, .. } = row;
     // The ends and the aliases are left out where there are none, so that such a row has the fingerprint that it always had.
-    let json = match (&ends[..], &aliases[..]) {
+    let json = match (ends, &aliases[..]) {
         ([], []) => serde_json::to_string(&(text, block, attributes, values, is_oversized)),
         (_, []) => serde_json::to_string(&(text, block, attributes, values, is_oversized, ends)),
         _ => serde_json::to_string(&(text, block, attributes, values, is_oversized, ends, aliases)),
@@ -63,7 +63,7 @@ fn content(row: &Row, values: &[Box<str>]) -> String {
 fn hash(rows: &Rows, row: &Row) -> i64 {
     // An empty text and NaN are spelled as NULL is.
     let is_blank = |kept: &usize| row.values[*kept].is_empty() && row.kept_scalar(*kept) != Scalar::Null;
-    let mut content = content(row, &row.values);
+    let mut content = content(row, &row.ends, &row.values);
     content.extend((0..rows.wanted.kept.len()).filter(is_blank).map(|kept| format!(" {kept}")));
     fingerprint(&content).cast_signed()
 }
@@ -145,7 +145,11 @@ impl Before {
     pub(super) fn fresh(&self, rows: &Rows, earlier: &Readings) -> Vec<bool> {
         let are_readings_new = rows.wanted.readings != *earlier;
         let is_fresh = |(row, stored): (&Row, &Option<StoredRow>)| {
-            stored.is_none_or(|stored| stored.fingerprint != hash(rows, row))
+            // The first release did not store where the columns of a text end.
+            let had_no_ends = |stored: i64| {
+                !row.ends.is_empty() && stored == fingerprint(&content(row, &[], &row.values)).cast_signed()
+            };
+            stored.is_none_or(|stored| stored.fingerprint != hash(rows, row) && !had_no_ends(stored.fingerprint))
                 || are_readings_new && rows.wanted.readings.reads_otherwise(earlier, row)
         };
         rows.rows.par_iter().zip(&self.of_row).map(is_fresh).collect()
@@ -214,7 +218,7 @@ pub(super) fn write(
     let cells = placed.map(|(place, &(text_number, index))| {
         let row = &outcome.rows.rows[index];
         let shown: Vec<Box<str>> = repeat_n("".into(), kept).chain(row.values[kept..].iter().cloned()).collect();
-        let content = content(row, &shown);
+        let content = content(row, &row.ends, &shown);
         let hash = if kept == 0 { fingerprint(&content).cast_signed() } else { hash(&outcome.rows, row) };
         vec![
             Cell::Integer(job),

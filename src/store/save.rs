@@ -21,7 +21,7 @@ use crate::job::Job;
 use crate::join::{check_pair_count, row_pairs};
 use crate::monitor::Monitor;
 use crate::pipeline::Outcome;
-use crate::score::{ScoredPair, model_version};
+use crate::score::ScoredPair;
 use crate::spec::Emit;
 
 /// A record with more rows than this lists only its first row in the table of pairs, which would otherwise be too large
@@ -52,10 +52,10 @@ impl Draft {
         let last_id = target.last_cluster_id().max(before.last_cluster_id);
         let Succession { retired, last_cluster_id, mut summary } =
             identity::inherit(&mut outcome, &before, last_id, keeps_canonical)?;
-        let version = |manifest: &Manifest| manifest.model.as_deref().map(model_version);
-        let versions = target.manifest().and_then(version).zip(version(&manifest));
+
         // A new model moves rows and deletes none.
-        let has_new_model = versions.is_some_and(|(old, new)| old < new) && summary.moved_rows > summary.deleted_rows;
+        let has_new_model =
+            target.manifest().is_some_and(|old| !old.is_current()) && summary.moved_rows > summary.deleted_rows;
         target.into.limit_change(
             summary.deleted_rows + summary.moved_rows,
             before.all().count() as u64,

@@ -75,6 +75,9 @@ impl Section {
 
     /// Takes the whole section into memory, from where it is then read.
     pub(super) fn hold(self, tables: &mut StoredTables) -> Result<()> {
+        if tables.held.contains_key(&self.number) {
+            return Ok(());
+        }
         let mut held = vec![Vec::new(); self.buckets.max(1) as usize];
         tables.fetch(Role::Index, ["data, bucket", &format!("shelf = {}", self.number)], None, |cells| {
             let bucket = held.get_mut(number::<usize>(cells[1])?).ok_or_else(|| damaged("a bucket is unknown"))?;
@@ -82,6 +85,13 @@ impl Section {
         })?;
         tables.held.insert(self.number, held);
         Ok(())
+    }
+
+    /// Makes these values the whole section, in memory only.
+    pub(super) fn hold_values(self, tables: &mut StoredTables, values: Values) {
+        let mut held = vec![Vec::new(); self.buckets.max(1) as usize];
+        values.chunks(1).for_each(|value| held[self.bucket(value[0].0) as usize].extend(pieces(value).concat()));
+        tables.held.insert(self.number, held);
     }
 
     pub(super) fn read_all(self, tables: &mut StoredTables, each: impl FnMut(u64, &[u8])) -> Result<()> {

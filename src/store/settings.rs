@@ -1,4 +1,4 @@
-//! The settings that decide a result, as format 1 stores them.
+//! The settings that decide a result, as they are stored.
 //!
 //! These types repeat the options of a [`Spec`] on purpose: a change to an option must not change what is stored.
 

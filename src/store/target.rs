@@ -23,7 +23,7 @@ impl Placement {
         }
         let remedy = if has_new_model {
             "It was stored by an earlier textjoin, and this one fits a new model, which clusters differently. \
-             --incremental keeps the old model. To accept the new one, run once with"
+             To accept that, run once with"
         } else {
             "Check the sources, or allow it with"
         };

@@ -12,7 +12,7 @@ use crate::spec::Source;
 use crate::text::{agreement_key, normalise};
 use crate::value::Reading;
 
-/// So many rows are spread over a file, or taken from the start of a table.
+/// This many rows are spread over a file, or taken from the start of a table.
 const SAMPLED_ROWS: usize = 500;
 
 /// What is known of a source's columns.

@@ -4,7 +4,6 @@ mod normalise;
 mod synonyms;
 mod token_index;
 mod tokens;
-
 mod vectors;
 
 pub(crate) use normalise::{agreement_key, fold, is_unspaced, is_word_part, normalise};

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Entry;
 
-/// The entries of so many texts are held at a time while an index is built.
+/// The entries of this many texts are held at a time while an index is built.
 const CHUNK: usize = 1 << 14;
 /// A search for the likeliest texts takes no further token once it has read this many postings.
 const BUDGET: usize = 4_000;

@@ -7,9 +7,9 @@ use super::{Tokens, fingerprint};
 use crate::groups::Groups;
 use crate::ids::TextId;
 
-/// A thread cuts at least so many texts, since merging its vocabulary has a cost.
+/// A thread cuts at least this many texts, since merging its vocabulary has a cost.
 const LEAST_PART: usize = 4096;
-/// A sketch is asked about so many tokens. One that has them all is probably too full to tell anything.
+/// A sketch is asked about this many tokens. One that has them all is probably too full to tell anything.
 const SKETCHED_TOKENS: usize = 24;
 
 #[derive(Debug)]
@@ -18,8 +18,6 @@ pub(crate) struct Vectors {
     tokens: Groups<TextId, u32>,
     /// The rarest come first, and equally rare ones are ordered by their fingerprints. Stored results rely on that.
     pub vocabulary: Vec<Token>,
-    /// The number of texts from which the weights were computed.
-    texts: u64,
     idf_squared: Vec<f64>,
     inverse_length: Vec<f64>,
     /// For each text, the bits of its tokens.
@@ -113,11 +111,6 @@ impl Vectors {
         Self::weighed(self.tokens, self.vocabulary, texts.max(1))
     }
 
-    /// Replaces the weights by those that `other` has.
-    pub(crate) fn weigh_as(self, other: &Self) -> Self {
-        self.reweigh(other.texts, &other.vocabulary.iter().map(|token| (token.fingerprint, token.df)).collect())
-    }
-
     /// Numbers the tokens by their rank, so that a text's sorted tokens are its entries in order.
     fn weighed(mut tokens: Groups<TextId, u32>, vocabulary: Vec<Token>, texts: u64) -> Self {
         let mut ranked: Vec<(usize, Token)> = vocabulary.into_iter().enumerate().collect();
@@ -136,7 +129,7 @@ impl Vectors {
             (own.chunk_by(u32::eq).map(mass).sum::<f64>().sqrt().recip(), sketch)
         };
         let (inverse_length, sketches) = tokens.iter_mut().collect::<Vec<_>>().into_par_iter().map(weigh).unzip();
-        Self { tokens, vocabulary, texts, idf_squared, inverse_length, sketches }
+        Self { tokens, vocabulary, idf_squared, inverse_length, sketches }
     }
 
     /// The number of tokens in all texts.

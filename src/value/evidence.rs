@@ -7,7 +7,7 @@ use super::number::{Mark, Numeral, integer_digits};
 use super::reading::{Kind, Reading};
 use super::words::{is_placeholder, truth_value};
 
-/// A convention holds for a column if the cells that show it are so many times those that show the other, which are
+/// A convention holds for a column if the cells that show it are this many times as many as those that show the other, which are
 /// then taken for slips.
 const CLEAR_MAJORITY: u64 = 4;
 /// A longer cell is no date.

@@ -14,6 +14,6 @@ mod words;
 
 pub(crate) use date::{DateParts, DayOrder};
 pub(crate) use evidence::{Evidence, Stated};
-pub(crate) use months::month_of;
 pub(crate) use number::{Mark, Number};
 pub(crate) use reading::{Kind, Magnitude, Reading};
+pub(crate) use words::is_dummy;

@@ -13,11 +13,20 @@ fn sandbox_with(table: &Table) -> Sandbox {
 /// 150 companies with a city, of which every fifth has a second row with a typo, a legal form or capitals.
 fn companies() -> Table {
     let mut rng = Rng::with_seed(3);
-    let mut rows = Vec::new();
-    for number in 0..150 {
+    let (mut rows, mut owners) = (Vec::new(), Vec::<String>::new());
+    while owners.len() < 150 {
         let mut pick = |choices: &'static str| rng.choice(choices.split(' ').collect::<Vec<_>>()).unwrap();
-        let owner =
-            [pick("Kel Nor Bel Tar Hal Zan Or Vin Quo Mer"), pick("va do mi ru se lo"), pick("rik nta x mor th lia")];
+        let owner = [
+            pick("Kel Nor Bel Tar Hal Zan Or Vin Quo Mer Ast Dro Fal Gru Pim Sev"),
+            pick("va do mi ru se lo ke bi pha tu"),
+            pick("rik nta x mor th lia don wick ber"),
+        ];
+        // Whether two names one letter apart are one firm is a toss-up, which any further row could turn.
+        if owners.iter().any(|other| strsim::osa_distance(other, &owner.concat()) < 3) {
+            continue;
+        }
+        let number = owners.len();
+        owners.push(owner.concat());
         let trade = pick("Foods Tools Marine Logistics Dental Printing Software Timber Freight Packaging");
         let (name, city) = (format!("{} {trade}", owner.concat()), pick("Leeds Hull York Bath Derby Luton Bury Perth"));
         let again = match number % 15 {

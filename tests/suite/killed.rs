@@ -18,7 +18,7 @@ const TABLES: [&str; 7] = [
     "textjoin_index",
 ];
 
-/// Runs with `--verbose` into a log that has only so many bytes left before the kernel kills the writer. A statement
+/// Runs with `--verbose` into a log that has only this many bytes left before the kernel kills the writer. A statement
 /// is logged before it is sent, so this stops a run at an exact place. Returns whether it was killed.
 fn run_until(db: &Database, flags: &str, room: u64) -> bool {
     File::create(db.sandbox.path("log")).unwrap().set_len(FILE_LIMIT - room).unwrap();

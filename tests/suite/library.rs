@@ -17,9 +17,9 @@ fn cluster_ids(spec: &Spec) -> Vec<u64> {
     spec.run().unwrap().iter().map(|row| row.cluster_id).collect()
 }
 
-/// It uses every item of the first release, under the names and types of that release.
+/// It uses every item that the first release has documented, under the names and types of that release.
 fn a_program_written_against_the_first_release_works(db: &Database) {
-    use textjoin::{ClusteredRow, Clusters, Error, Job, Match, Pair, Pairs, Row};
+    use textjoin::{ClusteredRow, Clusters, Error, Match, Pair, Pairs, Row, Spec};
 
     fn is_shareable<T: Send + Sync + UnwindSafe + RefUnwindSafe + std::fmt::Debug>(value: T) -> T {
         value
@@ -28,7 +28,7 @@ fn a_program_written_against_the_first_release_works(db: &Database) {
     db.load("names", &Table::of_names(NAMES));
     let none: [&str; 0] = [];
     let source = Source::table(&db.url, "names").unwrap().name("ours").on(["name"]).id(["id"]);
-    let job: Job = is_shareable(Job::new([source.attributes(none).block(none).filter("id < 5")]));
+    let job: Spec = is_shareable(Spec::new([source.attributes(none).block(none).filter("id < 5")]));
     let pairs: Pairs = is_shareable(job.clone().phi(0.5).top(3).sample(128).words().join().unwrap());
     let Pair { left: Row { source, id, text, .. }, right, cosine, .. } = pairs.iter().next().unwrap();
     assert_eq!((source, id, text, right.id), ("ours", "1", "Tarn Foods", "3"));

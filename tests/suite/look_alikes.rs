@@ -110,9 +110,7 @@ fn only_records_that_do_not_differ_score_1() {
 fn explain_names_a_contradiction() {
     let sandbox = Sandbox::new();
     sandbox.load("names", &Table::of_names(APART.as_flattened()).among_companies());
-    for (left, signal) in
-        [(1, "reversed_direction"), (7, "swapped_numbers"), (13, "other_rare_head"), (19, "other_compass_point")]
-    {
+    for (left, signal) in [(1, "exchange"), (7, "exchange"), (13, "other_rare_head"), (19, "other_choice")] {
         let why = sandbox.textjoin(&format!("explain names.csv --left {left} --right {}", left + 1));
         assert!(why.stdout().contains(signal), "{why}");
     }

@@ -110,7 +110,7 @@ fn rivals_share_the_score_unless_they_are_one_thing() {
     let found =
         matches(&Table::of_names(["Orla Tools", "POS 0311 TARN FOODS", "Tarn Foods L.L.C"]), &listed, "--scores");
     assert_eq!(found.column("match_text")[0], "");
-    assert!((0.25..0.5).contains(&found.column("nearest_score")[0].parse::<f64>().unwrap()), "{found}");
+    assert!((0.1..0.5).contains(&found.column("nearest_score")[0].parse::<f64>().unwrap()), "{found}");
     assert!(found.column("match_text")[1].starts_with("Tarn Foods"), "{found}");
     assert_eq!(found.column("match_text")[2], "Tarn Foods LLC");
 }

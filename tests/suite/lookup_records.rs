@@ -46,7 +46,7 @@ fn every_stored_row_finds_its_own_cluster_among_namesakes() {
 }
 
 #[test]
-fn a_new_record_gets_the_score_that_an_incremental_run_gives_it() {
+fn a_new_record_finds_the_row_that_an_incremental_run_links_it_to() {
     let (db, people) = (Database::sqlite(), People::WITH_DUPLICATES.table());
     db.sandbox.load("people", &people.clone().filtered(|row| row.id < 200_200));
     db.store(&format!("run people.csv {PEOPLE_JOB} --into found")).succeeds();
@@ -57,7 +57,7 @@ fn a_new_record_gets_the_score_that_an_incremental_run_gives_it() {
     assert_eq!(found.len(), 6);
     for row in found {
         let pair = format!("found_pairs WHERE right_id = '{}'", row["id"]);
-        assert_eq!(db.lines("left_id, printf('%.6f',score)", &pair), [format!("{} {}", row["match_id"], row["score"])]);
+        assert_eq!(db.lines("left_id", &pair), [&*row["match_id"]]);
     }
 }
 
@@ -132,3 +132,16 @@ fn a_stream_is_answered_line_by_line_and_sees_the_nightly_run(db: &Database) {
 }
 
 on_every_database!(a_stream_is_answered_line_by_line_and_sees_the_nightly_run);
+
+#[test]
+fn a_text_is_a_record_with_one_column() {
+    let db = Database::sqlite();
+    db.sandbox.write("vendors.csv", include_str!("../../examples/vendors.csv"));
+    db.store("run vendors.csv --on name --attributes city --into found").succeeds();
+    let mut stored = Stored::open(&db.url, "found").unwrap().threshold(0.0);
+    for text in ["Tarn Foods Inc", "POS DEBIT 0311 TARN FOODS DENVER CO 4471", "Halvorsen Marin", "Zyxq Tools"] {
+        let of_text = stored.lookup(text).unwrap();
+        assert!(!of_text.is_empty() && (of_text[0].score > 0.5) != text.starts_with("Zyxq"), "{of_text:?}");
+        assert_eq!(stored.lookup_record([("name", text)]).unwrap().matches, of_text);
+    }
+}

@@ -7,12 +7,11 @@ extern crate test_attribute;
 
 #[macro_use]
 mod harness;
-mod oracle;
-
 mod aliases;
 mod architecture;
 mod canonical;
 mod cases;
+mod cliffs;
 mod clustering;
 mod columns;
 mod compare;
@@ -25,6 +24,7 @@ mod exports;
 mod files;
 mod golden;
 mod golden_types;
+mod hard_pairs;
 mod hosted;
 mod in_memory;
 mod incremental;
@@ -41,6 +41,7 @@ mod lookup_records;
 mod methods;
 mod nearest;
 mod oddities;
+mod oracle;
 mod other_files;
 mod outages;
 mod overrides;

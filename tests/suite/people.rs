@@ -339,11 +339,11 @@ fn the_parts_of_a_score_add_up() {
 fn the_summary_shows_what_was_learned() {
     let sandbox = sandbox_with(&People::WITH_DUPLICATES.table());
     let run = sandbox.textjoin(&format!("run people.csv {PEOPLE_JOB} --summary summary.json"));
-    assert!(run.stderr().contains("the columns decide") && !run.stderr().contains("warning"), "{run}");
+    assert!(run.stderr().contains("the scores suggest") && !run.stderr().contains("warning"), "{run}");
     let summary: serde_json::Value = serde_json::from_str(&sandbox.read("summary.json")).unwrap();
     let model = &summary["model"];
     assert!((23..=27).contains(&model["expected_matches"].as_u64().unwrap()), "{model:#}");
-    assert!(model["separation"].as_f64().unwrap() > 0.9 && model["column_share"].as_f64() == Some(1.0), "{model:#}");
+    assert!(model["separation"].as_f64().unwrap() > 0.9, "{model:#}");
     let columns = model["columns"].as_array().unwrap();
     assert_eq!(columns.len(), People::COLUMNS.len());
     for (name, kind) in People::COLUMNS.into_iter().zip(["name", "name", "date", "email", "phone", "text"]) {

@@ -65,7 +65,7 @@ fn a_pair_of_people_shows_each_columns_level_and_what_it_added() {
 
     let explained = sandbox.textjoin(&format!("explain people.csv {PEOPLE_JOB} --left 1 --right 2 --json"));
     let summary = browser.text("#summary dd");
-    assert!(summary.contains("100% of each score") && summary.contains("born (date, equal +"), "{summary}");
+    assert!(summary.contains("born (date, equal +"), "{summary}");
     // The phone is missing in one row, and is left out.
     let expected = ["address", "born", "email", "first", "last"].map(|column| {
         let (level, weight) = explained.level(column);

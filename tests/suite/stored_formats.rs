@@ -1,6 +1,6 @@
 //! A result of each stored format must open for good. The fixtures are never rewritten: a new format adds a folder.
 
-use crate::harness::{Database, Engine, FAILED, REFUSED, Reader, Review, Table};
+use crate::harness::{Database, Engine, FAILED, Outcome, REFUSED, Reader, Review, Table};
 
 /// Creates the empty tables of a result `kept` in format 1.
 fn create_format_1(db: &Database) {
@@ -11,17 +11,29 @@ fn create_format_1(db: &Database) {
     });
 }
 
+/// The model is derived anew, so the scores may differ from those of the release that stored the result. Nothing else may.
+fn assert_same_matches(found: &Outcome, expected: &str) {
+    let without_scores = |table: &str| {
+        let lines = table
+            .lines()
+            .map(|line| line.split(',').enumerate().filter(|cell| cell.0 != 4).map(|cell| cell.1).collect());
+        lines.collect::<Vec<Vec<&str>>>().concat().join(",")
+    };
+    assert_eq!(without_scores(found.stdout()), without_scores(expected), "{found}");
+}
+
 fn format_1_opens(db: &Database) {
     create_format_1(db);
     db.execute(include_str!("../fixtures/format-1/rows.sql"));
     let found = db.textjoin("lookup kept 'Halvorsen Marine Engineering AS' 'Zyxq Wharf' 'Cafe Orbita'");
-    assert_eq!(found.stdout(), include_str!("../fixtures/format-1/lookup.csv"));
+    assert_same_matches(&found, include_str!("../fixtures/format-1/lookup.csv"));
     assert!(db.textjoin("explain --into kept --left 2 --right 22").stdout().contains("an override"));
 
     let stored = || db.lines("id, cluster_id, canonical_id", "kept WHERE id < 99 ORDER BY id");
     let (before, job) = (stored(), "run vendors --on name --attributes city --into kept");
     db.execute("INSERT INTO vendors VALUES (99, 'Zyxq Wharf', 'Hull'), (100, 'ORLA TOOLS', 'Galway')");
-    assert!(db.store(&format!("{job} --incremental")).stderr().contains("0 changed rows, 3 clustered anew"));
+    db.store(&format!("{job} --incremental")).succeeds();
+    assert_eq!(db.lines("MAX(version)", "textjoin_migrations"), ["2"]);
     for _ in 0..2 {
         assert_eq!(stored(), before);
         assert_eq!(db.lines("id, cluster_id", "kept WHERE id >= 99 ORDER BY id"), ["99 29", "100 4"]);
@@ -41,7 +53,7 @@ fn load_people_of_format_1(db: &Database) {
 
 fn assert_the_old_lookup(db: &Database, url: &str) {
     let found = format!("lookup kept 'Priya Nandakumar' 'Daniel Whitcombe' 'Zyxq Wharf' --url '{url}'");
-    assert_eq!(db.sandbox.textjoin(&found).stdout(), include_str!("../fixtures/format-1-people/lookup.csv"));
+    assert_same_matches(&db.sandbox.textjoin(&found), include_str!("../fixtures/format-1-people/lookup.csv"));
 }
 
 fn stored_people(db: &Database) -> Vec<String> {
@@ -61,7 +73,7 @@ fn people_of_format_1_are_reviewed_and_looked_up_as_records() {
     assert_eq!(db.textjoin("explain --into kept --left 15 --right 16 --json").json()["together"], false);
 }
 
-fn people_of_format_1_keep_their_clusters_and_their_model(db: &Database) {
+fn people_of_format_1_keep_their_clusters(db: &Database) {
     load_people_of_format_1(db);
     let before = stored_people(db);
     let explain = |rows: &str| db.textjoin(&format!("explain --into kept {rows} --json")).json();
@@ -69,13 +81,13 @@ fn people_of_format_1_keep_their_clusters_and_their_model(db: &Database) {
         assert_eq!(stored_people(db), before);
         assert_the_old_lookup(db, &db.url);
         assert_eq!(explain("--left 15 --right 16")["reason"], "override");
-        assert_eq!(explain("--left 13 --right 14")["score"].as_f64(), Some(0.990666264));
+        assert!(explain("--left 13 --right 14")["score"].as_f64() > Some(0.5));
     };
     assert_unchanged();
 
-    let run = db.store(&format!("{STORED_JOB} --incremental"));
-    assert!(run.stderr().contains(" 0 changed rows, 0 clustered anew"), "{run}");
+    db.store(&format!("{STORED_JOB} --incremental")).succeeds();
     assert_unchanged();
+    assert!(!db.textjoin("lookup kept Priya").stderr().contains("earlier textjoin"));
 
     db.execute("INSERT INTO people VALUES (99, 'Henry', 'Kowalsky', '1993-12-04', 'hkow@example.net')");
     db.execute("INSERT INTO people VALUES (100, 'Yusuf', 'Quill', '1971-02-02', 'yq@example.org')");
@@ -91,7 +103,7 @@ fn a_first_full_run_that_moves_many_rows_names_the_new_model(db: &Database) {
     load_people_of_format_1(db);
     let before = stored_people(db);
     let refused = db.store(STORED_JOB);
-    let message = refused.fails(REFUSED, &["new model", "To accept", "--incremental"]);
+    let message = refused.fails(REFUSED, &["new model", "To accept"]);
     assert_eq!(stored_people(db), before);
 
     let advice = &message[message.rfind("--max-change").unwrap()..];
@@ -112,19 +124,36 @@ fn a_role_that_may_only_read_looks_up_in_format_1(db: &Database) {
     assert_the_old_lookup(db, reader.url.as_str());
 }
 
+/// Commit 4a36bfb stored these people with a column model. A review has since saved the verdict that 3 and 4 are the same.
+fn a_result_with_a_column_model_and_saved_verdicts_opens(db: &Database) {
+    create_format_1(db);
+    db.execute(include_str!("../fixtures/format-1-columns/rows.sql"));
+    let before = stored_people(db);
+    let reader = (db.engine != Engine::Sqlite).then(|| {
+        Reader::create(db, &["kept", "textjoin_migrations", "textjoin_jobs", "textjoin_rows", "textjoin_index"])
+    });
+    let url = reader.as_ref().map_or(db.url.as_str(), |reader| reader.url.as_str());
+    let found =
+        db.sandbox.textjoin(&format!("lookup kept 'Priya Nandakumar' 'Daniel Whitcombe' 'Zyxq Wharf' --url '{url}'"));
+    assert_same_matches(&found, include_str!("../fixtures/format-1-columns/lookup.csv"));
+
+    db.store(&format!("{STORED_JOB} --incremental --max-change 1")).succeeds();
+    let is_untouched = |line: &&String| !line.starts_with("3 ") && !line.starts_with("4 ");
+    assert!(stored_people(db).iter().filter(is_untouched).eq(before.iter().filter(is_untouched)));
+    assert_eq!(db.textjoin("explain --into kept --left 3 --right 4 --json").json()["reason"], "override");
+}
+
 on_every_database!(
+    a_result_with_a_column_model_and_saved_verdicts_opens,
     format_1_opens,
-    people_of_format_1_keep_their_clusters_and_their_model,
+    people_of_format_1_keep_their_clusters,
     a_first_full_run_that_moves_many_rows_names_the_new_model,
 );
 on_every_server!(a_role_that_may_only_read_looks_up_in_format_1);
 
 fn a_model_that_is_not_understood_is_an_error(db: &Database) {
     db.load("names", &Table::of_names(["Tarn Foods", "Orla Tools"]));
-    let changes = [
-        (r#""lone_mark""#, r#""lone_sign""#, "unknown weight \"lone_sign\""),
-        (r#""version":"#, r#""version":9"#, "of version 9"),
-    ];
+    let changes = [(r#""was_lookup""#, r#""is_lookup""#, "damaged"), (r#""is_fitted""#, r#""fitted""#, "is_fitted")];
     for (old, new, message) in changes {
         db.store("run names --on name --into kept").succeeds();
         db.execute(&format!("UPDATE textjoin_jobs SET record = REPLACE(record, '{old}', '{new}')"));

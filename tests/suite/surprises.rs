@@ -1,4 +1,4 @@
-//! Flags that once did less than they said, or did it without a word.
+//! Each flag does all that it says, and the run says when a flag has no effect.
 
 use crate::harness::{Database, FAILED, REFUSED, Sandbox, Table};
 

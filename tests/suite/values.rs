@@ -257,7 +257,7 @@ fn the_same_table_gives_the_same_clusters_from_parquet_and_excel() {
                 "paid" => sheet.write(line, place, cell.parse::<f64>().unwrap()),
                 "active" => sheet.write(line, place, cell == "true"),
                 "born" | "seen" => {
-                    sheet.write_with_format(line, place, &ExcelDateTime::parse_from_str(cell).unwrap(), &as_time)
+                    sheet.write_with_format(line, place, ExcelDateTime::parse_from_str(cell).unwrap(), &as_time)
                 }
                 _ => sheet.write(line, place, cell),
             }

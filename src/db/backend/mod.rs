@@ -5,7 +5,8 @@ mod result_store;
 
 use arrow_schema::DataType;
 pub(super) use deployment::{Deployment, Distributed, Embedded, Server};
-pub(super) use result_store::{FORMAT, NewColumn, NewTable, ResultStore};
+pub(crate) use result_store::FORMAT;
+pub(super) use result_store::{NewColumn, NewTable, ResultStore};
 use sea_query::SelectStatement;
 use sqlx::error::DatabaseError;
 

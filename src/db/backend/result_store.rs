@@ -9,7 +9,7 @@ use crate::db::connection::Connection;
 use crate::error::Result;
 
 /// The newest stored format, which is also the number of migrations.
-pub(in crate::db) const FORMAT: usize = 1;
+pub(crate) const FORMAT: usize = 2;
 
 /// One of a result's own tables, which is about to be created.
 pub(in crate::db) struct NewTable<'a> {
@@ -75,7 +75,7 @@ pub(in crate::db) trait ResultStore: Backend {
     /// The type that holds the values of an Arrow type, if there is one other than text.
     fn column_type(&self, data_type: &DataType) -> Option<String>;
 
-    /// The type that holds decimals with so many digits before and after the point, in place of the type `existing`.
+    /// The type that holds decimals with this many digits before and after the point, in place of the type `existing`.
     fn exact_type(&self, whole: usize, places: usize, existing: Option<&str>) -> Option<String>;
 
     /// The type for a copy of a column in a database of this kind, if this one has it. `is_here` says that the column is
@@ -100,7 +100,7 @@ pub(in crate::db) trait ResultStore: Backend {
     /// The cell for a value that goes back into a column of the type that it was read from, as `text`.
     fn copied_cell(&self, kind: ColumnKind, typed: Cell, text: &str) -> Cell;
 
-    /// Prepares for a table with so many columns. If it cannot have them all as long texts, returns the bytes that each
+    /// Prepares for a table with this many columns. If it cannot have them all as long texts, returns the bytes that each
     /// may take.
     fn room_for_text(&self, _connection: &mut Connection, _columns: usize) -> Result<Option<usize>> {
         Ok(None)

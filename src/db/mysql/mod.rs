@@ -93,7 +93,7 @@ impl Backend for Mysql {
             ColumnKind::Bits => format!("CAST({value} + 0 AS CHAR)"),
             // Without a length, the server cuts the exponent off a long double.
             ColumnKind::Double => format!("CAST({value} AS CHAR(40))"),
-ColumnKind::Float => format!("CAST({value} + 0e0 AS CHAR(40))"),
+            ColumnKind::Float => format!("CAST({value} + 0e0 AS CHAR(40))"),
             _ => format!("CONVERT({value} USING utf8mb4)"),
         }
     }

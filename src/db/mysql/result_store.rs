@@ -46,7 +46,10 @@ impl ResultStore for Mysql {
     }
 
     fn migrations(&self) -> [&'static str; FORMAT] {
-        [include_str!("../../../migrations/mysql/0001_stored_results.sql")]
+        [
+            include_str!("../../../migrations/mysql/0001_stored_results.sql"),
+            include_str!("../../../migrations/mysql/0002_derived_model.sql"),
+        ]
     }
 
     /// Each statement of a migration commits by itself, and two sessions can safely run it at once.

@@ -31,7 +31,10 @@ impl ResultStore for Postgres {
     }
 
     fn migrations(&self) -> [&'static str; FORMAT] {
-        [include_str!("../../../migrations/postgres/0001_stored_results.sql")]
+        [
+            include_str!("../../../migrations/postgres/0001_stored_results.sql"),
+            include_str!("../../../migrations/postgres/0002_derived_model.sql"),
+        ]
     }
 
     fn lock_migrations(&self, connection: &mut Connection) -> Result<()> {

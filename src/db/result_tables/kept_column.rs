@@ -21,7 +21,7 @@ pub(crate) enum KeptType<'a> {
     },
     Of(DataType),
     Uuid,
-    /// Decimals for which nobody has declared a size, with so many digits before and after the point.
+    /// Decimals for which nobody has declared a size, with this many digits before and after the point.
     Exact {
         whole: usize,
         places: usize,

@@ -9,7 +9,7 @@ use crate::db::cell::Cell;
 use crate::db::connection::Connection;
 use crate::error::Result;
 
-/// A column for numbers turns a decimal into a float, which gives back so many digits.
+/// A column for numbers turns a decimal into a float, which gives back this many digits.
 const EXACT_DIGITS: usize = 15;
 
 impl ResultStore for Sqlite {
@@ -37,7 +37,10 @@ impl ResultStore for Sqlite {
     }
 
     fn migrations(&self) -> [&'static str; FORMAT] {
-        [include_str!("../../../migrations/sqlite/0001_stored_results.sql")]
+        [
+            include_str!("../../../migrations/sqlite/0001_stored_results.sql"),
+            include_str!("../../../migrations/sqlite/0002_derived_model.sql"),
+        ]
     }
 
     /// The transaction already holds the file's only write lock.

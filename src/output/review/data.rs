@@ -16,7 +16,7 @@ const LARGEST_CLUSTERS: usize = 500;
 const CLUSTERS: usize = 2000;
 /// Each list ends early once its rows hold this many bytes, and so do the rows of a cluster beyond its first ones.
 const BYTES_A_LIST: usize = 3_000_000;
-/// A cluster shows so many rows until it is opened.
+/// A cluster shows this many rows until it is opened.
 const FIRST_ROWS: usize = 20;
 
 #[derive(Serialize)]

@@ -11,9 +11,9 @@ use crate::spec::{Edit, Verdict};
 
 /// The rows outside a cluster that are shown with a row.
 const NEAREST: usize = 5;
-/// The links between two rows are followed only in a cluster of at most so many rows, unless the pair is shown alone.
+/// The links between two rows are followed only in a cluster of at most this many rows, unless the pair is shown alone.
 const FOLLOWED_ROWS: usize = 500;
-/// So many of the clusters that an action has changed are named.
+/// This many of the clusters that an action has changed are named.
 const NAMED_CLUSTERS: usize = 4;
 
 fn counts(clusters: &Clusters) -> Value {

@@ -38,31 +38,32 @@ impl Reasons {
 
 fn in_words(part: &Part, is_for: bool) -> &'static str {
     match (&*part.part, part.signal, is_for) {
-        (_, "nothing_differs" | "the rows are equal", _) => "Nothing differs but case, accents and punctuation",
-        (_, "only_the_form_differs", _) => "Only a legal form, a small word or the spelling of a number differs",
-        (_, "reversed_direction", _) => "They name two things in opposite directions",
-        (_, "swapped_numbers", _) => "They have the same numbers in another order",
-        (_, "other_compass_point", _) => "They name different points of the compass",
-        (_, "other_rare_head", _) => "Each starts with a rare word that the other lacks",
-        (_, "the places are far apart", _) => "The places are far apart",
-        (_, "a bound on certainty", _) => "No score is taken for certain",
-        (_, "both match a third record" | "both match one listed row", _) => "Both match a third row",
-        (_, "constant" | "base" | "prior" | "rate_of_duplicates", false) => "Most pairs of rows are no match",
-        (_, "prior" | "rate_of_duplicates", true) => "Matches are common in this table",
-        (_, "rivals", _) | ("margins", _, false) => "Another row is a rival for the match",
-        ("margins", ..) => "No other row fits as well",
-        ("verdicts", ..) => "What the model has learned from verdicts",
-        ("cosine", ..) => "The texts are spelled alike",
-        ("words" | "listed name" | "shared words" | "query", _, true) => "They share words",
-        ("firm words", ..) | (_, "other_firm_word", _) => "A word differs that duplicates hardly ever lose",
+        (_, "nothing_differs", _) => "Nothing differs but case, accents and punctuation",
+        (_, "same_words", _) => "Their main words are the same",
+        (_, "exchange", _) => "Two words have changed places",
+        (_, "other_choice", _) => "They name different variants, such as two colours or sizes",
+        (_, "other_given_name", _) => "Their given names differ",
         (_, "other_legal_form", _) => "Their legal forms differ",
-        ("codes" | "variants", _, true) => "They share a code or a number",
-        ("codes" | "variants", _, false) => "A code, a number or a letter differs",
-        ("attributes", _, true) => "Their other columns agree",
-        ("attributes", _, false) => "Their other columns disagree",
-        ("density", ..) => "Duplicates come in large groups in this table",
-        ("acronym", ..) => "One may be an acronym of the other",
+        (_, "common_text", _) => "Many rows have this text",
+        (_, "by_alias", _) => "An alias matches, and not the text",
+        (_, "common_partners", _) => "Both match a third row",
+        (_, "first_word" | "listed_first_word", _) => "A first word is missing from the other text",
+        (_, "kept_words" | "most_kept_word", _) => "A word differs that duplicates seldom lose",
+        (_, "shared_code" | "code_in_attributes" | "shared_numbers", _) => "They share a code or a number",
+        (_, "numbers" | "codes" | "marks" | "designator" | "listed_designator" | "near_code", _) => {
+            "A code, a number or a letter differs"
+        }
+        (_, "similar_grams" | "contained_grams" | "similar_letters" | "contained_letters", _) => {
+            "The texts are spelled alike"
+        }
+        (_, "similar_sound", _) => "The texts sound alike",
+        ("table", _, false) => "Most pairs of rows are no match",
+        ("table", _, true) => "Rows that lack nothing of each other are mostly a match",
+        ("rivals", _, false) => "Other rows fit as well, or matches are rare in this table",
+        ("rivals", _, true) => "No other row fits as well",
+        ("verdicts", ..) => "What the model has learned from verdicts",
+        ("attributes", ..) => "Their other columns share words",
         (.., false) => "Some words differ, or are missing",
-        (.., true) => "They are alike in other ways",
+        (.., true) => "They share words",
     }
 }

@@ -1,41 +1,60 @@
-//! The versions of a stored model. Version 1 is a title model alone, and version 2 adds the column model.
+//! The fitted part of the model as a stored result keeps it: a small JSON, and a figure for each common word and value.
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
-use super::columns::LearnedColumns;
-use super::title::StoredTitles;
-use super::unreadable;
+use super::columns::Layout;
+use super::fit::Learned;
+use super::table::{Counts, PRIOR_RECORDS, Table};
 use crate::error::{Error, Result};
-use crate::score::model_version;
+use crate::score::{Input, SavedModel, StoredModel};
+
+/// The words' losses are stored under keys of this space, which no count has.
+const LOSSES: u64 = 4 << 32;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Stored {
-    version: u32,
-    pub titles: StoredTitles,
-    /// It is None for a model of version 1.
-    pub columns: Option<LearnedColumns>,
+struct Stored {
+    records: f32,
+    was_lookup: bool,
+    layout: Layout,
+    learned: Learned,
 }
 
-impl Stored {
-    pub(super) fn new(titles: StoredTitles, columns: Option<LearnedColumns>) -> Self {
-        Self { version: 2, titles, columns }
-    }
+pub(super) fn save(table: &Table, counts: &Counts, learned: &Learned) -> Result<SavedModel> {
+    let (layout, records) = (table.layout.clone(), table.size - PRIOR_RECORDS);
+    let json = serde_json::value::to_raw_value(&Stored {
+        records,
+        was_lookup: table.is_lookup,
+        layout,
+        learned: learned.clone(),
+    });
+    let losses = learned.losses.iter().map(|(word, loss)| (LOSSES | u64::from(*word), loss.to_bits()));
+    Ok(SavedModel {
+        json: json.map_err(|error| Error::failed(format!("cannot store the model: {error}")))?,
+        statistics: counts.iter().map(|(key, count)| (*key, *count)).chain(losses).collect(),
+    })
+}
 
-    pub(super) fn parse(json: &RawValue) -> Result<Self> {
-        let stored = match model_version(json) {
-            1 => Self::new(serde_json::from_str::<StoredTitles>(json.get()).map_err(unreadable)?.upgraded(), None),
-            2 => serde_json::from_str::<Self>(json.get()).map_err(unreadable)?,
-            version => return Err(unreadable(format!("it is of version {version}"))),
-        };
-        if stored.columns.as_ref().is_some_and(|columns| !columns.is_whole()) {
-            return Err(unreadable("its weights do not fit its columns"));
-        }
-        Ok(stored)
+pub(super) fn load(input: &Input, stored: StoredModel) -> Result<(Table, Counts, Learned)> {
+    let damaged = |cause: &dyn std::fmt::Display| {
+        Error::failed(format!("the stored model is damaged ({cause}). Fit it anew with --full"))
+    };
+    let Stored { records, was_lookup, layout, mut learned } =
+        serde_json::from_str(stored.json.get()).map_err(|error| damaged(&error))?;
+    let count = layout.columns.len();
+    if learned.columns.len() != count || learned.columns.iter().any(|it| it.agrees_with.len() != count) {
+        return Err(damaged(&"its weights do not fit its columns"));
     }
-
-    pub(super) fn to_json(&self) -> Result<Box<RawValue>> {
-        serde_json::value::to_raw_value(self).map_err(|error| Error::failed(format!("cannot store the model: {error}")))
+    if input.is_lookup && !was_lookup {
+        learned.forget_rates();
     }
+    let mut table = Table::new(input, layout);
+    let words = table.entries.iter().flat_map(|entry| &entry.names).flat_map(|name| name.text.content());
+    let keys = table.count().into_keys().chain(words.map(|word| LOSSES | u64::from(word.hash))).collect();
+    let (losses, counts): (Counts, Counts) =
+        (stored.statistics)(keys)?.into_iter().partition(|(key, _)| key >> 32 == LOSSES >> 32);
+    learned.losses = losses.into_iter().map(|(key, bits)| (key as u32, f32::from_bits(bits))).collect();
+    table.weigh(&counts, records);
+    learned.give_losses(&mut table);
+    Ok((table, counts, learned))
 }

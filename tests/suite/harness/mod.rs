@@ -2,7 +2,6 @@
 
 #[macro_use]
 mod runner;
-
 mod browser;
 mod database;
 mod http;
@@ -27,7 +26,7 @@ pub use runner::{Test, run_tests, skip};
 pub use running::{Review, Running};
 pub use sandbox::{Sandbox, binary};
 pub use server::Server;
-pub use table::Table;
+pub use table::{Row, Table};
 
 /// The exit status of a run that failed.
 pub const FAILED: i32 = 1;

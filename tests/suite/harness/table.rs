@@ -7,7 +7,7 @@ use super::Engine;
 /// Text columns under an integer key `id`. The first column is the text to join on.
 #[derive(Clone, Debug)]
 pub struct Table {
-    columns: Vec<&'static str>,
+    pub columns: Vec<&'static str>,
     pub rows: Vec<Row>,
 }
 

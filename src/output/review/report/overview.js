@@ -23,8 +23,7 @@ function showSummary() {
       summary.sample && `S = ${summary.sample}`, summary.added_nearest && `${summary.added_nearest.top} nearest`,
       summary.estimated_recall !== null && `estimated recall ${summary.estimated_recall.toFixed(3)}`,
     )],
-    ['Columns', model?.column_share > 0
-      && `${Math.round(100 * model.column_share)}% of each score: ${parts(...model.columns.map(describeColumn))}`],
+    ['Columns', model?.columns.length > 0 && parts(...model.columns.map(describeColumn))],
     ['Links', `${number(clustering.links)} at ${clustering.threshold} or more by ${clustering.scorer}`],
     ['Refused', parts(...Object.entries(clustering.refused).map(([rule, links]) => `${number(links)} by ${rule}`))],
     ['Overrides', parts(

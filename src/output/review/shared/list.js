@@ -3,7 +3,7 @@
 // Cards are drawn as the reviewer scrolls near them, so that a page opens at once. A card may have ten DOM elements or
 // ten thousand, so the size of a batch is counted in elements.
 const BATCH_ELEMENTS = 1000;
-// A line takes keys only while so many of its pixels are on screen, or all of them.
+// A line takes keys only while this many of its pixels are on screen, or all of them.
 const LEAST_VISIBLE = 80;
 
 // `cards` has a function that draws each. If the list `advances`, a verdict by key goes on to the next line.

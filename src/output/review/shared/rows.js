@@ -2,7 +2,7 @@
 
 const WORD = /([\p{L}\p{M}\p{N}]+)/u;
 const CHARACTERS_BESIDE_TEXT = 80;
-// A row shows so many characters of its text and of a field, and so many fields, until all of it is asked for.
+// A row shows this many characters of its text and of a field, and this many fields, until all of it is asked for.
 const SHORT = { text: 300, value: 100, fields: 12 };
 const WHOLE = { text: Infinity, value: Infinity, fields: Infinity };
 

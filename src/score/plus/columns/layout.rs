@@ -1,294 +1,236 @@
-//! Chooses the columns that are compared, and finds each one's value in a record.
+//! Chooses the columns that are compared, and says where each source has them.
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::detect::{Sample, detect_all};
-use super::types::name;
-use crate::score::{ColumnType, Input, Origin, Record, Schema};
-use crate::text::agreement_key;
+use crate::ids::{Id, RecordId};
+use crate::score::plus::names::{content_hash, parts};
+use crate::score::plus::text::LegalForms;
+use crate::score::{ColumnType, Input};
+use crate::text::normalise;
+use crate::value::is_dummy;
 
-/// A column's type is told from about so many of its values.
-const SAMPLED_VALUES: usize = 1_000;
-/// Fewer equal values than this may be those of one thing, and do not show that a column is constant.
-const LEAST_CONSTANT: usize = 12;
-/// At most so many columns are compared. Where JSON objects have more keys, they are specifications of products, which
-/// the title model reads.
-pub(super) const MOST_COLUMNS: usize = 32;
+/// Types are told from about this many records, which is enough to see a share of a few percent.
+const SAMPLED_RECORDS: usize = 2_000;
+/// At most this many attributes are compared on their own, so that a pair takes bounded time. The commonest keys of JSON
+/// objects are among them, and the values of the other keys count as loose words.
+const MOST_ATTRIBUTES: usize = 48;
+/// Fewer equal values than this may be equal by chance, and show no column to be constant or a copy.
+const LEAST_EQUAL: usize = 12;
 
-/// Where the records of one source have a column.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// What a column says of a thing's identity before the table has shown anything.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Field {
-    Absent,
-    /// The whole text.
-    Text,
-    /// One of the columns that make the text, by its position.
-    On(usize),
-    Attribute(String),
+pub(in crate::score::plus) enum Role {
+    /// One of several columns that make the text.
+    Name,
+    Birth,
+    /// An e-mail address or a phone number.
+    Contact,
+    Address,
+    /// A year, or a latitude with its longitude.
+    Position,
+    /// A long text, such as a description.
+    Prose,
+    Other,
 }
 
-/// A full name in one column is compared as three columns.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum NamePart {
-    First,
-    Middle,
-    Last,
-}
-
-/// A column that is compared on its own. It is part of a stored model.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Column {
+pub(in crate::score::plus) struct Column {
     pub name: String,
     pub kind: ColumnType,
-    /// One for each source.
-    pub fields: Vec<Field>,
-    /// For a latitude, where its longitude is. It is empty if there is none.
-    pub longitude: Vec<Field>,
-    pub name_part: Option<NamePart>,
-    pub is_given_name: bool,
-    pub has_day_first: bool,
-    pub has_times: bool,
-    /// Whether it says how to reach or find the thing. Such a column is never taken for noise.
-    pub is_contact: bool,
+    pub role: Role,
+    /// For each source, the key of its attribute. A place has the keys of its longitude too.
+    keys: Vec<Vec<String>>,
 }
 
-/// Why an attribute is not used.
+/// What is known of a table's columns from their values alone. It is part of a stored model.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Omission {
-    Constant,
-    CopyOf(String),
-    Noise,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Omitted {
-    pub name: String,
-    /// The keys under which the records' attributes have it.
-    pub keys: Vec<String>,
-    pub reason: Omission,
-}
-
-impl Omitted {
-    pub(super) fn of(column: &Column, reason: Omission) -> Self {
-        Self { name: column.name.clone(), keys: column.attribute_keys().map(str::to_owned).collect(), reason }
-    }
-}
-
-pub(super) struct Layout {
-    /// The columns of the text, and then those of the attributes.
+pub(in crate::score::plus) struct Layout {
+    /// The columns of the text if it has several, and then those of the attributes.
     pub columns: Vec<Column>,
-    pub omitted: Vec<Omitted>,
-}
-
-impl Field {
-    fn read<'a>(&self, record: &Record<'a>, origin: &Origin) -> Cow<'a, str> {
-        match self {
-            Self::Absent => "".into(),
-            Self::Text => record.text.trim().into(),
-            Self::On(place) => {
-                let end = |place: usize| origin.ends.get(place).map_or(0, |end| *end as usize);
-                record.text.get(place.checked_sub(1).map_or(0, end)..end(*place)).unwrap_or_default().trim().into()
-            }
-            Self::Attribute(name) => {
-                let mut values = record.attributes.iter().filter(|(key, _)| **key == **name).map(|(_, value)| &**value);
-                let first = values.next().unwrap_or_default();
-                values.fold(first.into(), |all, value| format!("{all}; {value}").into())
-            }
-        }
-    }
+    /// The attributes that say nothing, each with the reason.
+    pub unused: Vec<(Column, String)>,
+    /// Which of the columns of the text has the given names.
+    pub given_name: usize,
+    /// How surely the texts are people's names, from 0 to 1.
+    pub person: f32,
+    pub legal_forms: LegalForms,
 }
 
 impl Column {
-    pub(super) fn is_in_text(&self) -> bool {
-        self.fields.iter().any(|field| matches!(field, Field::Text | Field::On(_)))
+    /// A record's cell. Several values of one key are joined, and so are a latitude and its longitude.
+    pub(in crate::score::plus) fn cell(&self, input: &Input, record: RecordId) -> Option<String> {
+        let keys = self.keys.get(input.origins[record].source as usize)?;
+        let attributes = input.records[record].attributes;
+        let of_keys = keys.iter().flat_map(|key| attributes.iter().filter(move |(own, _)| **own == **key));
+        let values: Vec<&str> = of_keys.map(|(_, value)| value.trim()).filter(|it| !is_dummy(it)).collect();
+        (!values.is_empty()).then(|| values.join(";"))
     }
 
-    pub(super) fn is_name_in_text(&self) -> bool {
-        self.is_in_text() && self.kind == ColumnType::Name
-    }
-
-    pub(super) fn is_place(&self) -> bool {
-        matches!(self.kind, ColumnType::Latitude | ColumnType::Longitude)
-    }
-
-    /// The keys under which the records' attributes have it.
-    pub(super) fn attribute_keys(&self) -> impl Iterator<Item = &str> {
-        let fields = self.fields.iter().chain(&self.longitude);
-        fields.filter_map(|field| if let Field::Attribute(key) = field { Some(key.as_str()) } else { None })
-    }
-
-    /// A record's cell, and the longitude that goes with it.
-    pub(super) fn cells<'a>(&self, record: &Record<'a>, origin: &Origin) -> (Cow<'a, str>, Option<Cow<'a, str>>) {
-        let read = |fields: &[Field]| Some(fields.get(origin.source as usize)?.read(record, origin));
-        let cell = read(&self.fields).unwrap_or_default();
-        (self.name_part.map_or(cell.clone(), |part| part.of(&cell).into()), read(&self.longitude))
+    pub(in crate::score::plus) fn has_key(&self, source: u32, key: &str) -> bool {
+        self.keys.get(source as usize).is_some_and(|keys| keys.iter().any(|own| own == key))
     }
 }
 
-/// Whether there is more than one column, where the parts of one full name count as one.
-pub(super) fn are_several<'a>(columns: impl IntoIterator<Item = &'a Column>) -> bool {
-    columns.into_iter().filter(|column| column.name_part.is_none_or(|part| part == NamePart::Last)).count() > 1
-}
-
-impl NamePart {
-    fn of(self, full_name: &str) -> String {
-        // "Okafor, Ines" has the surname first.
-        let words = full_name
-            .split_once(',')
-            .map_or_else(|| name::words(full_name), |(last, rest)| name::words(&format!("{rest} {last}")));
-        match (self, &words[..]) {
-            (Self::First, [first, _, ..]) => first.clone(),
-            (Self::Middle, [_, middle @ .., _]) => middle.join(" "),
-            (Self::Last, [.., last]) => last.clone(),
-            _ => String::new(),
-        }
-    }
-}
-
-/// The columns of the text are compared by position if every source has as many. Otherwise the text is one column.
-fn text_fields(schema: &Schema) -> Vec<(Vec<&str>, Vec<Field>)> {
-    let count = schema.on[0].len();
-    let everywhere = |field| vec![field; schema.on.len()];
-    if count > 1 && schema.on.iter().all(|on| on.len() == count) {
-        let names = |place: usize| schema.on.iter().map(|on| on[place].as_str()).collect();
-        return (0..count).map(|place| (names(place), everywhere(Field::On(place)))).collect();
-    }
-    let names: Vec<&str> = schema.on.iter().filter(|on| on.len() == 1).map(|on| on[0].as_str()).collect();
-    vec![(if names.is_empty() { vec!["text"] } else { names }, everywhere(Field::Text))]
-}
-
-/// Attributes are paired across sources by name. Those that are left are paired in the order in which they were named.
-fn attribute_fields<'a>(input: &Input<'a>, schema: &Schema) -> Vec<(Vec<&'a str>, Vec<Field>)> {
-    let mut of_source = vec![BTreeMap::<&str, usize>::new(); schema.on.len()];
+/// The keys of the attributes that are one column, for each source. Keys are paired by name, and those that the user has
+/// named and that are left are paired in the order in which they were named.
+fn pair_attributes(input: &Input) -> Vec<Vec<Vec<String>>> {
+    let sources = input.schema.attributes.len();
+    let mut counts: FxHashMap<(u32, &str), usize> = FxHashMap::default();
     for (record, origin) in input.records.iter().zip(&input.origins) {
-        record.attributes.iter().for_each(|(key, _)| *of_source[origin.source as usize].entry(key).or_default() += 1);
+        record.attributes.iter().for_each(|(key, _)| *counts.entry((origin.source, key)).or_default() += 1);
     }
-    let has_few_keys = of_source.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>().len() <= MOST_COLUMNS / 2;
-    let in_order = |(keys, named): (&BTreeMap<&'a str, usize>, &Vec<String>)| {
-        let place = |key: &str| named.iter().position(|name| agreement_key(name) == agreement_key(key));
-        // A column of JSON objects may hold plain text in a few rows, which does not make it a column of its own.
-        let is_column = |(key, count): &(&&str, &usize)| {
-            has_few_keys || place(key).is_some() && **count * 50 >= input.records.len()
-        };
-        let mut keys: Vec<&str> = keys.iter().filter(is_column).map(|(key, _)| *key).collect();
-        keys.sort_by_key(|key| place(key).unwrap_or(usize::MAX));
-        keys
+    let mut by_name: BTreeMap<String, (usize, Vec<Vec<String>>)> = BTreeMap::new();
+    for ((source, key), count) in BTreeMap::from_iter(counts) {
+        let name = Some(normalise(key)).filter(|name| !name.is_empty()).unwrap_or_else(|| key.to_owned());
+        let (total, keys) = by_name.entry(name).or_insert_with(|| (0, vec![Vec::new(); sources]));
+        *total += count;
+        keys[source as usize].push(key.to_owned());
+    }
+    let named_at = |source: usize, keys: &[Vec<String>]| {
+        let key = normalise(keys[source].first()?);
+        input.schema.attributes[source].iter().position(|name| normalise(name) == key)
     };
-    let mut columns: Vec<Vec<Option<&str>>> = Vec::new();
-    for (source, keys) in of_source.iter().zip(&schema.attributes).map(in_order).enumerate() {
-        let has_name = |column: &[Option<&str>], key: &str| {
-            column.iter().flatten().any(|other| agreement_key(other) == agreement_key(key))
+    let mut columns: Vec<(usize, Vec<Vec<String>>)> = by_name.into_values().collect();
+    columns.sort_by_cached_key(|(total, keys)| {
+        let named = (0..sources).find_map(|source| Some((source, named_at(source, keys)?)));
+        (named.is_none(), named, std::cmp::Reverse(*total))
+    });
+    let mut columns: Vec<Vec<Vec<String>>> = columns.into_iter().map(|(_, keys)| keys).take(MOST_ATTRIBUTES).collect();
+    for source in 1..sources {
+        let is_earlier = |keys: &[Vec<String>]| (0..source).any(|earlier| named_at(earlier, keys).is_some());
+        let places = |is_wanted: &dyn Fn(&[Vec<String>]) -> bool| {
+            Vec::from_iter((0..columns.len()).filter(|place| is_wanted(&columns[*place])))
         };
-        let (known, new): (Vec<&str>, Vec<&str>) =
-            keys.iter().partition(|key| columns.iter().any(|column| has_name(column, key)));
-        for key in known {
-            columns.iter_mut().filter(|column| has_name(column, key)).for_each(|column| column[source] = Some(key));
-        }
-        let open: Vec<usize> = (0..columns.len()).filter(|place| columns[*place][source].is_none()).collect();
-        for (place, key) in new.iter().enumerate() {
-            if open.len() != new.len() {
-                columns.push(vec![None; schema.on.len()]);
-            }
-            let column = if open.len() == new.len() { open[place] } else { columns.len() - 1 };
-            columns[column][source] = Some(key);
+        let open = places(&|keys| is_earlier(keys) && keys[source].is_empty());
+        let new = places(&|keys| !is_earlier(keys) && named_at(source, keys).is_some());
+        for (&to, &from) in open.iter().zip(&new).rev().filter(|_| open.len() == new.len()) {
+            let moved = columns.remove(from);
+            columns[to].iter_mut().zip(moved).for_each(|(keys, more)| keys.extend(more));
         }
     }
-    let field = |key: &Option<&str>| key.map_or(Field::Absent, |key| Field::Attribute(key.to_owned()));
-    let is_comparable = |keys: &&Vec<Option<&str>>| schema.within_sources || keys.iter().flatten().count() > 1;
     columns
-        .iter()
-        .filter(is_comparable)
-        .map(|keys| (keys.iter().flatten().copied().collect(), keys.iter().map(field).collect()))
-        .collect()
+}
+
+fn name_of<'a>(names: impl Iterator<Item = &'a String>) -> String {
+    let mut distinct: Vec<&str> = Vec::new();
+    names.for_each(|name| {
+        distinct.extend(distinct.iter().all(|it| normalise(it) != normalise(name)).then_some(&**name))
+    });
+    distinct.join(" / ")
 }
 
 impl Layout {
-    pub(super) fn new(input: &Input, schema: &Schema) -> Self {
-        let mut found = text_fields(schema);
-        let in_text = found.len();
-        found.extend(attribute_fields(input, schema));
-        let cells = |fields: &[Field]| -> Vec<Cow<str>> {
-            let records = input.records.iter().zip(&input.origins);
-            let cells = records.map(|(record, origin)| fields[origin.source as usize].read(record, origin));
-            let cells: Vec<_> = cells.filter(|cell| !cell.is_empty()).collect();
-            let step = cells.len().div_ceil(SAMPLED_VALUES).max(1);
-            cells.into_iter().step_by(step).collect()
-        };
-        let mut cells: Vec<_> = found.iter().map(|(_, fields)| cells(fields)).collect();
-        let mut omitted = Vec::new();
-        for place in (in_text..found.len()).rev() {
-            let is_constant =
-                cells[place].len() >= LEAST_CONSTANT && cells[place].iter().all(|cell| *cell == cells[place][0]);
-            let copied = (0..place)
-                .find(|other| cells[*other] == cells[place])
-                .map(|other| Omission::CopyOf(found[other].0[0].to_owned()));
-            if let Some(reason) = is_constant.then_some(Omission::Constant).or(copied) {
-                let ((names, _), _) = (found.remove(place), cells.remove(place));
-                omitted.insert(
-                    0,
-                    Omitted {
-                        name: names[0].to_owned(),
-                        keys: names.iter().map(|name| (*name).to_owned()).collect(),
-                        reason,
-                    },
-                );
-            }
-        }
-        let samples: Vec<Sample> = (found.iter().zip(&cells))
-            .map(|((names, _), cells)| Sample { header: names[0], values: cells.iter().map(|cell| &**cell).collect() })
-            .collect();
-        let given: Vec<_> = found.iter().map(|(names, _)| names.iter().find_map(|name| schema.type_of(name))).collect();
-        let types = detect_all(&samples, &(0..found.len()).map(|place| place < in_text).collect::<Vec<_>>(), &given);
+    pub(in crate::score::plus) fn new(input: &Input) -> Self {
+        let bound = u64::MAX / input.records.len().div_ceil(SAMPLED_RECORDS).max(1) as u64;
+        let is_drawn = |record: &RecordId| content_hash(&input.records[*record]) <= bound;
+        let drawn: Vec<RecordId> = RecordId::below(input.records.len()).filter(is_drawn).collect();
+        let texts = || drawn.iter().map(|record| input.records[*record].text);
 
-        let names: Vec<usize> = (0..in_text).filter(|place| types[*place] == ColumnType::Name).collect();
-        let given_name = names
-            .iter()
-            .rev()
-            .max_by(|a, b| samples[**a].given_name_evidence().total_cmp(&samples[**b].given_name_evidence()));
-        let mut longitudes = (0..found.len()).filter(|place| types[*place] == ColumnType::Longitude);
-        let latitudes = (0..found.len()).filter(|place| types[*place] == ColumnType::Latitude);
-        let places: Vec<(usize, usize)> = latitudes.zip(&mut longitudes).collect();
-        let mut columns = Vec::new();
-        for (place, sample) in
-            samples.iter().enumerate().filter(|(place, _)| places.iter().all(|(_, longitude)| longitude != place))
-        {
-            let longitude =
-                places.iter().find(|(latitude, _)| *latitude == place).map(|(_, longitude)| &found[*longitude]);
-            let is_date = types[place] == ColumnType::Date;
-            let column = Column {
-                name: longitude
-                    .map_or_else(|| sample.header.to_owned(), |(names, _)| format!("{}, {}", sample.header, names[0])),
-                kind: types[place],
-                fields: found[place].1.clone(),
-                longitude: longitude.map(|(_, fields)| fields.clone()).unwrap_or_default(),
-                name_part: None,
-                is_given_name: given_name == Some(&place),
-                has_day_first: is_date && sample.has_day_first(),
-                has_times: is_date && sample.has_times(),
-                is_contact: matches!(types[place], ColumnType::Email | ColumnType::Phone | ColumnType::Latitude)
-                    || sample.has_addresses(),
+        // The columns of the text are compared by position, if every record has as many.
+        let on = &input.schema.on;
+        let has_parts = on.iter().all(|names| names.len() == on[0].len())
+            && input.origins.iter().any(|origin| !origin.ends.is_empty());
+        let in_text = if has_parts { on[0].len() } else { 0 };
+        let column = |name, role, keys| Column { name, kind: ColumnType::Text, role, keys };
+        let of_text = |place: usize| column(name_of(on.iter().map(|names| &names[place])), Role::Name, Vec::new());
+        let of_keys = |keys: Vec<Vec<String>>| column(name_of(keys.iter().flatten()), Role::Other, keys);
+        let mut columns: Vec<Column> = (0..in_text).map(of_text).collect();
+        columns.extend(pair_attributes(input).into_iter().map(of_keys));
+        let cell = |place: usize, record: RecordId| match place < in_text {
+            true => Some(parts(input.records[record].text, input.origins[record].ends).get(place)?.to_string()),
+            false => columns[place].cell(input, record),
+        };
+        let cells_of = |place| drawn.iter().map(|record| cell(place, *record).unwrap_or_default()).collect();
+        let cells: Vec<Vec<String>> = (0..columns.len()).into_par_iter().map(cells_of).collect();
+
+        let names: Vec<String> = columns.iter().map(|column| column.name.clone()).collect();
+        let filled = |place: usize| cells[place].iter().map(String::as_str).filter(|cell| !cell.is_empty()).collect();
+        let samples =
+            Vec::from_iter((0..names.len()).map(|place| Sample { header: &names[place], values: filled(place) }));
+        let given_type = |name: &String| name.split(" / ").chain([&**name]).find_map(|name| input.schema.type_of(name));
+        let is_text: Vec<bool> = (0..columns.len()).map(|place| place < in_text).collect();
+        let types = detect_all(&samples, &is_text, &names.iter().map(given_type).collect::<Vec<_>>());
+        for ((column, sample), kind) in columns.iter_mut().zip(&samples).zip(&types) {
+            column.kind = *kind;
+            column.role = match kind {
+                _ if column.role == Role::Name => Role::Name,
+                ColumnType::Date if sample.has_births() => Role::Birth,
+                ColumnType::Email | ColumnType::Phone => Role::Contact,
+                ColumnType::Latitude => Role::Position,
+                ColumnType::Number if sample.has_years() => Role::Position,
+                ColumnType::Text if sample.has_addresses() => Role::Address,
+                ColumnType::Text if sample.share(|value| value.split_whitespace().count() > 8) > 0.25 => Role::Prose,
+                _ => Role::Other,
             };
-            if names == [place] && sample.has_several_words() {
-                columns.extend(
-                    [(NamePart::First, "first"), (NamePart::Middle, "middle"), (NamePart::Last, "last")].map(
-                        |(part, word)| Column {
-                            name: format!("{} ({word})", column.name),
-                            name_part: Some(part),
-                            is_given_name: part == NamePart::First,
-                            ..column.clone()
-                        },
-                    ),
-                );
-            } else {
-                columns.push(column);
+        }
+
+        let whole = Sample { header: "", values: texts().collect() };
+        let given_name = (0..in_text).filter(|place| types[*place] == ColumnType::Name).rev().max_by(|a, b| {
+            let evidence = |place: &usize| samples[*place].given_name_evidence() * samples[*place].values.len() as f64;
+            evidence(a).total_cmp(&evidence(b))
+        });
+        let person = match on.iter().flatten().find_map(|name| input.schema.type_of(name)).filter(|_| !has_parts) {
+            _ if given_name.is_some() => 1.0,
+            Some(kind) => f64::from(kind == ColumnType::Name),
+            // A tenth of the names of companies and places have a given name, and half of those of people a listed one.
+            None => ((whole.given_names() - 0.15) / 0.25).clamp(0.0, 1.0),
+        };
+        let reasons: Vec<Option<String>> = (0..columns.len())
+            .map(|place| {
+                let values = &samples[place].values;
+                (place >= in_text && values.len() >= LEAST_EQUAL).then_some(())?;
+                let is_text = cells[place].iter().map(String::as_str).eq(texts().map(str::trim));
+                let text_name = name_of(on.iter().flatten());
+                let original = (0..place).find(|other| cells[*other] == cells[place]).map(|other| &names[other]);
+                match original.or(is_text.then_some(&text_name)) {
+                    _ if values.len() == drawn.len() && values.iter().all(|value| *value == values[0]) => {
+                        Some("every row has the same value".to_owned())
+                    }
+                    original => Some(format!("it is a copy of {}", original?)),
+                }
+            })
+            .collect();
+        let (mut used, mut unused) = (Vec::new(), Vec::new());
+        for (column, reason) in columns.into_iter().zip(reasons) {
+            match reason {
+                Some(reason) => unused.push((column, reason)),
+                None => used.push(column),
             }
         }
-        columns.truncate(MOST_COLUMNS);
-        Self { columns, omitted }
+        join_places(&mut used);
+        let (given_name, legal_forms) = (given_name.unwrap_or(0), LegalForms::learn(texts()));
+        Self { columns: used, unused, given_name, person: person as f32, legal_forms }
     }
+
+    /// The number of columns that make the text, or 0 if it is compared only as a whole.
+    pub(in crate::score::plus) fn in_text(&self) -> usize {
+        self.columns.iter().take_while(|column| column.role == Role::Name).count()
+    }
+}
+
+/// Makes one column of each latitude and its longitude. One that has no partner is a number.
+fn join_places(columns: &mut Vec<Column>) {
+    let find = |columns: &[Column], kind, from: usize| {
+        (from..columns.len()).find(|place| columns[*place].kind == kind && columns[*place].role != Role::Name)
+    };
+    let mut joined = Vec::new();
+    while let Some(longitude) = find(columns, ColumnType::Longitude, 0)
+        && let Some(latitude) = find(columns, ColumnType::Latitude, 0)
+    {
+        let Column { name, keys, .. } = columns.remove(longitude);
+        let mut place = columns.remove(latitude - usize::from(latitude > longitude));
+        place.name = format!("{}, {name}", place.name);
+        place.keys.iter_mut().zip(keys).for_each(|(keys, more)| keys.extend(more));
+        joined.push(place);
+    }
+    let single =
+        columns.iter_mut().filter(|column| matches!(column.kind, ColumnType::Latitude | ColumnType::Longitude));
+    single.for_each(|column| column.kind = ColumnType::Number);
+    columns.extend(joined);
 }

@@ -1,0 +1,76 @@
+//! The posting index of the [keys](super::keys) in memory, and the candidates that it adds to those of the join.
+
+use rayon::prelude::*;
+
+use super::keys::{MOST_HOLDERS, keys, likeliest};
+use super::names::rewritten;
+use crate::groups::Groups;
+use crate::ids::{Id, RecordId};
+use crate::score::Input;
+use crate::text::fold;
+
+/// About this many pairs are added in all, and for each record that searches, between the two numbers that follow.
+const ADDED_PAIRS: usize = 600_000;
+const PARTNERS: (usize, usize) = (4, 16);
+
+/// Whether the join has seen less of a record than the scorer does. A plain name that is no query needs no search.
+fn needs_search(input: &Input, record: RecordId) -> bool {
+    let (own, origin) = (&input.records[record], &input.origins[record]);
+    let is_plain = || {
+        own.attributes.is_empty()
+            && origin.aliases.is_empty()
+            && origin.ends.is_empty()
+            && fold(own.text).is_ascii()
+            && rewritten(own.text, input.synonyms) == own.text
+    };
+    if input.is_lookup { origin.is_query } else { !is_plain() }
+}
+
+/// The partners of the records that `is_wanted`.
+pub(super) fn partners(input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sync)) -> Vec<(RecordId, RecordId)> {
+    let (count, origins) = (input.records.len(), &input.origins);
+    let records = || (0..count).into_par_iter().map(RecordId::at).filter(|record| origins[*record].block.is_some());
+    let searching: Vec<RecordId> = records().filter(|record| needs_search(input, *record)).collect();
+    if searching.is_empty() || !records().any(is_wanted) {
+        return Vec::new();
+    }
+    let with_sounds = input.is_lookup || records().any(|record| !fold(input.records[record].text).is_ascii());
+    // A key counts within one block, so that the records of other blocks do not make it too common.
+    let posted = |record: RecordId| {
+        let block = origins[record].block.unwrap_or(0).wrapping_mul(0x9E37_79B9);
+        keys(&input.records[record], &origins[record], input.synonyms, with_sounds)
+            .into_iter()
+            .map(move |key| (key ^ block, record))
+    };
+    let mut postings: Vec<(u32, RecordId)> = records().flat_map_iter(posted).collect();
+    postings.par_sort_unstable();
+
+    // Records are in the order of their sources. Where those are not compared within themselves, each has a list of its own.
+    let are_together = |a: RecordId, b: RecordId| input.schema.within_sources || origins[a].source == origins[b].source;
+    let (mut lists, mut of_key) = (Groups::<RecordId, RecordId>::default(), Vec::new());
+    for holders in postings.chunk_by(|a, b| a.0 == b.0).filter(|holders| holders.len() > 1) {
+        for list in holders.chunk_by(|a, b| are_together(a.1, b.1)).filter(|list| list.len() <= MOST_HOLDERS) {
+            let searchers = holders.iter().filter(|it| input.schema.within_sources || !are_together(it.1, list[0].1));
+            let before = of_key.len();
+            of_key.extend(searchers.map(|(_, record)| (*record, lists.len() as u32)));
+            if of_key.len() > before {
+                lists.push(list.iter().map(|(_, record)| *record));
+            }
+        }
+    }
+    drop(postings);
+    let lists_of = Groups::from_pairs(count, of_key.iter().copied());
+    drop(of_key);
+    let kept = (ADDED_PAIRS / searching.len()).clamp(PARTNERS.0, PARTNERS.1);
+    let search = |&record: &RecordId| {
+        let postings = lists_of.get(record).iter().map(|list| lists.get(RecordId(*list)).iter().copied());
+        let may_pair = |other: RecordId| {
+            let is_excluded = input.exclusive.get(record).iter().any(|key| input.exclusive.get(other).contains(key));
+            other != record && origins[other].block == origins[record].block && !is_excluded
+        };
+        // A record that is not wanted searches too, because what it finds may be.
+        let found = likeliest(postings, kept, may_pair).into_iter();
+        found.filter(move |other| is_wanted(record) || is_wanted(*other)).map(move |other| (record, other))
+    };
+    searching.par_iter().flat_map_iter(search).collect()
+}
