@@ -30,7 +30,6 @@ from labelled import Job, read_rows, write_rows
 
 BENCHES = Path(__file__).resolve().parent
 PEOPLE_SETS = ["historical-people", "rldata", "union-army"]
-RECORD_SETS = [*PEOPLE_SETS, "edinburgh-places", "web-addresses", "patent-applicants"]
 SPLINK_SETS = [*PEOPLE_SETS, "crm"]
 SPLINK_PACKAGES = ["splink==4.0.17", "duckdb==2.0.1"]
 BIN_EDGES = [0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 1]
@@ -185,19 +184,45 @@ def calibration(bench: Bench, names: list[str]) -> None:
     print_row("All, each set weighing the same", *cells)
 
 
-def init(bench: Bench, names: list[str]) -> None:
-    """Check that the job which `init` writes comes within 0.03 of the listed job's F1."""
-    print_header("Set", "The job", "The job of `init`")
+
+
+
+def disguised(job: Job, folder: Path, is_shuffled: bool) -> Job:
+    """The job on files whose headers are a, b, c, or else whose last source has other headers in another order."""
+    flags = job.uniqueness_flags()
+    for file in job.files:
+        rows = read_rows(job.folder / file)
+        columns = list(rows[0])
+        names = dict(zip(columns, string.ascii_lowercase, strict=False))
+        if is_shuffled and file == job.files[-1]:
+            random.Random(0).shuffle(columns)
+            names = {column: "id" if column == "id" else f"field {place}" for place, column in enumerate(columns)}
+        elif is_shuffled:
+            names = {column: column for column in columns}
+        write_rows(folder / file, [{names[column]: row.get(column) for column in columns} for row in rows])
+        flags = [names[word] if flag == "--unique-within" else word for flag, word in itertools.pairwise(["", *flags])]
+    shutil.copyfile(job.truth, folder / job.truth.name)
+    return Job(folder, job.files, flags)
+
+
+def no_flags(bench: Bench, names: list[str]) -> None:
+    """Check that a run with only the facts about uniqueness comes within 0.03 of the listed job's F1."""
+    titles = ["No flags", "Headers a, b, c", "One source renamed and shuffled"]
+    print_header("Set", "The listed job", *titles)
+    table = []
     for name in names:
-        job = bench.job(name)
-        copy = replace(job, folder=bench.new_folder())
-        for file in [*job.files, job.truth.name]:
-            shutil.copyfile(job.folder / file, copy.folder / file)
-        output_of(bench.textjoin, "init", *job.files, folder=copy.folder)
-        f1 = bench.measures(job)["f1"]
-        init_f1 = bench.measures(copy, "--config", "textjoin.yaml", *job.uniqueness_flags())["f1"]
-        print_row(name, f1, init_f1)
-        bench.require(f"{name} after `init`", init_f1, "the job", f1, 0.03)
+        each = []
+        for job in bench.job(name).parts():
+            hidden = [disguised(job, bench.new_folder(), is_shuffled) for is_shuffled in (False, True)]
+            each.append([bench.measures(own)["f1"] for own in [job, replace(job, flags=job.uniqueness_flags()), *hidden]])
+        table.append([statistics.mean(column) for column in zip(*each, strict=True)])
+        print_row(name, *table[-1])
+        for title, f1 in zip(titles, table[-1][1:], strict=True):
+            bench.require(f"{name}, {title.lower()},", f1, "the listed job", table[-1][0], 0.03)
+    means = [statistics.mean(column) for column in zip(*table, strict=True)]
+    print_row("Mean", *means)
+    for title, f1 in zip(titles, means[1:], strict=True):
+        bench.require(f"The mean, {title.lower()},", f1, "that of the listed jobs", means[0], 0.01)
 
 
 def taught(bench: Bench, job: Job) -> list[float]:
@@ -289,8 +314,9 @@ def main() -> None:
     parser.add_argument("--only", metavar="SET,...", help="Use these sets in place of the mode's own.")
     parser.add_argument("--sets", type=Path, default=BENCHES / "quality.tsv", help="Another file like quality.tsv.")
     modes = parser.add_mutually_exclusive_group()
-    for mode in (columns, calibration, init, learn, scale, splink):
-        modes.add_argument(f"--{mode.__name__}", dest="mode", action="store_const", const=mode, help=mode.__doc__)
+    for mode in (columns, calibration, no_flags, learn, scale, splink):
+        flag = f"--{mode.__name__.replace('_', '-')}"
+        modes.add_argument(flag, dest="mode", action="store_const", const=mode, help=mode.__doc__)
     options = parser.parse_args()
     textjoin = shutil.which(os.environ.get("TEXTJOIN", ""))
     if textjoin is None:
@@ -301,8 +327,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(os.path.abspath(textjoin), options.data.resolve(), options.sets, Path(scratch))
         mode = options.mode or recorded
-        own = {recorded: list(bench.sets), init: RECORD_SETS, scale: ["historical-people", "crm"], splink: SPLINK_SETS}
+        own = {recorded: list(bench.sets), scale: ["historical-people", "crm"], splink: SPLINK_SETS}
         own[learn] = own[recorded]
+        own[no_flags] = [name for name in bench.sets if ":" not in name and (bench.data / name).is_dir()]
         names = options.only.split(",") if options.only else own.get(mode) or bench.main_sets()
         known = [name for name in bench.sets if mode is not splink or name in SPLINK_SETS]
         if unknown := [name for name in names if name not in known]:

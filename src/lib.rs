@@ -73,7 +73,7 @@ pub use pipeline::Explanation;
 pub use score::{ColumnType, ScorerName};
 pub use spec::{
     AttributeTable, Emit, FileFormat, LegalForms, Location, MergeRule, MethodName, Quoting, RowLimits, Source,
-    SourceFile, Spec, TokenName, Verdict,
+    SourceFile, Spec, TokenName, Tolerance, Verdict,
 };
 pub use store::{Answer, Match};
 pub use summary::Summary;

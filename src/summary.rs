@@ -15,6 +15,8 @@ const COMMONEST: usize = 3;
 /// it.
 #[derive(Debug, Clone, Default, serde::Serialize)]
 pub struct Summary {
+    /// The flags that name the columns, where the job has named no text.
+    pub(crate) chosen_flags: Option<String>,
     pub(crate) database: String,
     pub(crate) method: &'static str,
     pub(crate) tokens: String,

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use textjoin::{Destination, Files, Format, Spec};
+use serde_json::json;
+use textjoin::{Destination, Files, Format, Source, Spec};
 
 use crate::results::{Found, Outcome};
 use crate::stream::{Stream, source_of};
@@ -60,6 +61,14 @@ impl Job {
 
     fn forecast(&self, py: Python, only_join: bool) -> PyResult<Stream> {
         self.watch.run(py, Some(&self.show), || Stream::of(self.spec.forecast(only_join)?))
+    }
+
+    /// The keys that name the chosen columns, as JSON: those of each source, and those of the job.
+    fn choose(&self, py: Python) -> PyResult<String> {
+        let (spec, _) = self.watch.run(py, Some(&self.show), || self.spec.choose_columns())?;
+        let own = |Source { rename, id, on, or_on, aliases, attributes, .. }: &Source| json!({ "rename": rename, "id": id, "on": on, "or_on": or_on, "aliases": aliases, "attributes": attributes });
+        let sources: Vec<_> = spec.sources.iter().map(own).collect();
+        Ok(json!({ "sources": sources, "types": spec.types, "dedupe": spec.dedupe }).to_string())
     }
 
     /// The explanation in words and as JSON.

@@ -41,6 +41,10 @@ class Frame:
         alike = (column for own, column in self.columns.items() if own.strip().lower() == name.strip().lower())
         return self.columns.get(name) or next(alike, None)
 
+    def has_own_index(self) -> bool:
+        """Whether the index says more than each row's position."""
+        return any(name is not None or column.values != list(range(self.length)) for name, column in self.index)
+
     def add_index(self, is_key: bool) -> list[str]:
         """Makes columns of the named levels of the index, or of all if it is the key, and returns their names."""
         names = []

@@ -17,7 +17,7 @@ from ._errors import TextjoinWarning, UsageError
 from ._frames import Frame
 
 # A list of lists gives these once for each source.
-COLUMN_KEYS = ("on", "id", "attributes", "aliases", "keep", "block")
+COLUMN_KEYS = ("rename", "on", "or_on", "id", "attributes", "aliases", "keep", "block")
 FILE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".gz")
 
 
@@ -42,54 +42,59 @@ def _names(value: Any) -> list[str]:
 
 
 class Job:
-    def __init__(self, sources: tuple[Any, ...], keys: dict[str, Any]) -> None:
+    def __init__(self, sources: tuple[Any, ...], keys: dict[str, Any], only_join: bool = False) -> None:
         self.keys = keys = {key: value for key, value in keys.items() if value is not None}
         if keys.pop("full", False):
             keys.pop("incremental", None)
         self.shows_progress = not keys.get("quiet") and ("ipykernel" in sys.modules or sys.stderr.isatty())
         self.has_shown = False
-        self.frames: list[Frame | None] = []
-        self.ids: list[list[str]] = []
 
         described = [source if isinstance(source, Source) else Source(source) for source in sources]
         owns = [dict(source.keys) for source in described]
         for key in COLUMN_KEYS:
-            if isinstance(keys.get(key), list | tuple) and any(isinstance(one, list | tuple) for one in keys[key]):
+            given = keys.get(key)
+            if isinstance(given, list | tuple) and any(isinstance(one, list | tuple | dict) for one in given):
                 if len(keys[key]) != len(owns):
                     raise UsageError(f"{key} has {len(keys[key])} lists for {len(owns)} source(s). Give one for each")
                 for own, columns in zip(owns, keys.pop(key), strict=True):
                     own.setdefault(key, columns)
-        tables = [self._add(source.data, own, len(sources)) for source, own in zip(described, owns, strict=True)]
-        timeout = keys.get("timeout")
+        self.frames = [self._read(source.data, own) for source, own in zip(described, owns, strict=True)]
+        frames = [(place, frame, keys | owns[place]) for place, frame in enumerate(self.frames) if frame]
+        names = {1: ["rows"], 2: ["left", "right"]}.get(len(owns), [f"rows_{place + 1}" for place in range(len(owns))])
+        for place, _, _ in frames:
+            owns[place].setdefault("name", names[place])
+        self.ids = {place: _names(own.get("id")) or ["id"] * bool(frame.find("id")) for place, frame, own in frames}
+        numbered = [place for place, frame, _ in frames if not self.ids[place] and not frame.has_own_index()]
+        if numbered and not only_join and not any((keys | own).get("on") for own in owns):
+            chosen = json.loads(self._native(owns).choose())["sources"]
+            self.ids |= {place: chosen[place]["id"] for place in numbered}
+        # The sources whose key is their index.
+        self.indexed = [place for place, key in self.ids.items() if not key]
+        for place, frame, _ in frames:
+            index = frame.add_index(is_key=place in self.indexed)
+            self.ids[place] = owns[place]["id"] = self.ids[place] or index
+        self.native = self._native(owns)
+
+    def _native(self, owns: list[dict[str, Any]]) -> _native.Job:
+        timeout = self.keys.get("timeout")
         if not isinstance(timeout, int | float | None):
             raise UsageError("timeout takes a number of seconds")
-        self.native = _native.Job(
-            json.dumps({**keys, "sources": owns}, default=os.fspath, ensure_ascii=False), tables, timeout, self._show
-        )
+        config = json.dumps({**self.keys, "sources": owns}, default=os.fspath, ensure_ascii=False)
+        return _native.Job(config, [frame and frame.table() for frame in self.frames], timeout, self._show)
 
-    def _add(self, data: Any, own: dict[str, Any], count: int) -> Table | None:
+    def _read(self, data: Any, own: dict[str, Any]) -> Frame | None:
+        """The frame of a source, or else None, with its file or table noted in `own`."""
         keys = {**self.keys, **own}
         if isinstance(data, str | os.PathLike):
             is_folder = Path(data).is_dir() and not (keys.get("url") or keys.get("url_env"))
             is_file = not isinstance(data, str) or data.lower().endswith(FILE_SUFFIXES) or "input_format" in keys
             own["file" if is_file or is_folder else "table"] = os.fspath(data)
-
-            self.frames.append(None)
-            self.ids.append([])
             return None
         frame = _frames.read(data)
-        key = _names(keys.get("id")) or (["id"] if frame.find("id") else [])
-        index = frame.add_index(is_key=not key)
-        own["id"] = key or index
-        if list(frame.columns.keys() - {*key, *index}) == ["text"] and not any(map(frame.find, _names(keys.get("on")))):
+        others = frame.columns.keys() - {*_names(keys.get("id")), "id"}
+        if others == {"text"} and not any(map(frame.find, _names(keys.get("on")))):
             own["on"] = "text"
-        place = len(self.frames)
-        own.setdefault(
-            "name", "rows" if count == 1 else ("left", "right")[place] if count == 2 else f"rows_{place + 1}"
-        )
-        self.frames.append(frame)
-        self.ids.append(own["id"])
-        return frame.table()
+        return frame
 
     def _show(self, step: str, share: float | None) -> None:
         if self.shows_progress:

@@ -24,6 +24,21 @@ def run(*sources: Any, **keys: Any) -> Any:
     return _result(job, False, lambda native: native.run(job.keys.get("output")))
 
 
+def init(*sources: Any, **keys: Any) -> dict[str, Any]:
+    """The columns that `run` would choose, as its keywords: `run(frame, **init(frame))` equals `run(frame)`."""
+    job = Job(sources, keys)
+    with job.running() as native:
+        choice = json.loads(native.choose())
+    for place, own in enumerate(choice["sources"]):
+        own["id"] = [] if place in job.indexed else own["id"]
+        pairs = own["rename"]
+        renames = {old: [new for other, new in pairs if other == old] for old, _ in pairs}
+        own["rename"] = {old: new[0] if len(new) == 1 else new for old, new in renames.items()}
+    each = {key: [own[key] for own in choice["sources"]] for key in choice["sources"][0]}
+    chosen = {key: values[0] if len(values) == 1 else values for key, values in each.items() if any(values)}
+    return chosen | {key: value for key, value in [("types", dict(choice["types"])), ("dedupe", choice["dedupe"])] if value}
+
+
 def match(rows: Any, listed: Any, **keys: Any) -> Any:
     """Gives each of `rows` its best match in `listed`, or a blank."""
     return run(rows, listed, **{**keys, "emit": "matches"})
@@ -31,7 +46,7 @@ def match(rows: Any, listed: Any, **keys: Any) -> Any:
 
 def join(*sources: Any, **keys: Any) -> Any:
     """Lists the pairs of rows whose cosine reaches `phi`."""
-    return _result(Job(sources, keys), True, lambda native: native.join())
+    return _result(Job(sources, keys, only_join=True), True, lambda native: native.join())
 
 
 def explain(*sources: Any, left: Any, right: Any, **keys: Any) -> Explanation:

@@ -86,6 +86,7 @@ pub struct Clusters {
     pub(super) outcome: Outcome,
     pub(super) merged: Vec<MergedRow>,
     pub(super) emit: Emit,
+    pub(super) has_lineage: bool,
     pub(super) monitor: Monitor,
 }
 
@@ -170,7 +171,7 @@ impl Clusters {
             Emit::Matches => tables::matches(&self.outcome),
             Emit::Canonical => tables::canonical(&self.outcome),
             Emit::Unmatched => tables::unmatched(&self.outcome),
-            Emit::Golden => tables::golden(&self.outcome.rows, &self.merged),
+            Emit::Golden => tables::golden(&self.outcome.rows, &self.merged, self.has_lineage),
         }
     }
 

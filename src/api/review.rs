@@ -78,7 +78,7 @@ impl Spec {
                 "a review keeps its verdicts in a file. Put `verdicts` in the file of `overrides`",
             ));
         }
-        let mut job = self.local_job("review")?;
+        let mut job = self.watched(|monitor| self.local_job("review", &monitor))?;
         // A reviewer searches and judges by all columns.
         job.keep_all_by_default();
         let path = job.rules.override_file.take().unwrap_or_else(|| DEFAULT_OVERRIDES.into());
@@ -161,7 +161,7 @@ impl Review<'_> {
             Emit::Clusters => {
                 tables::by_cluster(rows, &self.0.clusters.of_row, None, |_| true).write(out, format, monitor)
             }
-            Emit::Golden => tables::golden(rows, &self.0.merged_rows()).write(out, format, monitor),
+            Emit::Golden => tables::golden(rows, &self.0.merged_rows(), false).write(out, format, monitor),
             _ => Err(io::Error::other(Error::usage("a review writes the clusters or the merged table"))),
         }
     }

@@ -13,6 +13,8 @@ use crate::output::{Table, tables};
 use crate::pipeline::{self, Explanation, Question};
 use crate::spec::{Emit, Spec};
 use crate::store;
+use crate::summary::Summary;
+use crate::survey::{self, Finding};
 
 impl Spec {
     /// Joins, scores and clusters the rows, and stores the result if [`into`](Spec#structfield.into) names one.
@@ -30,21 +32,24 @@ impl Spec {
     /// # Ok::<(), textjoin::Error>(())
     /// ```
     pub fn run(&self) -> Result<Clusters> {
-        let job = Job::for_run(self)?;
         self.watched(|monitor| {
+            let spec = self.completed(&monitor)?;
+            let job = Job::for_run(&spec)?;
             let mut outcome = match &job.into {
-                Some(into) => store::run(self, &job, into, &monitor)?,
+                Some(into) => store::run(&spec, &job, into, &monitor)?,
                 None => pipeline::run(&job, &monitor)?,
             };
             if let (Emit::Pairs, Some(clustering)) = (job.emit, &outcome.summary.clustering) {
                 check_pair_count(&job.join, clustering.links)?;
             }
-            if !self.merge.is_empty() && job.emit != Emit::Golden && job.into.is_none() {
-                monitor.warn("--merge is ignored without --emit golden or --into");
+            if self.merges() && job.emit != Emit::Golden && job.into.is_none() {
+                let flag = if self.lineage { "--lineage" } else { "--merge" };
+                monitor.warn(format!("{flag} is ignored without --emit golden or --into"));
             }
+            outcome.summary.chosen_flags = self.chosen_flags(&spec);
             let merged = if job.emit == Emit::Golden { outcome.merge(&self.merge) } else { Vec::new() };
             outcome.summary.close(&monitor);
-            Ok(Clusters { outcome, merged, emit: job.emit, monitor })
+            Ok(Clusters { outcome, merged, emit: job.emit, has_lineage: self.lineage, monitor })
         })
     }
 
@@ -89,8 +94,10 @@ impl Spec {
     /// # Ok::<(), textjoin::Error>(())
     /// ```
     pub fn explain(&self, left: &str, right: &str) -> Result<Explanation> {
-        let job = Job::for_run(&self.unstored())?;
-        self.watched(|monitor| pipeline::explain(&job, &Question([left, right]), &monitor))
+        self.watched(|monitor| {
+            let job = Job::for_run(&self.unstored().completed(&monitor)?)?;
+            pipeline::explain(&job, &Question([left, right]), &monitor)
+        })
     }
 
     /// Runs the job, and measures it against a file of labels: true pairs as `left_id,right_id`, entities as
@@ -107,12 +114,18 @@ impl Spec {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn evaluate(&self, truth: impl AsRef<Path>) -> Result<Evaluation> {
-        let (job, truth) = (self.local_job("eval")?, truth.as_ref());
+        let truth = truth.as_ref();
         self.watched(|monitor| {
+            let spec = self.unstored().completed(&monitor)?;
+            let job = spec.local_job("eval", &monitor)?;
             let labels = Labels::read(truth, &monitor)?;
             let outcome = pipeline::run(&job, &monitor)?;
             let measured = Measured::of_run(&outcome, &labels, &monitor)?;
-            Ok(Evaluation { measured, summary: Some(outcome.summary), monitor })
+            Ok(Evaluation {
+                measured,
+                summary: Some(Summary { chosen_flags: self.chosen_flags(&spec), ..outcome.summary }),
+                monitor,
+            })
         })
     }
 
@@ -132,8 +145,8 @@ impl Spec {
     /// # Ok::<(), textjoin::Error>(())
     /// ```
     pub fn tune(&self, truth: Option<&Path>) -> Result<Tuning> {
-        let job = self.local_job("tune")?;
         self.watched(|monitor| {
+            let job = self.local_job("tune", &monitor)?;
             let labels = truth.map(|truth| Labels::read(truth, &monitor)).transpose()?;
             eval::tune(&job, labels.as_ref(), &monitor).map(Tuning)
         })
@@ -164,8 +177,9 @@ impl Spec {
     /// # Ok::<(), textjoin::Error>(())
     /// ```
     pub fn forecast(&self, only_join: bool) -> Result<Table<'static>> {
-        let job = if only_join { Job::for_join(self)? } else { Job::for_run(self)? };
-        self.watched(|monitor| join::forecast(&job, &monitor)).map(tables::forecast)
+        let job =
+            |monitor: &Monitor| if only_join { Job::for_join(self) } else { Job::for_run(&self.completed(monitor)?) };
+        self.watched(|monitor| join::forecast(&job(&monitor)?, &monitor)).map(tables::forecast)
     }
 
     /// The join as a script for the database's own client. It does not connect.
@@ -181,6 +195,37 @@ impl Spec {
         join::script(self, dialect)
     }
 
+    /// Looks at the sources, and chooses the key, the text and the attributes that they do not name. Returns the spec with
+    /// those, and the finding for each source. A verb that scores does this itself if no source names a text.
+    ///
+    /// ```
+    /// use textjoin::{Source, Spec};
+    ///
+    /// let (spec, _) = Spec::new([Source::file("examples/vendors.csv")?]).choose_columns()?;
+    /// assert_eq!(spec.sources[0].on, ["name"]);
+    /// # Ok::<(), textjoin::Error>(())
+    /// ```
+    pub fn choose_columns(&self) -> Result<(Self, Vec<Finding>)> {
+        self.watched(|monitor| survey::choose(self, &monitor))
+    }
+
+    fn names_text(&self) -> bool {
+        self.sources.iter().any(|source| !source.on.is_empty())
+    }
+
+    /// The spec that a verb runs.
+    fn completed(&self, monitor: &Monitor) -> Result<Self> {
+        let mut spec = self.clone();
+        if self.names_text() || store::recall_columns(&mut spec, monitor)? {
+            return Ok(spec);
+        }
+        monitor.step("choose", || Ok(survey::choose(&spec, monitor)?.0))
+    }
+
+    fn chosen_flags(&self, completed: &Self) -> Option<String> {
+        (!self.names_text() && completed.names_text()).then(|| survey::flags(completed))
+    }
+
     pub(super) fn watched<T: Send>(&self, work: impl FnOnce(Monitor) -> Result<T> + Send) -> Result<T> {
         outside_runtime(|| work(self.monitor.clone().unwrap_or_default()))
     }
@@ -191,8 +236,8 @@ impl Spec {
     }
 
     /// The job of a verb that needs all rows on this machine.
-    pub(super) fn local_job(&self, command: &str) -> Result<Job> {
-        let job = Job::for_run(&self.unstored())?;
+    pub(super) fn local_job(&self, command: &str, monitor: &Monitor) -> Result<Job> {
+        let job = Job::for_run(&self.unstored().completed(monitor)?)?;
         if job.place.is_remote() {
             return Err(unsupported(&format!("`{command}` with --in-database"), "Drop the flag"));
         }

@@ -28,9 +28,12 @@ pub(super) struct RunArgs {
     /// What to write [default: clusters; with --into, nothing unless --output or --format is given]
     #[arg(long, value_parser = choice::<Emit>())]
     pub emit: Option<Emit>,
-    /// How --emit golden and NAME_golden merge a column: first, most-common, longest, newest:COL, min, max, sum or list [default: first]
+    /// How --emit golden and NAME_golden merge a column, or with * all others: first, most-common, longest, newest:COL, source:A/B, min, max, sum or list [default: first]
     #[arg(long, value_name = "COL=RULE,…", value_parser = column_rules)]
     pub merge: Vec<ColumnRules>,
+    /// Say which row gave each merged value: in COL_source and COL_id, and with --into in NAME_lineage
+    #[arg(long)]
+    pub lineage: bool,
     /// Add each row's confidence to the clusters, and its nearest row to the matches
     #[arg(long)]
     pub scores: bool,
@@ -52,7 +55,7 @@ impl RunArgs {
     pub(super) fn set(&self, spec: &mut Spec) {
         self.score.set(spec);
         (spec.emit, spec.scores, spec.incremental) = (self.emit, self.scores, self.incremental);
-        spec.merge = self.merge.concat();
+        (spec.merge, spec.lineage) = (self.merge.concat(), self.lineage);
     }
 }
 
@@ -274,7 +277,7 @@ pub(super) struct ReviewArgs {
     /// Listen on this port of 127.0.0.1 [default: any free one]
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
-    /// How the merged table merges a column: first, most-common, longest, newest:COL, min, max, sum or list [default: first]
+    /// How the merged table merges a column, or with * all others: first, most-common, longest, newest:COL, source:A/B, min, max, sum or list [default: first]
     #[arg(long, value_name = "COL=RULE,…", value_parser = column_rules)]
     pub merge: Vec<ColumnRules>,
     #[command(flatten)]

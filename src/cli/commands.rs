@@ -1,10 +1,10 @@
 //! `run`, `join`, `compare` and `sql`.
 
+use textjoin::spelling::shell_word;
 use textjoin::{CompareOptions, Destination, Emit, Spec, Url};
 
 use super::args::{CompareArgs, CompareResult, JoinArgs, RunArgs, SqlArgs};
 use super::flags::{InputArgs, JoinFlags, OutputArgs, StoreFlags};
-use super::no_job::shell_word;
 use super::session::{Output, Session};
 use super::sources::Connects;
 use super::{Result, usage};

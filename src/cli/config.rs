@@ -15,13 +15,16 @@ use textjoin::{AttributeTable, Error, Monitor, Source, SourceFile};
 use super::args::{DEFAULT_CONFIG, typed_part_of_job};
 use super::command::Cli;
 use super::flags::InputArgs;
+use super::values::renames;
 use super::{Result, usage};
 
 /// At the top level of a config, these keys apply to every source that does not set them itself.
-const SOURCE_KEYS: [&str; 16] = [
+const SOURCE_KEYS: [&str; 18] = [
     "url",
     "url_env",
+    "rename",
     "on",
+    "or_on",
     "id",
     "attributes",
     "aliases",
@@ -59,7 +62,9 @@ pub(super) struct SourceConfig {
     pub name: Option<String>,
     pub url: Option<String>,
     pub url_env: Option<String>,
+    pub rename: Option<Renames>,
     pub on: Option<Columns>,
+    pub or_on: Option<Columns>,
     pub id: Option<Columns>,
     pub attributes: Option<Columns>,
     pub aliases: Option<Columns>,
@@ -82,6 +87,27 @@ pub(super) enum Columns {
     /// A value as it would be typed after the flag.
     Typed(String),
     List(Vec<String>),
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, expecting = "expected old names with their new ones, as in {dob: birth_date}")]
+pub(super) enum Renames {
+    Typed(String),
+    /// Each old name has one new name, or a list of them.
+    Map(Mapping),
+}
+
+impl Renames {
+    pub(super) fn pairs(&self) -> Result<Vec<(String, String)>> {
+        let map = match self {
+            Self::Typed(typed) => return renames(typed).map_err(|cause| usage(format!("--rename: {cause}"))),
+            Self::Map(map) => map,
+        };
+        let each = map.iter().flat_map(|(old, new)| {
+            new.as_sequence().map_or(std::slice::from_ref(new), |all| &all[..]).iter().map(move |new| (old, new))
+        });
+        each.map(|(old, new)| Ok((scalar(old)?, scalar(new)?))).collect()
+    }
 }
 
 impl Config {
@@ -217,7 +243,7 @@ impl Config {
         let flag = format!("--{}", arg.get_long().unwrap_or_default());
         let pairs: Vec<Value>;
         let values = match value {
-            Value::Mapping(types) if ["types", "merge"].contains(&arg.get_id().as_str()) => {
+            Value::Mapping(types) if ["types", "merge", "within"].contains(&arg.get_id().as_str()) => {
                 let pair = |(column, kind)| Ok(format!("{}={}", quote_name(&scalar(column)?), scalar(kind)?).into());
                 pairs = types.iter().map(pair).collect::<Result<_>>()?;
                 &pairs

@@ -110,6 +110,19 @@ fn describe(finding: &Finding, config: &Path, known: Option<&str>, variables: &m
     if on.is_empty() {
         return Err(usage(format!("{} has no text column. Name the columns to match with --on", source.name)));
     }
+    let mut renames: Vec<(&String, Vec<String>)> = Vec::new();
+    for (old, new) in &finding.rename {
+        match renames.iter_mut().find(|(known, _)| *known == old) {
+            Some((_, all)) => all.push(new.clone()),
+            None => renames.push((old, vec![new.clone()])),
+        }
+    }
+    lines.extend(
+        renames.first().map(|_| "  rename:  # columns of one name are paired, or within a source joined".to_owned()),
+    );
+    lines.extend(renames.iter().map(|(old, new)| {
+        format!("    {}: {}", quoted(old), if let [only] = &new[..] { quoted(only) } else { list(new) })
+    }));
     let rest: Vec<String> = finding.columns.iter().filter(|column| !on.contains(column)).cloned().collect();
     let mut key = |key: &str, given: &[String], example: &[String], meaning: &str| {
         let (mark, columns) = if given.is_empty() { ("# ", example) } else { ("", given) };
@@ -117,7 +130,10 @@ fn describe(finding: &Finding, config: &Path, known: Option<&str>, variables: &m
     };
     let colon = if finding.reason.is_empty() { "" } else { ": " };
     key("on", on, &[], &format!("the text to match{colon}{}", finding.reason));
-    key("id", if source.id.is_empty() { &finding.key } else { &source.id }, &[], "the key");
+    if !finding.or_on.is_empty() {
+        key("or_on", &finding.or_on, &[], "the text of the rows that lack that");
+    }
+    key("id", &finding.key, &[], "the key");
     key("keep", &source.keep, &rest, "carried into the output");
     key("block", &source.block, &[], "pair only rows that agree on these");
     let unused = if finding.left_out.is_empty() { &rest[..] } else { &[] };
@@ -126,8 +142,8 @@ fn describe(finding: &Finding, config: &Path, known: Option<&str>, variables: &m
     if let Location::File(file) = &source.location {
         lines.extend(file_keys(file));
     }
-    if !source.aliases.is_empty() {
-        lines.push(format!("  aliases: {}", list(&source.aliases)));
+    if !finding.aliases.is_empty() {
+        lines.push(format!("  aliases: {}", list(&finding.aliases)));
     }
     if !source.null_values.is_empty() {
         lines.push(format!("  null_values: {}", list(&source.null_values)));
@@ -168,11 +184,11 @@ fn limit_keys(limits: RowLimits) -> String {
 }
 
 /// The key `types`, or nothing if there are none. Of several types for one column, the last counts.
-pub(super) fn types_key(types: &[(String, ColumnType)], comment: &str) -> String {
+pub(super) fn types_key(types: &[(String, ColumnType)]) -> String {
     let is_last = |(place, (column, _)): &(usize, &(String, _))| types[place + 1..].iter().all(|(c, _)| c != column);
     let lines = types.iter().enumerate().filter(is_last);
     let lines: String = lines.map(|(_, (column, kind))| format!("  {}: {}\n", quoted(column), kind.name())).collect();
-    if lines.is_empty() { lines } else { format!("{comment}types:\n{lines}") }
+    if lines.is_empty() { lines } else { format!("types:\n{lines}") }
 }
 
 pub(super) fn refuse_stdin(sources: &[Source]) -> Result<()> {

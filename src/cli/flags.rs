@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use textjoin::{Format, LegalForms, Linkage, MethodName, RowLimits, ScorerName, SourceFile, Spec, TokenName, Url};
 
-use super::values::{ColumnList, ColumnTypes, UrlParser, choice, column_list, column_types, seconds, share};
+use super::values::{
+    ColumnList, ColumnTolerances, ColumnTypes, UrlParser, choice, column_list, column_tolerances, column_types,
+    seconds, share,
+};
 
 #[derive(Args)]
 #[command(next_help_heading = "The join")]
@@ -88,6 +91,9 @@ pub(super) struct ScoreFlags {
     /// A cluster never holds two different values of any of these columns
     #[arg(long, value_name = "A,B", value_parser = column_list)]
     pub must_agree: Vec<ColumnList>,
+    /// Two rows share a cluster only if their dates, numbers or places lie this close, as in paid=3d,amount=1%,lat=200m
+    #[arg(long, value_name = "COL=TOLERANCE,…", value_parser = column_tolerances)]
+    pub within: Vec<ColumnTolerances>,
     /// Rows that agree on this column never share a cluster
     #[arg(long, value_name = "COL")]
     pub unique_within: Vec<String>,
@@ -178,9 +184,15 @@ pub(super) struct SourceArgs {
     /// postgres://, mysql://, sqlite://, or sc:// for Spark [default: $DATABASE_URL]
     #[arg(long)]
     pub url: Vec<String>,
-    /// The columns that make the text [default: the only text column beside the key]
+    /// Give columns other names, by which they pair with another source's. Columns that get one name are joined
+    #[arg(long, value_name = "OLD=NEW,…")]
+    pub rename: Vec<String>,
+    /// The columns that make the text [default: chosen, with the key and the attributes; for `join`, the only text column]
     #[arg(long, value_name = "A,B")]
     pub on: Vec<String>,
+    /// The columns that make the text of a row whose --on columns are empty, such as a company among people
+    #[arg(long, value_name = "A,B")]
+    pub or_on: Vec<String>,
     /// The key [default: the primary key, else the column id, else the row number]
     #[arg(long, value_name = "A,B")]
     pub id: Vec<String>,
@@ -289,6 +301,7 @@ impl ScoreFlags {
         spec.gamma = self.gamma;
         spec.mu = self.mu;
         spec.also_on = self.also_on.concat();
+        spec.within = self.within.concat();
         spec.must_agree = self.must_agree.concat();
         spec.unique_within.clone_from(&self.unique_within);
         spec.unique.clone_from(&self.unique);

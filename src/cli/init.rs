@@ -1,10 +1,10 @@
 //! `textjoin init`: writes a commented config from what a database or a file holds.
 
-use textjoin::{Files, Finding};
+use textjoin::{Choice, ColumnType, Files, Finding, Spec};
 
 use super::args::InitArgs;
 use super::config::Config;
-use super::config_writer::{list, quoted, refuse_stdin, types_key};
+use super::config_writer::{list, quoted, refuse_stdin};
 use super::sources::{self, Connects, URL_VARIABLE, typed};
 use super::terminal::Terminal;
 use super::{Result, usage};
@@ -18,19 +18,18 @@ const TAIL: &str = "
 ";
 
 const TYPES: &str = "
-# How values are compared, to judge by a sample of them and their headers. Other columns are detected in each run.
+# How values are compared. Each run detects the types that are not given, and would now find those in the comments.
 # The types are name, email, phone, date, number, code, latitude, longitude, list and text.
+types:
 ";
 
 pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Result<()> {
     let monitor = &terminal.monitor;
     args.target.check()?;
     let no_config = Config::default();
-    let named = sources::resolve(&args.sources, &no_config, Connects::Yes)?;
+    let (mut named, mut others) = (sources::resolve(&args.sources, &no_config, Connects::Yes)?, Vec::new());
     refuse_stdin(&named)?;
-    let mut chosen: Vec<Finding> = named.into_iter().map(|source| source.survey(monitor)).collect::<Result<_>>()?;
-    let mut others = Vec::new();
-    if chosen.is_empty() {
+    if named.is_empty() {
         let url = sources::lone_url(&args.sources, &no_config)?;
         let url =
             url.ok_or_else(|| usage("name a file, or a database with --url, as in `textjoin init vendors.csv`"))?;
@@ -38,17 +37,15 @@ pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Resul
         if others.is_empty() {
             return Err(usage(format!("{url} has no table with a text column that this user can read")));
         }
-        chosen.push(others.remove(0));
+        named.push(others.remove(0).source);
     }
 
-    files.clone().reading_sources(chosen.iter().map(|finding| &finding.source)).check()?;
-
-    Finding::align(&mut chosen);
-    if !args.sources.attributes.is_empty() {
-        chosen.iter_mut().filter(|finding| finding.source.attributes.is_empty()).for_each(drop_attributes);
-    }
-    let types: Vec<_> = chosen.iter().flat_map(|finding| finding.types.clone()).collect();
-    let mut yaml = types_key(&types, TYPES);
+    files.clone().reading_sources(&named).check()?;
+    let mut spec = Spec::new(named);
+    spec.monitor = Some(monitor.clone());
+    let (spec, chosen) = spec.choose_columns()?;
+    let mut yaml = types(&spec, &chosen);
+    yaml.extend(spec.dedupe.then_some("\ndedupe: true  # also match each source with itself\n"));
     if !others.is_empty() {
         yaml.push_str("\n# Other tables with text. Several sources are matched with each other.\n");
         yaml.extend(
@@ -62,9 +59,15 @@ pub(super) fn init(args: &InitArgs, files: &Files, terminal: &Terminal) -> Resul
     Ok(())
 }
 
-/// Follows `--attributes ''`, which asks for none.
-fn drop_attributes(finding: &mut Finding) {
-    let attributes = std::mem::take(&mut finding.attributes);
-    finding.types.retain(|(column, _)| !attributes.contains(column));
-    finding.left_out.clear();
+/// The types that the job gives, and as comments the others.
+fn types(spec: &Spec, findings: &[Finding]) -> String {
+    let mut all: Vec<&(String, ColumnType)> = Vec::new();
+    for typed in spec.types.iter().chain(findings.iter().flat_map(|finding| &finding.types)) {
+        all.extend(all.iter().all(|known| known.0 != typed.0).then_some(typed));
+    }
+    let line = |(place, (column, kind)): (usize, &(String, ColumnType))| {
+        format!("  {}{}: {}\n", if place < spec.types.len() { "" } else { "# " }, quoted(column), kind.name())
+    };
+    let lines: String = all.into_iter().enumerate().map(line).collect();
+    if lines.is_empty() { lines } else { format!("{TYPES}{lines}") }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Args, CommandFactory, ValueHint};
 use serde_yaml::Mapping;
-use textjoin::{Finding, Spec, Url};
+use textjoin::{Finding, Source, Spec, Url};
 
 use super::args::ConfigTarget;
 use super::command::Cli;
@@ -27,6 +27,8 @@ impl Session<'_> {
         target: &ConfigTarget,
         found: Found,
     ) -> Result<()> {
+        let names_text = spec.sources.iter().any(|source| !source.on.is_empty());
+        let spec = &if names_text { spec.clone() } else { spec.choose_columns()?.0 };
         let sources = spec.sources.iter().map(|source| source.survey(&self.terminal.monitor).map(as_given));
         let variable = |place: usize| {
             let own = self.config.sources.get(place).filter(|_| typed.names.is_empty());
@@ -48,7 +50,10 @@ fn as_given(mut finding: Finding) -> Finding {
     if finding.source.on.is_empty() {
         finding.on = finding.columns.iter().take(1).cloned().collect();
     }
-    finding.attributes.clone_from(&finding.source.attributes);
+    let Source { rename, id, on, or_on, aliases, attributes, .. } = finding.source.clone();
+    (finding.rename, finding.or_on, finding.aliases, finding.attributes) = (rename, or_on, aliases, attributes);
+    finding.on = if on.is_empty() { finding.on } else { on };
+    finding.key = id;
     finding.reason.clear();
     finding.left_out.clear();
     finding
@@ -93,7 +98,8 @@ fn keys(spec: &Spec, config: &Config, matches: &ArgMatches, (heading, found): Fo
     let options = ScoreFlags::augment_args(JoinFlags::augment_args(clap::Command::new("")));
     for flag in options.get_arguments().filter(|flag| found.iter().all(|(key, _)| flag.get_id() != key)) {
         let key = flag.get_id().as_str();
-        if matches.value_source(key) != Some(clap::parser::ValueSource::CommandLine) {
+        let is_chosen = key == "types" && !spec.types.is_empty() || key == "dedupe" && spec.dedupe;
+        if !is_chosen && matches.value_source(key) != Some(clap::parser::ValueSource::CommandLine) {
             continue;
         }
         let spell = |raw: &std::ffi::OsStr| match std::path::absolute(raw) {
@@ -110,7 +116,7 @@ fn keys(spec: &Spec, config: &Config, matches: &ArgMatches, (heading, found): Fo
             (Some(url), _) if url.has_password() => {
                 "work_url_env: WORK_URL  # set it to the work database's URL\n".to_owned()
             }
-            _ if key == "types" => types_key(&spec.types, ""),
+            _ if key == "types" => types_key(&spec.types),
             _ if key == "same_if" => format!("{key}: {}\n", list(&values)),
             _ if !flag.get_action().takes_values() => format!("{key}: true\n"),
             (_, [number]) if number.parse::<f64>().is_ok_and(|parsed| parsed.to_string() == *number) => {

@@ -1,6 +1,6 @@
 //! Tells a user who has named no source what there is to match.
 
-use textjoin::spelling::quote_name;
+use textjoin::spelling::{quote_name, shell_word};
 use textjoin::{Error, Monitor, Url};
 
 use super::sources::{URL_VARIABLE, typed};
@@ -8,11 +8,13 @@ use super::usage;
 
 /// The error for a command that names no source. It lists what could be matched, and a command that would do it.
 pub(super) fn no_job(command: &str, url: Option<&Url>, url_is_typed: bool, monitor: &Monitor) -> Error {
+    // These commands choose no columns.
+    let on = if ["join", "compare", "sql"].contains(&command) { " --on name" } else { "" };
     let Some(url) = url else {
         return usage(format!(
             "there is nothing to match: no source is named, and no textjoin.yaml names one. Try\n  \
-             textjoin {command} vendors.csv --on name\n  \
-             textjoin {command} vendors --url postgres://user@host/database --on name"
+             textjoin {command} vendors.csv{on}\n  \
+             textjoin {command} vendors --url postgres://user@host/database{on}"
         ));
     };
     let findings = match url.survey(monitor) {
@@ -31,18 +33,11 @@ pub(super) fn no_job(command: &str, url: Option<&Url>, url_is_typed: bool, monit
         (true, true) => format!(" --url \"${URL_VARIABLE}\""),
         (true, false) => format!(" --url {}", shell_word(&url.to_string())),
     };
-    let flag = |(flag, columns): (&str, &Vec<String>)| {
-        let names: Vec<_> = columns.iter().map(|column| quote_name(column)).collect();
-        (!names.is_empty()).then(|| format!(" --{flag} {}", shell_word(&names.join(","))))
-    };
-    let columns: String = [("on", &best.on), ("attributes", &best.attributes)].into_iter().filter_map(flag).collect();
+    let columns = Vec::from_iter(best.on.iter().map(|column| quote_name(column))).join(",");
+    let url_flag = url_flag + &on.replace("name", &shell_word(&columns));
     let table = shell_word(&typed(&best.source));
     usage(format!(
         "name a table to match. These tables of {url} have text columns:{list}\nTry\n  \
-         textjoin {command} {table}{url_flag}{columns}\nor let `textjoin init` write the job down."
+         textjoin {command} {table}{url_flag}\nor let `textjoin init` write the job down."
     ))
-}
-
-pub(super) fn shell_word(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }

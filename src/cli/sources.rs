@@ -5,7 +5,7 @@ use std::path::Path;
 use textjoin::spelling::split_names;
 use textjoin::{Choice, FileFormat, Location, Quoting, Source, SourceFile, Url};
 
-use super::config::{Columns, Config, SourceConfig, environment};
+use super::config::{Columns, Config, Renames, SourceConfig, environment};
 use super::flags::SourceArgs;
 use super::{Result, usage};
 
@@ -76,8 +76,14 @@ pub(super) fn resolve(args: &SourceArgs, config: &Config, connects: Connects) ->
         };
         let defaults = &config.defaults;
         source.on = columns("on", &args.on, &own.on, &defaults.on)?;
+        source.or_on = columns("or-on", &args.or_on, &own.or_on, &defaults.or_on)?;
+        let typed = pick("rename", &args.rename, place, count)?.map(|typed| Renames::Typed(typed.to_owned()));
+        let renames = typed.as_ref().or(own.rename.as_ref()).or(defaults.rename.as_ref());
+        source.rename = renames.map(Renames::pairs).transpose()?.unwrap_or_default();
         source.id = columns("id", &args.id, &own.id, &defaults.id)?;
         source.attributes = columns("attributes", &args.attributes, &own.attributes, &defaults.attributes)?;
+        source.has_no_attributes = source.attributes.is_empty()
+            && (!args.attributes.is_empty() || own.attributes.is_some() || defaults.attributes.is_some());
         source.aliases = columns("aliases", &args.aliases, &own.aliases, &defaults.aliases)?;
         source.keep = columns("keep", &args.keep, &own.keep, &defaults.keep)?;
         source.block = columns("block", &args.block, &own.block, &defaults.block)?;

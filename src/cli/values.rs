@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use textjoin::spelling::{did_you_mean, split_names};
-use textjoin::{Choice, ColumnType, Error, MergeRule, Url};
+use textjoin::{Choice, ColumnType, Error, MergeRule, Tolerance, Url};
 
 /// Takes the names of a [`Choice`], and lists them in the help.
 pub(super) fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
@@ -52,6 +52,7 @@ pub(super) fn share(text: &str) -> Result<f64, &'static str> {
 /// The value of one flag. Without these aliases, clap would take a list of lists for groups of values.
 pub(super) type ColumnList = Vec<String>;
 pub(super) type ColumnRules = Vec<(String, MergeRule)>;
+pub(super) type ColumnTolerances = Vec<(String, Tolerance)>;
 pub(super) type ColumnTypes = Vec<(String, ColumnType)>;
 
 pub(super) fn column_list(text: &str) -> Result<ColumnList, Error> {
@@ -70,7 +71,9 @@ fn assignments<T>(
         c == ',' && !is_quoted
     };
     let parse = |item: &str| {
-        let (column, name) = item.rsplit_once('=').ok_or(example)?;
+        let mut signs =
+            item.match_indices('=').map(|(at, _)| at).filter(|at| item[..*at].matches('"').count().is_multiple_of(2));
+        let (column, name) = signs.next_back().map(|at| (&item[..at], &item[at + 1..])).ok_or(example)?;
         Ok((split_names(column, ',').map_err(|error| error.to_string())?.concat(), value(name.trim())?))
     };
     text.split(is_separator).filter(|item| !item.trim().is_empty()).map(parse).collect()
@@ -92,5 +95,18 @@ pub(super) fn column_types(text: &str) -> Result<ColumnTypes, String> {
 pub(super) fn column_rules(text: &str) -> Result<ColumnRules, String> {
     assignments(text, "write COL=RULE, as in city=most-common", |rule| {
         rule.parse().map_err(|error: Error| error.to_string())
+    })
+}
+
+pub(super) fn column_tolerances(text: &str) -> Result<ColumnTolerances, String> {
+    assignments(text, "write COL=TOLERANCE, as in paid=3d", |typed| {
+        typed.parse().map_err(|error: Error| error.to_string())
+    })
+}
+
+pub(super) fn renames(text: &str) -> Result<Vec<(String, String)>, String> {
+    const EXAMPLE: &str = "write OLD=NEW, as in dob=birth_date";
+    assignments(text, EXAMPLE, |new| {
+        split_names(new, ',').map_err(|error| error.to_string())?.pop().ok_or(EXAMPLE.to_owned())
     })
 }

@@ -31,7 +31,7 @@ impl<'a> Merger<'a> {
             let first = sets.len();
             let count = if node.exclusive.is_empty() { 1 } else { node.rows.len() };
             for _ in 0..count {
-                sets.push((node.rows.len() / count) as u32, &node.exclusive, &node.agree);
+                sets.push((node.rows.len() / count) as u32, node);
             }
             elements.push(first..sets.len());
         }

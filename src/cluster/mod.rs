@@ -2,11 +2,14 @@
 
 mod agglomerate;
 mod merger;
+mod position;
 #[cfg(test)]
 mod tests;
 mod union_find;
 
 use std::collections::BTreeMap;
+
+pub(crate) use position::Position;
 
 use self::merger::Merger;
 use crate::choice::choices;
@@ -94,6 +97,7 @@ pub(crate) struct Node {
     pub exclusive: Vec<u32>,
     /// Pairs of (rule, value). A cluster never holds two values of one rule.
     pub agree: Vec<(u32, u32)>,
+    pub positions: Box<[Position]>,
 }
 
 /// Two nodes, `left <= right`, whose rounded score reaches the threshold.
@@ -122,6 +126,8 @@ pub(crate) enum Refusal {
     Exclusive(u32),
     /// The clusters have different values for this rule.
     Agree(u32),
+    /// The clusters have positions that are too far apart under this rule.
+    Far(u32),
     Size,
     /// The other rows of the two clusters are too unlike.
     Linkage,

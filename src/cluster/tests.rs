@@ -20,7 +20,12 @@ fn single_linkage(nodes: &[Node], links: &[Link]) -> Found {
 }
 
 fn node(rows: impl IntoIterator<Item = u32>, exclusive: &[u32], agree: &[(u32, u32)]) -> Node {
-    Node { rows: rows.into_iter().map(RowId).collect(), exclusive: exclusive.to_vec(), agree: agree.to_vec() }
+    Node {
+        rows: rows.into_iter().map(RowId).collect(),
+        exclusive: exclusive.to_vec(),
+        agree: agree.to_vec(),
+        positions: Box::default(),
+    }
 }
 
 fn link(left: u32, right: u32, score: f64) -> Link {
@@ -110,6 +115,7 @@ fn random_nodes(rng: &mut fastrand::Rng) -> Vec<Node> {
     rows.sort();
     let constrain = |rows| Node {
         rows,
+        positions: Box::default(),
         exclusive: (0..5).filter(|_| rng.u8(..5) == 0).collect(),
         agree: (0..2).map(|rule| (rule, rng.u32(..8))).filter(|&(_, value)| value < 3).collect(),
     };

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Refusal;
+use super::{Node, Position, Refusal};
 
 /// Why two sets cannot merge. Sets only grow, so a conflict is permanent.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -11,6 +11,8 @@ pub(super) enum Conflict {
     Exclusive(u32),
     /// The first set holds this value for the rule, and the second holds a different one.
     Agree { rule: u32, value: u32 },
+    /// The set of this element has a position that is too far from one of the second set.
+    Far { rule: u32, element: u32 },
     /// The second set has more than `room` rows, which is how many the first can still take.
     Size { room: u32 },
 }
@@ -20,6 +22,7 @@ impl From<Conflict> for Refusal {
         match conflict {
             Conflict::Exclusive(key) => Self::Exclusive(key),
             Conflict::Agree { rule, .. } => Self::Agree(rule),
+            Conflict::Far { rule, .. } => Self::Far(rule),
             Conflict::Size { .. } => Self::Size,
         }
     }
@@ -40,11 +43,13 @@ pub(super) struct ConstrainedUnionFind {
     sizes: Vec<u32>,
     /// The constraints of each whole set, kept at its root.
     slots: Vec<FxHashMap<Slot, u32>>,
+    /// The positions of the sets that have any, by their roots.
+    positions: FxHashMap<usize, Vec<Position>>,
 }
 
 impl ConstrainedUnionFind {
     pub(super) fn new(max_size: u32) -> Self {
-        Self { max_size, parent: Vec::new(), sizes: Vec::new(), slots: Vec::new() }
+        Self { max_size, parent: Vec::new(), sizes: Vec::new(), slots: Vec::new(), positions: FxHashMap::default() }
     }
 
     /// The number of elements, which is also the id of the next.
@@ -53,8 +58,9 @@ impl ConstrainedUnionFind {
     }
 
     /// Adds an element in a set of its own.
-    pub(super) fn push(&mut self, rows: u32, exclusive: &[u32], agree: &[(u32, u32)]) {
+    pub(super) fn push(&mut self, rows: u32, Node { exclusive, agree, positions, .. }: &Node) {
         let element = self.len();
+        self.positions.extend((!positions.is_empty()).then(|| (element as usize, positions.to_vec())));
         let exclusive = exclusive.iter().map(|&key| (Slot::Exclusive(key), element));
         let agree = agree.iter().map(|&(rule, value)| (Slot::Agree(rule), value));
         self.parent.push(element);
@@ -92,8 +98,12 @@ impl ConstrainedUnionFind {
                 Slot::Agree(rule) => Conflict::Agree { rule, value: self.slots[a][slot] },
             });
         let room = self.max_size.saturating_sub(self.sizes[a]);
+        let far = || {
+            let rule = Position::too_far(self.positions.get(&a)?, self.positions.get(&b)?)?;
+            Some(Conflict::Far { rule, element: a as u32 })
+        };
         // Take the smallest conflict, because which one comes first depends on the hash map's order.
-        conflicts.min().or((self.sizes[b] > room).then_some(Conflict::Size { room }))
+        conflicts.min().or_else(far).or((self.sizes[b] > room).then_some(Conflict::Size { room }))
     }
 
     /// Puts two elements in one set, unless their sets conflict.
@@ -106,6 +116,10 @@ impl ConstrainedUnionFind {
             let (small, large) = self.by_constraints(a, b);
             let moved = std::mem::take(&mut self.slots[small]);
             self.slots[large].extend(moved);
+            if let Some(mut moved) = self.positions.remove(&small) {
+                moved.extend(self.positions.remove(&large).into_iter().flatten());
+                self.positions.insert(large, Position::outermost(moved));
+            }
             self.sizes[large] += self.sizes[small];
             self.parent[small] = large as u32;
         }

@@ -76,7 +76,7 @@ impl Job {
     pub(crate) fn for_run(spec: &Spec) -> Result<Self> {
         let mut job = Self::for_candidates(spec)?;
         // A merged row without columns would be of no use.
-        if job.emit == Emit::Golden || !spec.merge.is_empty() {
+        if spec.merges() {
             job.keep_all_by_default();
         }
         Placement::check_run(job.into.as_ref(), spec)?;

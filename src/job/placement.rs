@@ -15,7 +15,7 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    pub(super) fn check(spec: &Spec) -> Result<Option<Self>> {
+    pub(crate) fn check(spec: &Spec) -> Result<Option<Self>> {
         let Some(name) = spec.into.as_deref().filter(|name| !name.is_empty()) else { return Ok(None) };
         let url = spec.result_url()?.clone();
         let (name, max_change) = (result_name(name, &url)?, share("max-change", spec.max_change, 0.1)?);

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use crate::error::{Error, Result};
 use crate::score::correction::Correction;
-use crate::spec::{Emit, LegalForms, MergeRule, Spec, Verdict};
+use crate::spec::{Emit, LegalForms, MergeRule, Spec, Tolerance, Verdict};
 use crate::spelling::did_you_mean;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct RuleSettings {
     pub unique_within: Vec<String>,
     pub must_agree: Vec<String>,
+    pub within: Vec<(String, Tolerance)>,
     pub also_on: Vec<String>,
     pub same_if: Vec<Vec<String>>,
     /// The positions of the sources that have no duplicates of their own.
@@ -32,6 +33,9 @@ pub(crate) struct RuleSettings {
     pub correction: Correction,
     pub preferences: Vec<Preference>,
     pub merge: Vec<(String, MergeRule)>,
+    /// Whether the rows of each cluster are merged, and whether the result says which row gave each value.
+    pub merges: bool,
+    pub has_lineage: bool,
 }
 
 /// One column of `--prefer`.
@@ -56,7 +60,10 @@ impl RuleSettings {
     pub(super) fn check(spec: &Spec) -> Result<Self> {
         let names = spec.sources.iter().map(|source| source.name.as_str());
         let judged = spec.verdicts.iter().flat_map(|verdict| [&verdict.left.source, &verdict.right.source]);
-        let mut named = spec.unique.iter().map(|name| ("--unique", name)).chain(judged.map(|name| ("verdicts", name)));
+        let ranked =
+            spec.merge.iter().flat_map(|(_, rule)| if let MergeRule::Source(names) = rule { &names[..] } else { &[] });
+        let named = spec.unique.iter().map(|name| ("--unique", name)).chain(judged.map(|name| ("verdicts", name)));
+        let mut named = named.chain(ranked.map(|name| ("--merge", name)));
         if let Some((flag, unknown)) = named.find(|(_, named)| names.clone().all(|name| name != *named)) {
             let (hint, all) = (did_you_mean(unknown, names.clone()), names.collect::<Vec<_>>().join(", "));
             return Err(Error::usage(format!("{flag}: no source is called {unknown:?}.{hint} The sources are: {all}")));
@@ -80,6 +87,7 @@ impl RuleSettings {
         Ok(Self {
             unique_within: spec.unique_within.clone(),
             must_agree: spec.must_agree.clone(),
+            within: spec.within.clone(),
             also_on: spec.also_on.clone(),
             same_if: spec.same_if.iter().filter(|columns| !columns.is_empty()).cloned().collect(),
             unique_sources: (0..).zip(names).filter(is_unique).map(|(place, _)| place).collect(),
@@ -94,6 +102,8 @@ impl RuleSettings {
             learns: spec.learn,
             correction: Correction::default(),
             merge: spec.merge.clone(),
+            merges: spec.merges(),
+            has_lineage: spec.lineage,
             preferences: spec.prefer.iter().map(|typed| Preference::new(typed)).collect(),
         })
     }
@@ -114,6 +124,7 @@ impl RuleSettings {
     /// The columns that the rules and the preferences read.
     pub(crate) fn columns(&self) -> Vec<String> {
         let mut columns = self.compared_columns();
+        columns.extend(self.within.iter().map(|(column, _)| column.clone()));
         columns.extend(self.preferences.iter().map(|preference| preference.column.clone()));
         for (_, rule) in &self.merge {
             if let MergeRule::Newest(column) = rule {

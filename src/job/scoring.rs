@@ -75,7 +75,7 @@ pub(super) fn schema(spec: &Spec, join: &JoinSettings, rules: &RuleSettings) -> 
     let attributes: Vec<_> =
         spec.sources.iter().map(|source| [&source.attributes[..], &spec.also_on].concat()).collect();
     let of_rules = rules.columns();
-    let blocks = spec.sources.iter().map(|source| &source.block);
+    let blocks = spec.sources.iter().flat_map(|source| [&source.block, &source.or_on]);
     let named = on.iter().chain(&attributes).chain(blocks).chain([&of_rules]).flatten();
     let named: Vec<&str> = named.chain(rules.merge.iter().map(|(column, _)| column)).map(String::as_str).collect();
     let is_unknown = |column: &&String| named.iter().all(|name| agreement_key(name) != agreement_key(column));
@@ -85,5 +85,9 @@ pub(super) fn schema(spec: &Spec, join: &JoinSettings, rules: &RuleSettings) -> 
             did_you_mean(unknown, named)
         )));
     }
-    Ok(Schema { on, attributes, types: spec.types.clone(), within_sources: join.within_sources })
+    let mut or_on: Vec<_> = spec.sources.iter().map(|source| source.or_on.clone()).collect();
+    // A source that has both kinds of thing in one column must be matched with both.
+    or_on.retain(|_| spec.sources.iter().all(|source| !source.or_on.is_empty()));
+    let renamed = spec.sources.iter().flat_map(|source| &source.rename).map(|(_, new)| new.clone()).collect();
+    Ok(Schema { on, or_on, attributes, renamed, types: spec.types.clone(), within_sources: join.within_sources })
 }

@@ -26,7 +26,7 @@ pub(super) fn describe<'a>(
             cells.push(Selected::BytesAsText(&layout.columns[*column]));
             cells.len() - 1
         };
-        let on: Vec<usize> = layout.on.iter().map(text_cell).collect();
+        let on: Vec<usize> = layout.text_columns().iter().map(text_cell).collect();
         let id = match layout.key[..] {
             [] => None,
             [column] => Some(column),

@@ -32,7 +32,7 @@ pub(crate) fn script(spec: &Spec, dialect: Dialect) -> Result<String> {
 
     let kept: Vec<Value> = (wanted.kept_pair_names().into_iter().enumerate())
         .map(|(index, name)| {
-            let cells: Vec<_> = tables.iter().map(|(_, layout)| layout.values[index / 2]).collect();
+            let cells: Vec<_> = tables.iter().map(|(_, layout)| layout.value_column(index / 2)).collect();
             context! { cells, name => dialect.quote(&name), row => ["l", "r"][index % 2] }
         })
         .collect();
@@ -76,6 +76,12 @@ fn assume_columns(source: &Source, wanted: &Wanted) -> Result<(crate::db::TableN
     };
     if source.on.is_empty() {
         return Err(Error::usage("`sql` does not connect, so it needs the text's columns. Name them with --on"));
+    }
+    let is_joined = |name: &String| source.old_names(name).len() > 1;
+    if !source.or_on.is_empty() || source.keep.iter().any(is_joined) {
+        return Err(Error::usage(
+            "a script has no --or-on, and keeps no column that --rename joins. Name a view instead",
+        ));
     }
     Ok((parse_table_name(name)?, Layout::new(source, &source.named_columns(&[], "id"), wanted)?))
 }

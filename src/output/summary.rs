@@ -16,6 +16,7 @@ impl fmt::Display for Summary {
 fn in_words(summary: &Summary) -> String {
     let mut lines = Vec::new();
     let mut line = |label: &str, text: String| lines.push(format!("{label:<15}{text}"));
+    summary.chosen_flags.iter().for_each(|flags| line("chosen flags", flags.clone()));
     let empties = [
         (summary.rows_without_text, "with no text"),
         (summary.rows_without_block, "with an empty block"),

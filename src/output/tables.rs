@@ -77,8 +77,8 @@ pub(crate) fn scored_pairs(outcome: &Outcome) -> Table<'_> {
     pair_header(&outcome.rows, &[], &["score"]).over(rows)
 }
 
-pub(crate) fn golden<'a>(rows: &'a Rows, merged: &'a [MergedRow]) -> Table<'a> {
-    let lines = merged.iter().map(|row| {
+pub(crate) fn golden<'a>(rows: &'a Rows, merged: &'a [MergedRow], has_lineage: bool) -> Table<'a> {
+    let lines = merged.iter().map(move |row| {
         let counts = [row.cluster.0.into(), row.size as u64].map(|count| Cell::Count(count).into());
         let values = row.values.iter().enumerate().map(|(place, value)| match value {
             Merged::Of(row) => kept(&rows.rows[*row], place),
@@ -86,10 +86,22 @@ pub(crate) fn golden<'a>(rows: &'a Rows, merged: &'a [MergedRow]) -> Table<'a> {
             Merged::List(list) => text(list),
             Merged::Empty => BLANK,
         });
-        counts.into_iter().chain(values).collect()
+        let givers =
+            row.values.iter().enumerate().filter(|_| has_lineage).map(|(place, value)| value.giver(rows, place));
+        let lineage = givers.flat_map(|giver| giver.map_or([BLANK; 2], |row| [text(rows.source_name(row)), id(row)]));
+        counts.into_iter().chain(values).chain(lineage).collect()
     });
-    let names = rows.wanted.kept_names(&GOLDEN_COLUMNS).into_iter().enumerate();
-    Header::default().own(rows, &GOLDEN_COLUMNS).kept(rows, names).over(lines)
+    let names = rows.wanted.kept_names(&GOLDEN_COLUMNS);
+    let mut header = Header::default().own(rows, &GOLDEN_COLUMNS).kept(rows, names.iter().cloned().enumerate());
+    for (name, part) in names.iter().filter(|_| has_lineage).flat_map(|name| [(name, "source"), (name, "id")]) {
+        let mut column = format!("{name}_{part}");
+        while header.0.contains(&column) {
+            column.insert_str(0, "lineage_");
+        }
+        header = header.own(rows, &[part]);
+        header.0.last_mut().into_iter().for_each(|last| last.clone_from(&column));
+    }
+    header.over(lines)
 }
 
 pub(crate) fn clusters(outcome: &Outcome) -> Table<'_> {

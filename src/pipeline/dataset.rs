@@ -106,11 +106,22 @@ impl<'a> Dataset<'a> {
         };
         Input {
             origins: RecordId::below(self.records.nodes.len()).map(origin).collect(),
-            schema: self.job.schema.as_ref().unwrap_or(const { &Schema::EMPTY }),
-            synonyms: self.rules.synonyms.as_ref(),
             records: RecordId::below(self.records.nodes.len()).map(view).collect(),
             candidates: &self.candidates,
             exclusive: self.records.exclusive(),
+            ..self.blank_input()
+        }
+    }
+
+    /// The same without any record.
+    pub(crate) fn blank_input(&self) -> Input<'_> {
+        Input {
+            records: Vec::new(),
+            origins: Vec::new(),
+            candidates: &[],
+            exclusive: Default::default(),
+            schema: self.job.schema.as_ref().unwrap_or(const { &Schema::EMPTY }),
+            synonyms: self.rules.synonyms.as_ref(),
             is_lookup: self.chooser().is_some() || self.job.rules.list(self.job.sources.len()).is_some(),
             share_given: self.share_given,
             parameters: self.job.scoring.parameters,

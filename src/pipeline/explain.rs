@@ -278,7 +278,8 @@ impl Case<'_> {
         let [ours, theirs] = self.pair.map(|row| self.rows_with(row).collect::<Vec<_>>());
         let is_first_bound = |(row, record): &&(RowId, RecordId)| {
             let record = &self.dataset.records.nodes[*record];
-            !record.exclusive.is_empty() || !record.agree.is_empty() && record.rows[0] == *row
+            !record.exclusive.is_empty()
+                || (!record.agree.is_empty() || !record.positions.is_empty()) && record.rows[0] == *row
         };
         for (x, a) in ours.iter().filter(is_first_bound) {
             if let Some((y, rule)) = theirs.iter().filter(is_first_bound).find_map(|(y, b)| Some((y, rule(*a, *b)?))) {

@@ -21,6 +21,7 @@ mod scope;
 mod scored;
 mod shared_values;
 mod summary;
+mod wholes;
 
 pub(crate) use candidates::{CandidateSource, GivenPairs, JoinCandidates};
 pub(crate) use canonical::Merit;

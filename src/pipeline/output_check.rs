@@ -2,6 +2,7 @@
 
 use indicatif::HumanCount;
 
+use super::golden::{OTHER_COLUMNS, rules_of};
 use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::source::Rows;
@@ -31,12 +32,14 @@ pub(crate) fn check_output(job: &Job, rows: &Rows) -> Result<()> {
 
 /// Refuses a rule that does not fit the values of its column, and shows one of those.
 fn check_merge(rows: &Rows, merge: &[(String, MergeRule)]) -> Result<()> {
-    for (column, rule) in merge {
-        let kept = &rows.wanted.kept;
-        let place = kept.iter().position(|kept| agreement_key(kept) == agreement_key(column)).ok_or_else(|| {
-            let hint = did_you_mean(column, kept.iter().map(String::as_str));
-            Error::usage(format!("--merge: {column:?} is no kept column.{hint} Name it in --keep too"))
-        })?;
+    let kept = &rows.wanted.kept;
+    let is_known =
+        |column: &str| column == OTHER_COLUMNS || kept.iter().any(|kept| agreement_key(kept) == agreement_key(column));
+    if let Some((column, _)) = merge.iter().find(|(column, _)| !is_known(column)) {
+        let hint = did_you_mean(column, kept.iter().map(String::as_str));
+        return Err(Error::usage(format!("--merge: {column:?} is no kept column.{hint} Name it in --keep too")));
+    }
+    for (place, (column, rule)) in kept.iter().zip(rules_of(rows, merge)).enumerate() {
         let (needs, place) = match rule {
             MergeRule::Sum => ("numbers", Some(place)),
             MergeRule::Min | MergeRule::Max => (NUMBERS_OR_DATES, Some(place)),

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::cluster::Position;
 use crate::ids::{Id, MemberId, RecordId};
 use crate::join::MemberPair;
 use crate::rules::{COMMON_TEXT, Records};
@@ -18,6 +19,8 @@ const RARE_VALUE: usize = 16;
 const VALUES_LOOKED_UP: usize = 6;
 /// A record is also paired with this many of its neighbours in the order of the attributes.
 const NEIGHBOURS: usize = 2;
+/// Under `--within` it is also paired with at most this many on either side, in the order of each rule's values.
+const CLOSE_NEIGHBOURS: usize = 16;
 
 pub(super) fn of_members(rows: &Rows, records: &Records, pairs: &[MemberPair], is_blocked: bool) -> Vec<Candidate> {
     let indexes: FxHashMap<MemberId, ValueIndex> = (0..records.of_member.len())
@@ -59,6 +62,8 @@ pub(super) fn sort(candidates: &mut Vec<Candidate>) {
 struct ValueIndex {
     holders: FxHashMap<u64, Vec<RecordId>>,
     in_order: Vec<RecordId>,
+    /// The positions of `--within`, in order.
+    positions: Vec<(Position, RecordId)>,
 }
 
 impl ValueIndex {
@@ -72,7 +77,11 @@ impl ValueIndex {
         }
         holders.retain(|_, holders| holders.len() <= RARE_VALUE);
         in_order.sort_by_key(|record| records.row(rows, *record).compared_attributes());
-        Self { holders, in_order }
+        let placed =
+            |record: &RecordId| records.nodes[*record].positions.iter().map(|it| (*it, *record)).collect::<Vec<_>>();
+        let mut positions: Vec<_> = in_order.iter().flat_map(placed).collect();
+        positions.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+        Self { holders, in_order, positions }
     }
 
     /// The records that `record` is paired with: those that share a rare value with it, and its neighbours. The
@@ -87,7 +96,13 @@ impl ValueIndex {
             (records.row(rows, *other).compared_attributes(), *other) < (row.compared_attributes(), record)
         });
         let neighbours = &self.in_order[place.saturating_sub(NEIGHBOURS)..self.in_order.len().min(place + 1)];
-        sharing.into_iter().take(VALUES_LOOKED_UP).flatten().chain(neighbours).copied()
+        let around = |own: &Position| {
+            let place = self.positions.partition_point(|other| *other < (*own, record));
+            &self.positions[place.saturating_sub(CLOSE_NEIGHBOURS)..self.positions.len().min(place + CLOSE_NEIGHBOURS)]
+        };
+        let close = records.nodes[record].positions.iter().flat_map(around).map(|(_, other)| *other);
+        let close: Vec<RecordId> = close.filter(|other| records.refusal(record, *other).is_none()).collect();
+        sharing.into_iter().take(VALUES_LOOKED_UP).flatten().chain(neighbours).copied().chain(close)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::cluster::{Clustering, Link, Merging, cluster};
 use crate::error::Result;
 use crate::ids::RecordId;
 use crate::score::correction::{Correction, Features};
-use crate::score::{Candidate, Fitted, Model, Part, ScoredPair, StoredModel};
+use crate::score::{Candidate, Fitted, Model, Part, ScoredPair, StoredModel, kinds};
 
 /// A dataset whose candidates have their scores.
 pub(crate) struct Scored<'a> {
@@ -49,10 +49,8 @@ pub(crate) fn score<'a>(
         find_candidates(dataset, scope, source)?;
         let is_needed = scope.needed_records(dataset);
         let input = dataset.scorer_input(|record| is_needed[record]);
-        let mut fitted = match &mut stored {
-            Some(StoredModel { json, statistics }) => scorer.load(input, StoredModel { json, statistics }, monitor),
-            None => scorer.fit(input, monitor),
-        }?;
+        let model = stored.as_mut().map(|StoredModel { json, statistics }| StoredModel { json, statistics });
+        let mut fitted = kinds::score(scorer, input, model, monitor)?;
         let scored = dataset.candidates.iter().zip(&mut fitted.scores);
         scored.filter(|(pair, _)| dataset.is_same_by_rule(pair.left, pair.right)).for_each(|(_, score)| *score = 1.0);
         if dataset.rules.settings.learns {

@@ -52,9 +52,14 @@ impl Nodes {
                 of_record.entry(record).or_insert(next)
             };
             if node == next {
-                let Node { exclusive, agree, .. } = &dataset.records.nodes[record];
+                let Node { exclusive, agree, positions, .. } = &dataset.records.nodes[record];
                 let agree = agree.iter().chain(own.into_iter().flatten()).copied().collect();
-                nodes.push(Node { rows: Vec::new(), exclusive: exclusive.clone(), agree });
+                nodes.push(Node {
+                    rows: Vec::new(),
+                    exclusive: exclusive.clone(),
+                    agree,
+                    positions: positions.clone(),
+                });
                 record_of_node.push(record);
             }
             nodes[node].rows.push(place);
@@ -215,6 +220,7 @@ impl<'a> Graph<'a> {
                 format!("{} objects: one cluster would hold two rows that it says are distinct", flag())
             }
             Refusal::Agree(_) => format!("{} objects: one cluster would hold rows that do not agree", flag()),
+            Refusal::Far(_) => format!("{} objects: one cluster would hold rows that lie too far apart", flag()),
             _ => format!("{} objects: the cluster would be too large", flag()),
         })
     }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Overrides;
-use crate::cluster::Refusal;
+use super::{Overrides, within};
+use crate::cluster::{Position, Refusal};
 use crate::error::Result;
 use crate::ids::RowId;
 use crate::job::{Job, RuleSettings};
@@ -75,7 +75,12 @@ impl Rules {
         }
         rows.respell_attributes(&self.settings.also_on);
         rows.warn_of_guesses(monitor);
-        Ok(())
+        within::check(&self.settings.within, rows, monitor)
+    }
+
+    /// The row's values for `--within`.
+    pub(crate) fn positions(&self, rows: &Rows, row: &Row) -> Box<[Position]> {
+        within::positions(&self.settings.within, rows, row)
     }
 
     /// For each `--same-if` rule, the row's values in its columns, unless one of them is empty.
@@ -152,6 +157,10 @@ impl Rules {
             Refusal::Agree(rule) if rule >= self.first_verdict() => "--overrides".to_owned(),
             Refusal::Agree(rule) if rule == self.legal_form_rule() => "--legal-forms strict".to_owned(),
             Refusal::Agree(rule) => flag("--must-agree", self.settings.must_agree.get(rule as usize), "--brands"),
+            Refusal::Far(rule) => {
+                let (column, tolerance) = &self.settings.within[rule as usize];
+                format!("--within {column}={tolerance}")
+            }
             Refusal::Size => "--max-cluster-size".to_owned(),
             Refusal::Linkage => "--linkage".to_owned(),
         }
@@ -165,6 +174,7 @@ impl Rules {
                 [&self.settings.unique_within, &self.settings.must_agree, &self.settings.also_on]
                     .iter()
                     .any(|rule| rule.contains(column))
+                    || self.settings.within.iter().any(|(own, _)| own == column)
             })
             .map(|column| (empty(&column), column))
             .filter(|(rows, _)| *rows > 0)

@@ -7,6 +7,7 @@ mod constraints;
 mod overrides;
 mod pairing;
 mod records;
+mod within;
 
 pub(crate) use constraints::Rules;
 pub(crate) use overrides::Overrides;

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::constraints::{RuleValues, Rules};
-use crate::cluster::{Merging, Node, Refusal, first_impossible};
+use crate::cluster::{Merging, Node, Position, Refusal, first_impossible};
 use crate::error::{Error, Result};
 use crate::groups::Groups;
 use crate::ids::{Id, MemberId, RecordId, RowId};
@@ -32,6 +32,7 @@ impl Records {
         for (index, row) in RowId::enumerate(&rows.rows) {
             let exclusive = rules.exclusive(rows, row, &mut values);
             let agree = rules.agree(rows, index, &mut values);
+            let positions = rules.positions(rows, row);
             let shares_text = row.member.is_some_and(|member| corpus.rows_of_member.get(member).len() > 1);
             let node = if shares_text {
                 *known
@@ -43,13 +44,14 @@ impl Records {
                         (row.compared_attributes(), &row.aliases),
                         exclusive.clone(),
                         agree.clone(),
+                        Vec::from_iter(positions.iter().map(|it| (it.rule, it.class, it.point.map(f64::to_bits)))),
                     ))
                     .or_insert(nodes.len())
             } else {
                 nodes.len()
             };
             if node == nodes.len() {
-                nodes.push(Node { rows: Vec::new(), exclusive, agree });
+                nodes.push(Node { rows: Vec::new(), exclusive, agree, positions });
             }
             nodes[node].rows.push(index);
             of_row.push(RecordId::at(node));
@@ -112,11 +114,12 @@ impl Records {
         shared.map(|key| Refusal::Exclusive(*key)).or_else(|| self.disagreement(a, b))
     }
 
-    /// The rule on which the two must agree and do not, if there is one.
+    /// The rule under which the two must agree or lie close, and do not.
     pub(crate) fn disagreement(&self, a: RecordId, b: RecordId) -> Option<Refusal> {
         let (a, b) = (&self.nodes[a], &self.nodes[b]);
         let disagrees = |(rule, value): &&(u32, u32)| b.agree.iter().any(|other| other.0 == *rule && other.1 != *value);
-        a.agree.iter().find(disagrees).map(|(rule, _)| Refusal::Agree(*rule))
+        let far = || Position::too_far(&a.positions, &b.positions).map(Refusal::Far);
+        a.agree.iter().find(disagrees).map(|(rule, _)| Refusal::Agree(*rule)).or_else(far)
     }
 
     pub(crate) fn rows(&self) -> Groups<RecordId, RowId> {

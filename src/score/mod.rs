@@ -3,6 +3,7 @@
 mod brands;
 pub(crate) mod correction;
 mod cosine;
+pub(crate) mod kinds;
 mod paper;
 pub(crate) mod plus;
 mod schema;
@@ -17,7 +18,7 @@ pub use schema::ColumnType;
 pub(crate) use schema::{Schema, stated_type};
 pub(crate) use scorer::{
     Candidate, ColumnSummary, Fitted, Input, Model, ModelSummary, Origin, PaperParameters, Part, Record, SavedModel,
-    ScoredPair, Scorer, StoredModel,
+    ScoredPair, Scorer, StoredModel, Tally,
 };
 
 macro_rules! scorers {

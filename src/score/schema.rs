@@ -65,8 +65,12 @@ impl<'de> Deserialize<'de> for ColumnType {
 pub(crate) struct Schema {
     /// For each source, the columns that make its text. The list is empty where the user has not named them.
     pub on: Vec<Vec<String>>,
+    /// The same for the things of a second kind. It is empty if the job has only one.
+    pub or_on: Vec<Vec<String>>,
     /// For each source, the columns of its attributes.
     pub attributes: Vec<Vec<String>>,
+    /// The names that `--rename` has given.
+    pub renamed: Vec<String>,
     /// The types that the user has given.
     pub types: Vec<(String, ColumnType)>,
     /// Whether two records of one source may match.
@@ -74,8 +78,14 @@ pub(crate) struct Schema {
 }
 
 impl Schema {
-    pub(crate) const EMPTY: Self =
-        Self { on: Vec::new(), attributes: Vec::new(), types: Vec::new(), within_sources: false };
+    pub(crate) const EMPTY: Self = Self {
+        on: Vec::new(),
+        or_on: Vec::new(),
+        attributes: Vec::new(),
+        renamed: Vec::new(),
+        types: Vec::new(),
+        within_sources: false,
+    };
 
     /// The type by which the user has a column compared.
     pub(crate) fn type_of(&self, column: &str) -> Option<ColumnType> {

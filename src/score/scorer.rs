@@ -25,7 +25,7 @@ pub(crate) struct Origin<'a> {
     pub source: u32,
     /// It is None for a record that takes no part in the join.
     pub block: Option<u32>,
-    /// Where each `--on` column ends in the text. It is empty if there is only one.
+    /// Where each `--on` column ends in the text. It is empty if there is only one. A thing of the second kind has one end.
     pub ends: &'a [u32],
     pub aliases: &'a [Box<str>],
     /// Whether it is looked up in a list, and chooses among the records that are no queries.
@@ -150,6 +150,14 @@ pub(crate) struct StoredModel<'a> {
     pub statistics: ReadStatistics<'a>,
 }
 
+/// How many of some records are counted under one key of a stored model's statistics.
+pub(crate) struct Tally {
+    pub key: u64,
+    pub count: u32,
+    /// The key of another figure that tells of the same word, and goes when the count does.
+    pub dependent: Option<u64>,
+}
+
 /// Reads the statistics of those of some hashes that have any.
 pub(crate) type ReadStatistics<'a> = &'a mut dyn FnMut(Vec<u64>) -> Result<Vec<(u64, u32)>>;
 
@@ -202,6 +210,11 @@ pub(crate) trait Scorer: Sync {
     /// Scores the candidates with a stored model. A scorer that stores no model is never asked.
     fn load(&self, input: Input, _stored: StoredModel, monitor: &Monitor) -> Result<Fitted> {
         self.fit(input, monitor)
+    }
+
+    /// What the records add to the statistics of a stored model.
+    fn tally(&self, _input: &Input, _json: &RawValue) -> Result<Vec<Tally>> {
+        Ok(Vec::new())
     }
 
     /// The other parameters that `tune` tries, each with the unrounded scores of the candidates.

@@ -59,7 +59,7 @@ impl Sheet {
         let count = if given.header_line.is_some() { 1 } else { TOP_ROWS };
         let tops = Vec::from_iter(delimiters.iter().map(|delimiter| top_lines(text, first_line, *delimiter, count)));
         let found = tops.iter().zip(delimiters);
-        let found = found.filter_map(|(top, delimiter)| Some((find_header(top, sought.on)?, top, delimiter)));
+        let found = found.filter_map(|(top, delimiter)| Some((find_header(top, &sought.on)?, top, delimiter)));
         let Some((header, top, delimiter)) = found.min_by_key(|(header, ..)| (header.cells.len() == 1, header.number))
         else {
             return given;

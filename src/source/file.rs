@@ -14,6 +14,24 @@ use crate::monitor::Monitor;
 use crate::spec::{FileFormat, Location, Quoting, Source, SourceFile};
 use crate::spelling::is_formula;
 
+impl SourceFile {
+    fn fetch(&self, monitor: &Monitor) -> Result<Vec<u8>> {
+        match &self.bytes {
+            Some(bytes) => Ok(bytes.to_vec()),
+            None if self.is_stdin() => stdin(monitor),
+            None => read_all(open(&self.path)?, self),
+        }
+    }
+
+    /// Lets a pipe be read more than once.
+    pub(crate) fn hold_pipe(&mut self, monitor: &Monitor) -> Result<()> {
+        if self.is_stdin() || !self.path.is_file() && !self.path.is_dir() {
+            self.bytes = Some(self.fetch(monitor)?.into());
+        }
+        Ok(())
+    }
+}
+
 impl Sheet {
     pub(crate) fn of_source(source: &Source, sought: &Sought, monitor: &Monitor) -> Result<Self> {
         match &source.location {
@@ -29,7 +47,7 @@ impl Sheet {
             return Self::of_folder(source, sought, monitor);
         }
         let encoding = source.encoding.as_deref().map(SourceFile::encoding_of).transpose()?;
-        let mut bytes = if source.is_stdin() { stdin(monitor)? } else { read_all(open(&source.path)?, source)? };
+        let mut bytes = source.fetch(monitor)?;
         let expansion = Expansion::of(source, bytes.len());
         if source.gzipped {
             expansion.check(expansion.measure(MultiGzDecoder::new(&bytes[..])))?;

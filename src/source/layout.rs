@@ -1,125 +1,16 @@
 //! Finds the columns that a job names among those that a source has, and makes rows of their cells.
 
-use arrow_schema::FieldRef;
-use rustc_hash::FxHashSet;
+use std::borrow::Cow;
 
-use super::readings::{ReadingSettings, Readings, block_of};
+use super::readings::block_of;
+use super::renamed::{Named, Renamed, find};
+use super::wanted::{ALL, Wanted};
 use super::{Row, aliases, attributes, key};
 use crate::db::{Column, ColumnKind, Selected};
 use crate::error::{Error, Result};
-use crate::job::Job;
 use crate::spec::{RowLimits, Source};
 use crate::spelling::{did_you_mean, quote_name};
-use crate::text::agreement_key;
-
-/// In a list of kept columns, this stands for all.
-const ALL: &str = "*";
-
-/// The columns that every row carries, whichever source it is from.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Wanted {
-    pub kept: Vec<String>,
-    /// The columns that rules such as `--unique-within` name. A source may lack one.
-    pub rules: Vec<String>,
-    /// Whether the ids will be kept beyond this run.
-    pub is_stored: bool,
-    /// Whether `--keep '*'` chose some of the kept columns.
-    pub keeps_all: bool,
-    /// For each source, the columns that make its text. It is empty until the sources are open.
-    pub text_columns: Vec<Vec<String>>,
-    /// For each kept column, how each source has it. It is empty until the sources are open.
-    pub kept_columns: Vec<Vec<Option<Column>>>,
-    /// For each source, its key if that is one column.
-    pub key_columns: Vec<Option<Column>>,
-    pub reading_settings: ReadingSettings,
-    /// What the values of the columns mean. It is empty until the rows are read.
-    pub readings: Readings,
-}
-
-impl Wanted {
-    pub(crate) fn of(job: &Job) -> Self {
-        Self {
-            rules: job.rules.columns(),
-            is_stored: job.into.is_some(),
-            reading_settings: ReadingSettings::of(job),
-            ..Self::kept_by(&job.sources)
-        }
-    }
-
-    pub(crate) fn kept_by(sources: &[Source]) -> Self {
-        let mut kept: Vec<String> = Vec::new();
-        for column in sources.iter().flat_map(|source| &source.keep) {
-            if !kept.contains(column) {
-                kept.push(column.clone());
-            }
-        }
-        Self { kept, ..Self::default() }
-    }
-
-    /// Replaces `*` by the columns of the sources that keep all. Returns whether there are any such.
-    pub(super) fn expand<'a>(&mut self, layouts: impl Iterator<Item = &'a Layout> + Clone) -> bool {
-        self.keeps_all = layouts.clone().any(|layout| layout.keeps_all);
-        if self.keeps_all {
-            let all = layouts.filter(|layout| layout.keeps_all).flat_map(|layout| &layout.all_columns);
-            let all: Vec<String> = all.map(|column| column.name.clone()).collect();
-            let named = self.kept.drain(..).flat_map(|name| if name == ALL { all.clone() } else { vec![name] });
-            let mut seen = FxHashSet::default();
-            self.kept = named.filter(|name| !name.is_empty() && seen.insert(name.clone())).collect();
-        }
-        self.keeps_all
-    }
-
-    /// The type of a kept column in the first source that has it.
-    pub(crate) fn kept_field(&self, kept: usize) -> Option<&FieldRef> {
-        self.kept_columns.get(kept)?.iter().flatten().next()?.field.as_ref()
-    }
-
-    /// The names of the kept columns in an output that also has the `fixed` ones, which they must not hide.
-    pub(crate) fn kept_names(&self, fixed: &[&str]) -> Vec<String> {
-        self.prefixed_names(fixed, &[""])
-    }
-
-    /// The same for an output that has each kept column once for each prefix. A name that would collide gets `kept_`
-    /// before it, as often as it takes.
-    pub(crate) fn prefixed_names(&self, fixed: &[&str], prefixes: &[&str]) -> Vec<String> {
-        let mut taken: FxHashSet<String> = fixed.iter().map(|name| name.to_string()).collect();
-        let forms = |name: &str| prefixes.iter().map(|prefix| [prefix, name].concat()).collect::<Vec<_>>();
-        let mut names = self.kept.clone();
-        // The names that are free are claimed first, so that no renamed column takes one.
-        let claim = |name: &&mut String, taken: &mut FxHashSet<String>| {
-            let is_free = forms(name).iter().all(|form| !taken.contains(form));
-            taken.extend(forms(name).into_iter().filter(|_| is_free));
-            is_free
-        };
-        let colliding: Vec<&mut String> = names.iter_mut().filter(|name| !claim(name, &mut taken)).collect();
-        for name in colliding {
-            while !claim(&name, &mut taken) {
-                name.insert_str(0, "kept_");
-            }
-        }
-        names
-    }
-
-    /// The names of the kept columns in an output of pairs: `left_` and `right_` for each in turn.
-    pub(crate) fn kept_pair_names(&self) -> Vec<String> {
-        let names = self.kept_names(&["source", "id", "text"]).into_iter();
-        names.flat_map(|name| [format!("left_{name}"), format!("right_{name}")]).collect()
-    }
-
-    pub(super) fn check_rule_columns<'a>(&self, layouts: impl Iterator<Item = &'a Layout> + Clone) -> Result<()> {
-        for (place, rule) in (self.kept.len()..).zip(&self.rules) {
-            if layouts.clone().all(|layout| layout.values[place].is_none()) {
-                let known = layouts.flat_map(|layout| &layout.all_columns).map(|column| column.name.as_str());
-                let order = if rule.contains([':', ' ']) { " An order for --prefer is :asc or :desc." } else { "" };
-                return Err(Error::usage(format!(
-                    "no source has a column {rule:?}.{}{order}",
-                    did_you_mean(rule, known)
-                )));
-            }
-        }
-        Ok(())
-    }
-}
+use crate::value::is_dummy;
 
 /// The columns to read from one source, and the part that each plays, by its index in `columns`.
 #[derive(Debug, Default)]
@@ -129,13 +20,17 @@ pub(crate) struct Layout {
     pub places: Vec<usize>,
     /// The key's columns. There are none when the ids are row numbers.
     pub key: Vec<usize>,
-    pub on: Vec<usize>,
+    pub on: Vec<Named>,
+    or_on: Vec<Named>,
     pub block: Vec<usize>,
-    pub values: Vec<Option<usize>>,
-    attributes: Vec<usize>,
-    aliases: Vec<usize>,
+    /// The kept columns, and then those of the rules. One that the source lacks has no parts.
+    values: Vec<Named>,
+    attributes: Vec<Named>,
+    aliases: Vec<Named>,
     pub(super) all_columns: Vec<Column>,
-    keeps_all: bool,
+    pub(super) renamed: Renamed,
+    pub(super) keeps_all: bool,
+    has_two_kinds: bool,
     /// How many of `values` are kept columns.
     kept: usize,
     null_values: Vec<String>,
@@ -144,50 +39,79 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub(crate) fn new(source: &Source, columns: &[Column], wanted: &Wanted) -> Result<Self> {
-        let named = |flag: &str, names: &[String]| -> Result<Vec<usize>> {
-            names.iter().map(|name| require(columns, name, &source.name).map_err(|e| e.within(flag))).collect()
+        let renamed = Renamed::new(source, columns)?;
+        let named = |flag: &str, names: &[String]| -> Result<Vec<Named>> {
+            names.iter().map(|name| renamed.require(name).map_err(|error| error.within(flag))).collect()
         };
-        let key = if source.id.is_empty() { default_key(columns) } else { named("--id", &source.id)? };
-        let on = if source.on.is_empty() {
-            vec![only_text_column(source, columns, &[key.clone(), named("--aliases", &source.aliases)?].concat())?]
-        } else {
-            named("--on", &source.on)?
-        };
-        let keeps_all = source.keep.iter().any(|name| name == ALL) && find(columns, ALL).is_none();
+        let (mut key, aliases) = (parts(&named("--id", &source.id)?), named("--aliases", &source.aliases)?);
+        if key.is_empty() {
+            key = Some(default_key(columns))
+                .filter(|key| !key.is_empty())
+                .unwrap_or(parts(renamed.find("id").as_slice()));
+        }
+        let mut on = named("--on", &source.on)?;
+        if on.is_empty() {
+            let only = only_text_column(source, columns, &[key.clone(), parts(&aliases)].concat())?;
+            on.push(Named { name: columns[only].name.clone(), parts: vec![only] });
+        }
+        let keeps_all = source.keep.iter().any(|name| name == ALL) && renamed.find(ALL).is_none();
         named("--keep", &Vec::from_iter(source.keep.iter().filter(|name| *name != ALL).cloned())).map_err(|error| {
             Error::usage(format!("{error} With several sources, give --keep once for each, as '' for none"))
         })?;
-
-        if let Some(twice) =
-            columns.iter().filter(|_| keeps_all).find(|own| !own.name.is_empty() && find(columns, &own.name).is_none())
-        {
-            require(columns, &twice.name, &source.name).map_err(|error| error.within("--keep"))?;
+        // A header that comes twice is refused.
+        named("--keep", &Vec::from_iter(renamed.names().filter(|name| keeps_all && !name.is_empty()).cloned()))?;
+        let block = parts(&named("--block", &source.block)?);
+        if block.len() != source.block.len() {
+            return Err(Error::usage("--block cannot take a column that --rename has joined. Name each of its parts"));
         }
+        let kept = wanted.kept.iter().map(|name| match source.keep.contains(name) {
+            true => renamed.require(name).ok(),
+            false => renamed.find(name).filter(|_| keeps_all),
+        });
+        let of_rule = |name| if wanted.places.contains(name) { renamed.find_place(name) } else { renamed.find(name) };
+        let values = kept.chain(wanted.rules.iter().map(of_rule)).map(Option::unwrap_or_default).collect();
+        let roles = [on, named("--or-on", &source.or_on)?, named("--attributes", &source.attributes)?, aliases, values];
+
         let mut layout = Self {
             all_columns: columns.to_vec(),
             keeps_all,
+            has_two_kinds: wanted.has_two_kinds,
             kept: wanted.kept.len(),
             null_values: source.null_values.clone(),
             limits: source.limits,
             ..Self::default()
         };
-        layout.key = layout.take(columns, key);
-        layout.on = layout.take(columns, on);
-        layout.block = layout.take(columns, named("--block", &source.block)?);
-        layout.attributes = layout.take(columns, named("--attributes", &source.attributes)?);
-        layout.aliases = layout.take(columns, named("--aliases", &source.aliases)?);
-        let kept = wanted.kept.iter().map(|name| (keeps_all || source.keep.contains(name)).then_some(name));
-        for name in kept.chain(wanted.rules.iter().map(Some)) {
-            let place = name.and_then(|name| find(columns, name));
-            let value = layout.take(columns, place).pop();
-            layout.values.push(value);
-        }
-        Ok(layout)
+        (layout.key, layout.block) = (layout.take(columns, key), layout.take(columns, block));
+        let mut take = |Named { name, parts }| Named { name, parts: layout.take(columns, parts) };
+        let [on, or_on, attributes, aliases, values] = roles.map(|role| role.into_iter().map(&mut take).collect());
+        Ok(Self { on, or_on, attributes, aliases, values, renamed, ..layout })
     }
 
     pub(super) fn typed_columns(&self) -> Vec<String> {
-        let is_typed = |column: &&Column| !column.declared.is_empty() && column.kind == ColumnKind::Other;
-        self.columns.iter().filter(is_typed).map(|column| column.name.clone()).collect()
+        let is_typed = |column: &Column| !column.declared.is_empty() && column.kind == ColumnKind::Other;
+        let own = self
+            .renamed
+            .columns
+            .iter()
+            .filter(|named| matches!(named.parts[..], [it] if is_typed(&self.all_columns[it])));
+        own.map(|named| named.name.clone()).collect()
+    }
+
+    /// The one column that has a kept value or that of a rule. There is none if it is joined from several.
+    pub(crate) fn value_column(&self, place: usize) -> Option<usize> {
+        if let [only] = self.values[place].parts[..] { Some(only) } else { None }
+    }
+
+    /// How the source has a kept column. One that is joined from several is plain text.
+    pub(super) fn kept_column(&self, kept: usize) -> Option<Column> {
+        let Named { name, parts } = &self.values[kept];
+        let joined = || (!parts.is_empty()).then(|| Column::untyped(name));
+        self.value_column(kept).map(|only| self.columns[only].clone()).or_else(joined)
+    }
+
+    /// The columns that make the text, as SQL joins them.
+    pub(crate) fn text_columns(&self) -> Vec<usize> {
+        parts(&self.on)
     }
 
     fn take(&mut self, columns: &[Column], places: impl IntoIterator<Item = usize>) -> Vec<usize> {
@@ -208,11 +132,14 @@ impl Layout {
 
     /// The columns that keep their types: the id, and then each kept column.
     pub(super) fn carried(&self) -> impl Iterator<Item = Option<usize>> {
-        [self.single_key()].into_iter().chain(self.values[..self.kept].iter().copied())
+        [self.single_key()].into_iter().chain((0..self.kept).map(|kept| self.value_column(kept)))
     }
 
     pub(super) fn is_matched(&self, column: usize) -> bool {
-        [&self.on, &self.attributes, &self.aliases].iter().any(|columns| columns.contains(&column))
+        [&self.on, &self.or_on, &self.attributes, &self.aliases]
+            .into_iter()
+            .flatten()
+            .any(|it| it.parts.contains(&column))
     }
 
     pub(super) fn is_null(&self, value: &str) -> bool {
@@ -229,11 +156,20 @@ impl Layout {
     pub(crate) fn row(&self, source: u32, number: usize, cells: &[Option<&str>]) -> Result<Row> {
         let typed = |column: usize| cells[column].unwrap_or_default();
         let cell = |column: usize| if self.is_null(typed(column)) { "" } else { typed(column) };
-        let (mut text, mut ends) = (String::new(), Vec::new());
-        for part in self.on.iter().map(|column| cell(*column)) {
-            text.extend([if text.is_empty() || part.is_empty() { "" } else { " " }, part]);
-            ends.extend((self.on.len() > 1).then_some(text.len() as u32));
+        let joined = |named: &Named| match named.parts[..] {
+            [only] => Cow::from(cell(only)),
+            _ => Vec::from_iter(named.parts.iter().map(|it| cell(*it).trim()).filter(|it| !it.is_empty()))
+                .join(" ")
+                .into(),
+        };
+        let has_value = |columns: &[Named]| columns.iter().any(|named| !is_dummy(joined(named).trim()));
+        let is_other_kind = has_value(&self.or_on) && !has_value(&self.on);
+        let (mut text, mut ends, on) = (String::new(), Vec::new(), if is_other_kind { &self.or_on } else { &self.on });
+        for part in on.iter().map(joined) {
+            text.extend([if text.is_empty() || part.is_empty() { "" } else { " " }, &part]);
+            ends.extend((self.on.len() > 1 && !is_other_kind).then_some(text.len() as u32));
         }
+        ends.extend((is_other_kind && self.has_two_kinds).then_some(text.len() as u32));
         if let Some(missing) = self.key.iter().find(|column| cells[**column].is_none()) {
             return Err(Error::failed(format!(
                 "the row {:?} has no id: its {:?} is NULL or empty. Fill it in, or name another key with --id",
@@ -248,14 +184,12 @@ impl Layout {
         };
         let (mut pairs, mut names) = (Vec::new(), Vec::new());
         let size = self.limits.check_length(&text, "text").and_then(|()| {
-            let mut columns = self.attributes.iter();
-            columns.try_for_each(|column| {
-                attributes::add(&self.columns[*column].name, cell(*column), &self.limits, &mut pairs)
-            })?;
-            let mut columns = self.aliases.iter();
-            columns.try_for_each(|column| {
-                aliases::add(&self.columns[*column].name, cell(*column), &self.limits, &mut names)
-            })
+            let mut columns =
+                self.attributes.iter().filter(|it| !is_other_kind || on.iter().all(|on| on.name != it.name));
+            columns.try_for_each(|column| attributes::add(&column.name, &joined(column), &self.limits, &mut pairs))?;
+            self.aliases
+                .iter()
+                .try_for_each(|column| aliases::add(&column.name, &joined(column), &self.limits, &mut names))
         });
         // The values become keys once their whole columns have been read.
         let block =
@@ -268,7 +202,7 @@ impl Layout {
             attributes: pairs.into(),
             respelled: None,
             aliases: names.into(),
-            values: self.values.iter().map(|column| column.map_or("", cell).into()).collect(),
+            values: self.values.iter().map(|column| joined(column).into()).collect(),
             block,
             member: None,
             is_oversized: false,
@@ -279,31 +213,37 @@ impl Layout {
     }
 }
 
-/// The column of this name, or else the only one that differs from it by case and outer spaces.
-fn find(columns: &[Column], name: &str) -> Option<usize> {
-    let only = |matches: &dyn Fn(&str) -> bool| {
-        let mut found = (0..columns.len()).filter(|place| matches(&columns[*place].name));
-        found.next().filter(|_| found.next().is_none())
-    };
-    only(&|column| column == name).or_else(|| only(&|column| agreement_key(column) == agreement_key(name)))
+fn parts(columns: &[Named]) -> Vec<usize> {
+    columns.iter().flat_map(|column| column.parts.clone()).collect()
 }
 
-pub(super) fn require(columns: &[Column], name: &str, source: &str) -> Result<usize> {
-    find(columns, name).ok_or_else(|| {
-        let names = columns.iter().map(|column| column.name.as_str());
-        if names.clone().any(|column| agreement_key(column) == agreement_key(name)) {
-            return Error::usage(format!("{source} has more than one column {name:?}. Rename all but one"));
+/// Refuses a rule whose column no source has. If sources are only matched with each other, `--within` needs it in two.
+pub(super) fn check_rule_columns(layouts: &[&Layout], wanted: &Wanted) -> Result<()> {
+    for (place, rule) in (wanted.kept.len()..).zip(&wanted.rules) {
+        let lacking: Vec<_> = layouts.iter().filter(|layout| layout.values[place].parts.is_empty()).collect();
+        let hint = || did_you_mean(rule, lacking.iter().flat_map(|layout| layout.renamed.names()).map(String::as_str));
+        match layouts.len() - lacking.len() {
+            0 => {
+                let order = if rule.contains([':', ' ']) { " An order for --prefer is :asc or :desc." } else { "" };
+                return Err(Error::usage(format!("no source has a column {rule:?}.{}{order}", hint())));
+            }
+            1 if wanted.shared_rules.contains(rule) => {
+                return Err(Error::usage(format!(
+                    "--within: only one source has a column {rule:?}.{} Give another's that name with --rename",
+                    hint()
+                )));
+            }
+            _ => {}
         }
-        let (hint, all) = (did_you_mean(name, names.clone()), names.map(quote_name).collect::<Vec<_>>().join(", "));
-        Error::usage(format!("{source} has no column {name:?}.{hint} Its columns are: {all}"))
-    })
+    }
+    Ok(())
 }
 
 pub(crate) fn default_key(columns: &[Column]) -> Vec<usize> {
     let mut key: Vec<usize> = (0..columns.len()).filter(|place| columns[*place].place_in_key.is_some()).collect();
     key.sort_by_key(|place| columns[*place].place_in_key);
     if key.is_empty() {
-        key.extend(find(columns, "id"));
+        key.extend(find(columns.iter().map(|column| &column.name), "id"));
     }
     key
 }

@@ -18,9 +18,11 @@ mod parquet;
 mod quoting;
 mod readings;
 mod record;
+mod renamed;
 mod sheet;
 mod sought;
 mod table;
+mod wanted;
 mod workbook;
 
 use std::sync::Arc;
@@ -31,13 +33,15 @@ use rustc_hash::FxHashMap;
 pub(crate) use carried::{Carried, RowBuilder};
 pub(crate) use corpus::{Corpus, Member};
 pub(crate) use file::{read_stdin, read_text};
-pub(crate) use layout::{Layout, Wanted, default_key, text_columns};
+pub(crate) use layout::{Layout, default_key, text_columns};
 pub(crate) use parquet::hide_caught_panics;
 pub(crate) use readings::{Readings, ambiguity};
 pub(crate) use record::{Fields, RecordShape, row_of_record};
+pub(crate) use renamed::{Renamed, check_renames, find};
 pub(crate) use sheet::Sheet;
 pub(crate) use sought::Sought;
 pub(crate) use table::{OpenTable, key_column};
+pub(crate) use wanted::Wanted;
 
 use self::table::Shared;
 use crate::db::{Connection, Url};
@@ -55,7 +59,8 @@ pub(crate) struct Row {
     /// The key as stored, or the JSON array of its columns.
     pub id: Box<str>,
     pub text: Box<str>,
-    /// Where each `--on` column ends in the text. It is empty if there is only one.
+    /// Where each `--on` column ends in the text. It is empty if there is only one. A thing of the second kind, whose
+    /// text is from `--or-on`, has just the end of that text.
     pub ends: Box<[u32]>,
     pub attributes: Box<[Attribute]>,
     /// The attributes in the one spelling of their values, where that is another.
@@ -111,14 +116,14 @@ impl<'a> Opened<'a> {
             .iter()
             .map(|source| Self::open(source, wanted, &mut connections, monitor))
             .collect::<Result<_>>()?;
-        if wanted.expand(opened.iter().map(Self::layout)) {
+        check_renames(sources.iter().zip(opened.iter().map(|source| &source.layout().renamed.old[..])))?;
+        if wanted.expand(opened.iter().map(Self::layout).filter(|it| it.keeps_all).map(|layout| &layout.renamed)) {
             for (source, opened) in sources.iter().zip(&mut opened) {
                 let (Self::File(_, _, layout) | Self::Table(OpenTable { layout, .. })) = opened;
                 *layout = Layout::new(source, &layout.all_columns, wanted)?;
             }
         }
-        let column = |layout: &Layout, kept: usize| Some(layout.columns[layout.values[kept]?].clone());
-        let of_sources = |kept| opened.iter().map(|source| column(source.layout(), kept)).collect();
+        let of_sources = |kept| opened.iter().map(|source| source.layout().kept_column(kept)).collect();
         for source in &opened {
             if let Self::File(_, sheet, layout) = source {
                 sheet.doubts_in(&layout.places).for_each(|doubt| monitor.warn(doubt));
@@ -128,10 +133,10 @@ impl<'a> Opened<'a> {
         wanted.kept_columns = (0..kept).map(of_sources).collect();
         let key_column = |layout: &Layout| Some(layout.columns[layout.single_key()?].clone());
         wanted.key_columns = opened.iter().map(Self::layout).map(key_column).collect();
-        let text_columns = |layout: &Layout| layout.on.iter().map(|on| layout.columns[*on].name.clone()).collect();
+        let text_columns = |layout: &Layout| layout.on.iter().map(|on| on.name.clone()).collect();
         wanted.text_columns = opened.iter().map(Self::layout).map(text_columns).collect();
         wanted.reading_settings.typed_columns = opened.iter().map(|source| source.layout().typed_columns()).collect();
-        wanted.check_rule_columns(opened.iter().map(Self::layout))?;
+        layout::check_rule_columns(&Vec::from_iter(opened.iter().map(Self::layout)), wanted)?;
         Ok(opened)
     }
 

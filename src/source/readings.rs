@@ -10,7 +10,7 @@ use super::{Row, Rows};
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::score::{ColumnType, stated_type};
-use crate::spec::{Emit, Source};
+use crate::spec::Source;
 use crate::spelling::quote_name;
 use crate::text::{Attribute, agreement_key};
 use crate::value::{Evidence, Kind, Reading};
@@ -48,7 +48,7 @@ impl ReadingSettings {
         Self {
             types: job.schema.iter().flat_map(|schema| schema.types.clone()).collect(),
             compared: job.rules.compared_columns(),
-            reads_kept: job.emit == Emit::Golden || !job.rules.merge.is_empty(),
+            reads_kept: job.rules.merges,
             reads_attributes: job.scoring.scorer.scorer().reads_meanings(),
             typed_columns: Vec::new(),
         }

@@ -23,8 +23,13 @@ fn has(columns: impl IntoIterator<Item = impl AsRef<str>>, name: &str) -> bool {
 
 impl RecordShape {
     fn columns(&self) -> impl Iterator<Item = &String> {
-        let Source { on, attributes, aliases, block, .. } = &self.source;
-        [on, attributes, aliases, block].into_iter().flatten()
+        let Source { on, or_on, attributes, aliases, block, .. } = &self.source;
+        [on, or_on, attributes, aliases, block].into_iter().flatten()
+    }
+
+    /// Whether a record has a column, under the job's name for it or under the source's own.
+    fn is_in(&self, fields: &Fields, name: &str) -> bool {
+        self.source.old_names(name).into_iter().chain([name]).any(|name| has(fields.iter().map(|(own, _)| own), name))
     }
 }
 
@@ -36,15 +41,18 @@ pub(crate) fn row_of_record(
     fields: &Fields,
     monitor: &Monitor,
 ) -> Result<Row> {
-    let is_given = |name: &&String| has(fields.iter().map(|(column, _)| column), name);
     let fit = |(_, shape): &(u32, &RecordShape)| {
+        let is_given = |name: &&String| shape.is_in(fields, name);
         let lacks_text = shape.source.on.iter().any(|name| !is_given(&name));
         let given = shape.columns().filter(is_given).count();
         (lacks_text, std::cmp::Reverse(given), shape.columns().count())
     };
     let (position, shape) = (0..).zip(shapes).min_by_key(fit).ok_or_else(|| Error::usage("the job has no source"))?;
-    let mut source = shape.source.clone();
-    let lacks_text = !source.on.is_empty() && !source.on.iter().any(|name| is_given(&name));
+    let (mut source, is_given) = (shape.source.clone(), |name: &&String| shape.is_in(fields, name));
+    // A record that has the job's name of a column needs no renaming, unless the source had that name for another.
+    let is_old = |name: &str| has(shape.source.rename.iter().map(|(old, _)| old), name);
+    source.rename.retain(|(_, new)| is_old(new) || !has(fields.iter().map(|(own, _)| own), new));
+    let lacks_text = !source.on.is_empty() && !source.on.iter().chain(&source.or_on).any(|name| is_given(&name));
     if let Some(name) = source.on.first().filter(|_| lacks_text).or(source.block.iter().find(|name| !is_given(name))) {
         let all = shape.columns().map(String::as_str).collect::<Vec<_>>().join(", ");
         return Err(Error::usage(format!("the record has no column {name:?}. The stored job reads: {all}")));
@@ -60,7 +68,7 @@ pub(crate) fn row_of_record(
     }
     let mut cells: Vec<(&str, &str)> = fields.iter().map(|(name, value)| (&**name, &**value)).collect();
     for name in shape.columns() {
-        if !has(cells.iter().map(|(column, _)| column), name) {
+        if !is_given(&name) && !has(cells.iter().map(|(column, _)| column), name) {
             monitor.warn(format!("a record has no column {name:?}, which the stored job compares. It counts as empty"));
             cells.push((name, ""));
         }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::limits::Excess;
-use super::{Layout, Row, RowBuilder, Wanted, in_order, layout};
+use super::{Layout, Row, RowBuilder, Wanted, in_order, renamed};
 use crate::db::{Column, Connection, Key, Selected, TableName};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
@@ -146,7 +146,8 @@ fn select_attributes(
         return Err(Error::usage("attribute_table needs a source whose key is one column. Name one with id"));
     }
     let table = connection.existing_table(&parse_table_name(&attributes.table)?)?;
-    let column = |name| layout::require(&table.columns, name, &attributes.table).map(|at| table.columns[at].clone());
+    let names = table.columns.iter().map(|column| &column.name);
+    let column = |name| renamed::require(names.clone(), name, &attributes.table).map(|at| table.columns[at].clone());
     let columns = [column(&attributes.id)?, column(&attributes.key)?, column(&attributes.value)?];
     Ok((connection.dialect().select(&table.name, &columns.each_ref().map(Selected::Column), None), columns))
 }

@@ -38,7 +38,7 @@ impl Sheet {
         let Some((name, top)) = self.choose_worksheet(&mut workbook, options.sheet.as_deref(), sought)? else {
             return Ok(());
         };
-        let header = find_header(&top, sought.on).filter(|_| options.header_line.is_none());
+        let header = find_header(&top, &sought.on).filter(|_| options.header_line.is_none());
         header.inspect(|header| self.note_skipped_title(&top, header));
         let options =
             &SourceFile { header_line: options.header_line.or(header.map(|line| line.number)), ..options.clone() };
@@ -121,7 +121,7 @@ impl Sheet {
             let top = top_rows(workbook, &sheet.name).map_err(|error| self.unreadable(error))?;
             filled.extend((!top.is_empty()).then_some((sheet.name, top)));
         }
-        let has_columns = |(_, top): &(String, Vec<TopLine>)| find_header(top, sought.on).is_some();
+        let has_columns = |(_, top): &(String, Vec<TopLine>)| find_header(top, &sought.on).is_some();
         if filled.iter().any(has_columns) {
             filled.retain(has_columns);
         }

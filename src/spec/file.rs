@@ -1,6 +1,7 @@
 //! A file as a source: its format, and how to read it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::Encoding;
 
@@ -62,6 +63,8 @@ pub struct SourceFile {
     pub quoting: Option<Quoting>,
     /// How many times its own size a compressed file may hold, beyond the first 64 MB. Default: 100.
     pub max_expansion: u32,
+    /// The bytes of a pipe that has been read to choose its columns, and cannot be read again.
+    pub(crate) bytes: Option<Arc<[u8]>>,
 }
 
 impl FileFormat {
@@ -120,9 +123,12 @@ impl SourceFile {
             let known = FileFormat::known_extensions();
             Error::usage(format!("{} has none of the extensions {known}, with or without .gz", path.display()))
         })?;
-        let (delimiter, encoding, header_line, sheet, quoting) = Default::default();
+        let (delimiter, encoding, header_line, sheet, quoting, bytes) = Default::default();
         let max_expansion = Self::MAX_EXPANSION;
-        Ok((name, Self { path, format, gzipped, delimiter, encoding, header_line, sheet, quoting, max_expansion }))
+        Ok((
+            name,
+            Self { path, format, gzipped, delimiter, encoding, header_line, sheet, quoting, max_expansion, bytes },
+        ))
     }
 
     /// The files of a folder, each with the folder's options.

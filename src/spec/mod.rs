@@ -4,6 +4,7 @@ mod file;
 mod merge;
 mod names;
 mod source;
+mod tolerance;
 mod verdict;
 
 use std::path::PathBuf;
@@ -13,6 +14,8 @@ pub use merge::MergeRule;
 pub use names::{Emit, LegalForms, MethodName, TokenName};
 pub(crate) use source::parse_table_name;
 pub use source::{AttributeTable, Location, RowLimits, Source};
+pub(crate) use tolerance::Measure;
+pub use tolerance::Tolerance;
 pub use verdict::Verdict;
 pub(crate) use verdict::{Edit, RowName};
 
@@ -78,6 +81,8 @@ pub struct Spec {
     pub same_if: Vec<Vec<String>>,
     /// A cluster never holds two different values of any of these columns.
     pub must_agree: Vec<String>,
+    /// Two rows share a cluster only if their dates, numbers or places in these columns lie this close.
+    pub within: Vec<(String, Tolerance)>,
     /// Rows that agree on any of these columns never share a cluster.
     pub unique_within: Vec<String>,
     /// The names of the sources that have no duplicates of their own.
@@ -109,7 +114,10 @@ pub struct Spec {
     /// Which result is wanted. Default: the clusters.
     pub emit: Option<Emit>,
     /// How [`Emit::Golden`] merges kept columns. If there are any, a stored result also gets a table of merged rows.
+    /// The column `*` stands for all that have no rule of their own.
     pub merge: Vec<(String, MergeRule)>,
+    /// Says which row gave each merged value.
+    pub lineage: bool,
     /// Refuses a run before its join if the result is sure to have more rows. See [`Format::most_rows`](crate::Format::most_rows).
     pub max_output_rows: Option<u64>,
     /// Adds each row's confidence to the clusters, and its nearest row to the matches.
@@ -172,6 +180,11 @@ impl Spec {
     pub fn one_to_one(mut self) -> Self {
         self.one_to_one = true;
         self
+    }
+
+    /// Whether the rows of each cluster are merged, for the output or for a stored result.
+    pub(crate) fn merges(&self) -> bool {
+        self.emit == Some(Emit::Golden) || !self.merge.is_empty() || self.lineage
     }
 
     /// The database that holds a stored result: `work_url`, else that of the first table, else `url`.

@@ -10,6 +10,7 @@ use super::{FileFormat, SourceFile};
 use crate::db::{Column, ColumnKind, TableName, Url};
 use crate::error::{Error, Result};
 use crate::spelling::split_names;
+use crate::text::agreement_key;
 
 /// A table, a view, a file or rows in memory.
 #[derive(Debug, Clone)]
@@ -20,12 +21,20 @@ pub struct Source {
     pub name: String,
     /// Where its rows are.
     pub location: Location,
-    /// The columns that make the text. Default: the only text column beside the key.
+    /// Other names for its columns, each as (old, new). Columns that get one name are joined by a space.
+    pub rename: Vec<(String, String)>,
+    /// The columns that make the text. If no source names any, [`Spec::choose_columns`](crate::Spec::choose_columns) does.
     pub on: Vec<String>,
+    /// The columns that make the text of a row whose `on` columns are empty, such as a company among people.
+    pub or_on: Vec<String>,
     /// The key. Default: the primary key, else the column `id`, else the row's number.
     pub id: Vec<String>,
+    /// Keeps a key from being chosen for it, since a stored result has the present one.
+    pub(crate) is_key_settled: bool,
     /// Columns for the scorer, each a plain value or a JSON object.
     pub attributes: Vec<String>,
+    /// Keeps attributes from being chosen for it.
+    pub has_no_attributes: bool,
     /// Columns with other names of the row, each one name or a JSON array of several.
     pub aliases: Vec<String>,
     /// A table that holds further attributes of these rows.
@@ -173,7 +182,11 @@ impl Source {
         Self {
             name,
             location,
+            rename: Vec::new(),
             on: Vec::new(),
+            or_on: Vec::new(),
+            has_no_attributes: false,
+            is_key_settled: false,
             id: Vec::new(),
             attributes: Vec::new(),
             aliases: Vec::new(),
@@ -192,7 +205,13 @@ impl Source {
         self
     }
 
-    /// The columns that make the text. Default: the only text column beside the key.
+    /// Gives a column another name, by which it pairs with another source's.
+    pub fn rename(mut self, old: impl Into<String>, new: impl Into<String>) -> Self {
+        self.rename.push((old.into(), new.into()));
+        self
+    }
+
+    /// The columns that make the text.
     pub fn on(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.on = owned(columns);
         self
@@ -238,8 +257,9 @@ impl Source {
 
     /// The columns that the job names and `more`, for when the source cannot say what it has.
     pub(crate) fn named_columns(&self, more: &[String], otherwise: &str) -> Vec<Column> {
-        let lists = [&self.id[..], &self.on, &self.attributes, &self.aliases, &self.keep, &self.block, more];
-        let mut names: Vec<&str> = lists.into_iter().flatten().map(String::as_str).collect();
+        let lists =
+            [&self.id[..], &self.on, &self.or_on, &self.attributes, &self.aliases, &self.keep, &self.block, more];
+        let mut names: Vec<&str> = lists.into_iter().flatten().flat_map(|name| self.old_names(name)).collect();
         names.push(otherwise);
         names.sort_unstable();
         names.dedup();
@@ -248,6 +268,13 @@ impl Source {
             ..Column::untyped(name)
         };
         names.into_iter().map(column).collect()
+    }
+
+    /// The source's own names of the column that the job calls `name`.
+    pub(crate) fn old_names<'a>(&'a self, name: &'a str) -> Vec<&'a str> {
+        let renamed = self.rename.iter().filter(|(_, new)| agreement_key(new) == agreement_key(name));
+        let old: Vec<&str> = renamed.map(|(old, _)| &**old).collect();
+        if old.is_empty() { vec![name] } else { old }
     }
 
     pub(crate) fn is_table(&self) -> bool {

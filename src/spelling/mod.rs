@@ -5,4 +5,4 @@ mod names;
 
 pub use escape::printable;
 pub(crate) use escape::{escape_formula, is_formula, printable_json, unescape_formula};
-pub use names::{did_you_mean, quote_name, split_names};
+pub use names::{did_you_mean, quote_name, shell_word, split_names};

@@ -54,6 +54,12 @@ pub fn quote_name(name: &str) -> String {
     }
 }
 
+/// A word as it is typed in a shell.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:,=".contains(c));
+    shlex::try_quote(word).ok().filter(|_| !is_plain).map_or_else(|| word.to_owned(), Into::into)
+}
+
 /// A sentence that suggests the closest of `known`, with a space before it. It is empty when none is close.
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let typed = typed.to_lowercase();

@@ -64,6 +64,14 @@ pub(super) fn run(
     manifest.remembered.brands.clone_from(&rules.settings.brand_list);
     manifest.remembered.synonyms.clone_from(&rules.settings.synonym_list);
     manifest.remembered.correction = scored.learning.as_ref().map(|own| own.correction.clone()).unwrap_or_default();
-    Draft { outcome: scored.conclude()?, before, text_numbers, manifest, additions, redone: None }
-        .save(target, job, monitor)
+    Draft {
+        outcome: scored.conclude()?,
+        before,
+        text_numbers,
+        manifest,
+        additions,
+        erasure: Default::default(),
+        redone: None,
+    }
+    .save(target, job, monitor)
 }

@@ -5,7 +5,7 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
 use super::target::Target;
-use crate::db::{Cell, Column, KeptType, Role, StoredTables, Url};
+use crate::db::{Cell, Column, IdType, KeptType, Role, StoredTables, Url};
 use crate::error::Result;
 use crate::ids::{ClusterId, RowId};
 use crate::job::Job;
@@ -23,6 +23,7 @@ pub(super) struct Golden {
     merged: Vec<MergedRow>,
     /// Whether the stored merged rows are those of the stored clusters, so that only the changed ones need writing.
     is_current: bool,
+    has_lineage: bool,
 }
 
 impl Golden {
@@ -32,28 +33,46 @@ impl Golden {
         let types: Vec<KeptType> = rules.map(|rule| kept_type(rows, &merged, rule, job, home)).collect();
         let cells = |kept: usize| merged.iter().map(move |row| cell(rows, &row.values[kept], kept));
         target.tables.design_golden(&rows.wanted.kept_names(&GOLDEN_COLUMNS), &types, cells)?;
-        let was_written = target.manifest().is_some_and(|manifest| manifest.has_golden);
+        let has_lineage = target.writes(Role::Lineage);
+        let was_written = target.manifest().is_some_and(|old| {
+            old.has_golden && (!has_lineage || old.has_lineage && target.tables.found(Role::Lineage).is_some())
+        });
         let is_current =
             target.into.is_incremental && was_written && target.has_rows() && target.tables.has_current_golden()?;
-        Ok(Self { merged, is_current })
+        Ok(Self { merged, is_current, has_lineage })
     }
 
     /// Replaces the merged rows. An incremental run names the stored clusters that it has `redone`, and says of each
     /// row whether it is in one of those that take their place.
     pub(super) fn write(
         &self,
-        tables: &mut StoredTables,
+        (tables, ids): (&mut StoredTables, &IdType),
         rows: &Rows,
         redone: Option<&[ClusterId]>,
         is_redone: impl Fn(RowId) -> bool,
     ) -> Result<()> {
         let redone = redone.filter(|_| self.is_current);
-        match redone {
-            Some(clusters) => tables.delete(Role::Golden, "cluster_id", clusters),
-            None => tables.clear(Role::Golden),
-        }?;
+        for role in [Role::Golden].into_iter().chain(self.has_lineage.then_some(Role::Lineage)) {
+            match redone {
+                Some(clusters) => tables.delete(role, "cluster_id", clusters),
+                None => tables.clear(role),
+            }?;
+        }
+        let written = || self.merged.iter().filter(|row| redone.is_none() || is_redone(row.canonical));
+        if self.has_lineage {
+            let names = &rows.wanted.kept_names(&GOLDEN_COLUMNS);
+            let line = |(row, kept): (&MergedRow, usize)| {
+                let giver = row.values[kept].giver(rows, kept)?;
+                let [column, source] = [&names[kept], rows.source_name(giver)].map(|text| Cell::Text(text.to_owned()));
+                Some(vec![Cell::Integer(row.cluster.0.into()), column, source, ids.cell(giver.source, &giver.id)])
+            };
+            tables.load(
+                Role::Lineage,
+                written().flat_map(|row| (0..names.len()).map(move |kept| (row, kept))).filter_map(line),
+            )?;
+        }
         let fit = tables.golden_cell();
-        let lines = self.merged.iter().filter(|row| redone.is_none() || is_redone(row.canonical)).map(|row| {
+        let lines = written().map(|row| {
             let values = row.values.iter().enumerate().map(|(kept, value)| fit(kept, cell(rows, value, kept)));
             [Cell::Integer(row.cluster.0.into()), Cell::Integer(row.size as i64)].into_iter().chain(values).collect()
         });
@@ -135,7 +154,11 @@ fn kept_type<'a>(
     let origins: Vec<_> = origins.filter_map(|(column, source)| Some((column.as_ref()?, source.url()))).collect();
     let is_alike = |first: &&Column| {
         let is_akin = |url: &Url| url.dialect() == home.dialect();
-        origins.iter().all(|(column, url)| column.declared == first.declared && url.is_some_and(is_akin))
+        // A column that `--rename` has joined has no type of its own.
+        let is_joined = |column: &Column| column.declared.is_empty() && !column.has_classes;
+        origins
+            .iter()
+            .all(|(column, url)| column.declared == first.declared && !is_joined(column) && url.is_some_and(is_akin))
     };
     let is_uuid = |column: &Column| {
         column.declared == "uuid"

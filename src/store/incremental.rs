@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::erasure::Erasure;
 use super::indexed::{self, IndexCandidates};
 use super::key_index;
 use super::manifest::Manifest;
@@ -86,6 +87,9 @@ pub(super) fn run(
     scored.dataset.summary.candidates = scored.scores.len() as u64;
     scored.dataset.summary.incremental = Some(summarise(&manifest, changed_rows, &redone, monitor));
     let keys = key_index::postings(&scored.dataset, &candidates.text_numbers, |row| fresh[row]);
+    let erasure = monitor.step("erase", || {
+        Erasure::plan(tables, (&manifest, &before), &scored.dataset, (&fresh, &candidates.text_numbers))
+    })?;
     let mut outcome = scored.conclude()?;
     let pairs = outcome.links.iter().chain(&outcome.unlinked);
     outcome.summary.pairs = row_pairs::count(&outcome.rows_of_record, pairs.map(ScoredPair::ends));
@@ -93,7 +97,8 @@ pub(super) fn run(
     let manifest = Manifest { generation: target.next_generation(), index, ..manifest };
     let mut additions = index.additions(new_postings);
     additions.add(index.keys, keys);
-    Draft { outcome, before, text_numbers, manifest, additions, redone: Some(redone) }.save(target, job, monitor)
+    Draft { outcome, before, text_numbers, manifest, additions, erasure, redone: Some(redone) }
+        .save(target, job, monitor)
 }
 
 fn summarise(manifest: &Manifest, changed_rows: u64, redone: &[bool], monitor: &Monitor) -> IncrementalSummary {

@@ -24,10 +24,10 @@ pub(super) struct Index {
     pub last_text_number: TextNumber,
     /// The least `rest` of a token of the prefix.
     least_rest: f64,
-    weights: Section,
-    postings: Section,
+    pub weights: Section,
+    pub postings: Section,
     #[serde(rename = "tallies")]
-    statistics: Section,
+    pub statistics: Section,
     #[serde(default)]
     pub keys: Section,
 }

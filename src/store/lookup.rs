@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::manifest::Manifest;
 use super::rows::StoredRow;
 use super::{Reader, indexed, key_index, rows};
-use crate::cluster::Merging;
+use crate::cluster::{Merging, Position};
 use crate::db::StoredTables;
 use crate::error::{Error, Result};
 use crate::ids::{Id, MemberId, RecordId, RowId, TextId, TextNumber};
@@ -218,6 +218,8 @@ impl Prepared {
         near.extend(read(&common, FIRST_ROWS..i32::MAX.cast_unsigned())?);
         // A bare text has the empty block, and is looked for in all.
         near.retain(|(other, _)| other.block == row.block || row.block.as_deref() == Some(""));
+        let own = self.rules.positions(asked, row);
+        near.retain(|(other, _)| Position::too_far(&own, &self.rules.positions(asked, other)).is_none());
         Ok(near)
     }
 

@@ -45,6 +45,8 @@ pub(super) struct Manifest {
     /// Whether the last run wrote the merged rows.
     #[serde(default)]
     pub has_golden: bool,
+    #[serde(default)]
+    pub has_lineage: bool,
     /// The users whom default privileges let read the result, because they can read its sources.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub default_readers: Vec<String>,

@@ -2,6 +2,7 @@
 //!
 //! `docs/stored-format.md` describes what is kept.
 
+mod erasure;
 mod explain;
 mod forget;
 mod full;
@@ -33,27 +34,32 @@ pub(crate) use reader::Reader;
 
 pub(crate) use reviewed::Reviewed;
 
+use self::manifest::Manifest;
 use self::settings::Settings;
 use self::target::Target;
-use crate::db::Role;
+use crate::db::{Role, StoredTables};
 use crate::error::{Error, Result};
 use crate::job::{Job, Placement};
 use crate::monitor::Monitor;
 use crate::pipeline::Outcome;
-use crate::spec::{Emit, Spec};
+use crate::spec::Spec;
 
 /// `run --into`. The job is that of the spec, whose options are stored with the result.
 pub(crate) fn run(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -> Result<Outcome> {
     let mut roles = vec![Role::Clusters, Role::ScoredPairs, Role::Retired];
-    let has_golden = job.emit == Emit::Golden || !job.rules.merge.is_empty();
-    roles.extend(has_golden.then_some(Role::Golden));
+    roles.extend(job.rules.merges.then_some(Role::Golden));
+    roles.extend(job.rules.has_lineage.then_some(Role::Lineage));
     roles.extend(job.sources.iter().any(|source| !source.keep.is_empty()).then_some(Role::Kept));
     let mut target = monitor.step("check", || Target::open(job, into, &roles, monitor))?;
-    if !has_golden && target.manifest().is_some() && target.tables.has_own(Role::Golden)? {
-        monitor.warn(format!(
-            "{}_golden is not kept current without --merge or --emit golden. Give the flag again, or drop the table",
-            into.name
-        ));
+    for (role, suffix, flag) in
+        [(Role::Golden, "golden", "--merge or --emit golden"), (Role::Lineage, "lineage", "--lineage")]
+    {
+        if !target.writes(role) && target.manifest().is_some() && target.tables.has_own(role)? {
+            let name = &into.name;
+            monitor.warn(format!(
+                "{name}_{suffix} is not kept current without {flag}. Give the flag again, or drop the table"
+            ));
+        }
     }
     let (settings, mut job) = (Settings::of(spec, job), job.clone());
     let has_log = target.manifest().is_some() && target.tables.found(Role::Index).is_some();
@@ -77,6 +83,17 @@ pub(crate) fn run(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -
             full::run(&job, settings, target, None, monitor)
         }
     }
+}
+
+/// Gives a spec that names no text what its stored result was made with: the keys, on which the cluster ids rest, and for an
+/// incremental run all that was chosen. Returns whether that leaves nothing to choose.
+pub(crate) fn recall_columns(spec: &mut Spec, monitor: &Monitor) -> Result<bool> {
+    let Some(into) = Placement::check(spec)? else { return Ok(false) };
+    let mut tables = StoredTables::open(&into.url, &into.name, monitor)?;
+    let manifest = Manifest::read(&mut tables)?.filter(|manifest| !manifest.is_join);
+    let is_there = manifest.is_some() && tables.has_own(Role::Clusters)?;
+    tables.connection.close();
+    Ok(manifest.filter(|_| is_there).is_some_and(|manifest| manifest.settings.recall_columns(spec)))
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {

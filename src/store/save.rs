@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indicatif::HumanCount;
 use rustc_hash::FxHashMap;
 
+use super::erasure::Erasure;
 use super::golden::Golden;
 use super::identity::{self, Succession};
 use super::index::Additions;
@@ -37,6 +38,7 @@ pub(super) struct Draft {
     pub text_numbers: Vec<TextNumber>,
     pub manifest: Manifest,
     pub additions: Additions,
+    pub erasure: Erasure,
     /// For an incremental run, whether each row was clustered again. These rows make up whole clusters, both as stored
     /// and as they are now.
     pub redone: Option<Vec<bool>>,
@@ -44,7 +46,7 @@ pub(super) struct Draft {
 
 impl Draft {
     pub(super) fn save(self, mut target: Target, job: &Job, monitor: &Monitor) -> Result<Outcome> {
-        let Self { mut outcome, before, text_numbers, mut manifest, additions, redone } = self;
+        let Self { mut outcome, before, text_numbers, mut manifest, additions, erasure, redone } = self;
         // A full run follows `--prefer`, since the user has said which row is best.
         let prefer = &manifest.settings.score.prefer;
         let keeps_canonical = (redone.is_some() || prefer.is_empty())
@@ -73,6 +75,7 @@ impl Draft {
         let rewrites_rows =
             target.writes(Role::Kept) && !(has_kept && target.manifest().is_some_and(|old| old.has_kept_table));
         (manifest.has_golden, manifest.has_kept_table) = (golden.is_some(), target.writes(Role::Kept));
+        manifest.has_lineage = target.writes(Role::Lineage);
         let (generation, writes_kept) = (manifest.generation, manifest.has_kept_table);
         let row_tables = if has_kept { &[Role::Rows, Role::Kept][..] } else { &[Role::Rows] };
         manifest.kept = outcome.rows.wanted.keeps_all.then(|| outcome.rows.wanted.kept.clone());
@@ -93,7 +96,7 @@ impl Draft {
                     None => tables.clear(*role),
                 })?;
                 if let Some(golden) = &golden {
-                    golden.write(tables, &outcome.rows, clusters.as_deref(), is_redone)?;
+                    golden.write((tables, ids), &outcome.rows, clusters.as_deref(), is_redone)?;
                 }
                 let clusters = || cluster_rows(ids, &outcome, is_redone);
                 let pairs = || pair_rows(ids, &outcome, &listed, is_redone);
@@ -113,6 +116,7 @@ impl Draft {
                     texts.as_ref().is_none_or(|texts| texts.binary_search(&text).is_ok())
                 })?;
                 additions.write(tables, generation)?;
+                erasure.apply(tables, generation)?;
                 if redone.is_none() {
                     tables.analyze(&[Role::Clusters, Role::ScoredPairs, Role::Rows, Role::Index])?;
                 }

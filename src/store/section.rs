@@ -1,6 +1,8 @@
 //! A section of the stored index, which maps hashes to bytes. It is kept in `textjoin_index` in buckets, so that one
 //! statement can read either a few keys or all of them.
 
+use std::collections::BTreeSet;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rustc_hash::FxHashSet;
@@ -48,6 +50,26 @@ impl Section {
             })
         });
         tables.load(Role::Index, rows)
+    }
+
+    /// Passes every value in the buckets of some keys through `edit`, and writes the buckets again in which any has changed.
+    pub(super) fn rewrite(
+        self,
+        tables: &mut StoredTables,
+        generation: u32,
+        keys: impl Iterator<Item = u64>,
+        edit: impl Fn(u64, &[u8]) -> Vec<u8>,
+    ) -> Result<()> {
+        let buckets = Vec::from_iter(BTreeSet::from_iter(keys.map(|key| self.bucket(key))));
+        let (mut values, mut changed) = (Values::new(), BTreeSet::new());
+        self.read_buckets(tables, Some(("bucket", &buckets)), |key, run| {
+            let edited = edit(key, run);
+            changed.extend((edited != run).then(|| self.bucket(key)));
+            values.extend((!edited.is_empty()).then_some((key, edited)));
+        })?;
+        values.retain(|(key, _)| changed.contains(&self.bucket(*key)));
+        tables.delete(Role::Index, &format!("shelf = {} AND bucket", self.number), &Vec::from_iter(changed))?;
+        self.add(tables, generation, values)
     }
 
     /// Calls `each` with the values of some keys. A long value comes in several runs.

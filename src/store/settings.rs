@@ -26,7 +26,9 @@ pub(super) struct Settings {
 #[serde(default)]
 struct SourceSettings {
     name: String,
+    rename: Vec<(String, String)>,
     on: Vec<String>,
+    or_on: Vec<String>,
     id: Vec<String>,
     attributes: Vec<String>,
     aliases: Vec<String>,
@@ -88,6 +90,7 @@ pub(super) struct ScoreOptions {
     same_if: Vec<Vec<String>>,
     also_on: Vec<String>,
     must_agree: Vec<String>,
+    within: Vec<(String, String)>,
     unique_within: Vec<String>,
     unique: Vec<String>,
     one_to_one: bool,
@@ -178,12 +181,26 @@ impl Remembered {
 
 impl SourceSettings {
     fn of(source: Source) -> Self {
-        let Source { name, on, id, attributes, aliases, keep, block, filter, null_values, .. } = source;
+        let Source { name, rename, on, or_on, id, attributes, aliases, keep, block, filter, null_values, .. } = source;
         let RowLimits { max_text_length, max_attributes, max_json_depth, skip_oversized } = source.limits;
         let limits = Limits { max_text_length, max_attributes, max_json_depth, skip_oversized };
         let attribute_table = (source.attribute_table)
             .map(|crate::spec::AttributeTable { table, id, key, value }| AttributeTable { table, id, key, value });
-        Self { name, on, id, attributes, aliases, attribute_table, keep, block, r#where: filter, null_values, limits }
+        Self {
+            name,
+            rename,
+            on,
+            or_on,
+            id,
+            attributes,
+            aliases,
+            attribute_table,
+            keep,
+            block,
+            r#where: filter,
+            null_values,
+            limits,
+        }
     }
 }
 
@@ -218,6 +235,7 @@ impl Settings {
                 max_cluster_size,
                 also_on,
                 must_agree,
+                within: spec.within.iter().map(|(column, tolerance)| (column.clone(), tolerance.to_string())).collect(),
                 unique_within,
                 unique,
                 one_to_one,
@@ -233,12 +251,50 @@ impl Settings {
         }
     }
 
+    /// See [`super::recall_columns`].
+    pub(super) fn recall_columns(&self, spec: &mut Spec) -> bool {
+        if !self.sources.iter().map(|source| &source.name).eq(spec.sources.iter().map(|source| &source.name)) {
+            return false;
+        }
+        for (source, stored) in spec.sources.iter_mut().zip(self.sources.clone()) {
+            if !spec.incremental {
+                let old_names = |name: &String| {
+                    let old = stored.rename.iter().find(|(_, new)| new == name);
+                    old.map_or(name, |(old, _)| old).clone()
+                };
+                source.is_key_settled = true;
+                source.id.extend(Vec::from_iter(stored.id.iter().filter(|_| source.id.is_empty()).map(old_names)));
+                continue;
+            }
+            let own = [&mut source.on, &mut source.or_on, &mut source.id, &mut source.attributes, &mut source.aliases];
+            let lists = own.into_iter().zip([stored.on, stored.or_on, stored.id, stored.attributes, stored.aliases]);
+            lists.filter(|(own, _)| own.is_empty()).for_each(|(own, stored)| *own = stored);
+            source.rename = stored.rename;
+        }
+        if spec.incremental {
+            let has_all = spec.types.iter().all(|given| self.score.types.contains(given));
+            spec.types = if has_all { self.score.types.clone() } else { std::mem::take(&mut spec.types) };
+            spec.dedupe |= self.join.dedupe;
+        }
+        spec.incremental
+    }
+
     /// The columns of each source, by which a record that is looked up is read.
     pub(super) fn shapes(&self) -> Vec<RecordShape> {
         let shape = |stored: &SourceSettings| {
-            let SourceSettings { name, on, id, attributes, aliases, block, null_values, .. } = stored.clone();
-            let source =
-                Source { on, id, attributes, aliases, block, null_values, ..Source::rows(name, [""; 0], [[""; 0]; 0]) };
+            let SourceSettings { name, rename, on, or_on, id, attributes, aliases, block, null_values, .. } =
+                stored.clone();
+            let source = Source {
+                rename,
+                on,
+                or_on,
+                id,
+                attributes,
+                aliases,
+                block,
+                null_values,
+                ..Source::rows(name, [""; 0], [[""; 0]; 0])
+            };
             RecordShape { source, has_any_attributes: stored.attribute_table.is_some() }
         };
         self.sources.iter().map(shape).collect()
@@ -247,8 +303,8 @@ impl Settings {
     /// A job for the stored rows. Its sources cannot be read.
     pub(super) fn job(&self, remembered: &Remembered) -> Result<Job> {
         let source = |stored: &SourceSettings| {
-            let SourceSettings { name, on, attributes, aliases, keep, block, .. } = stored.clone();
-            Ok(Source { name, on, attributes, aliases, keep, block, ..Source::table_at(None, "stored")? })
+            let SourceSettings { name, on, or_on, attributes, aliases, keep, block, .. } = stored.clone();
+            Ok(Source { name, on, or_on, attributes, aliases, keep, block, ..Source::table_at(None, "stored")? })
         };
         let JoinOptions { phi, top, sample, seed, method, tokens, q, dedupe, .. } = self.join.clone();
         let ScoreOptions { threshold, max_cluster_size, one_to_one, alpha, beta, gamma, mu, .. } = self.score;
@@ -264,6 +320,9 @@ impl Settings {
         let merge = self.score.merge.iter().map(|(column, rule)| Ok((column.clone(), rule.parse().map_err(damaged)?)));
         let spec =
             Spec { merge: merge.collect::<Result<_>>()?, legal_forms: named(self.score.legal_forms.clone())?, ..spec };
+        let within =
+            self.score.within.iter().map(|(column, typed)| Ok((column.clone(), typed.parse().map_err(damaged)?)));
+        let spec = Spec { within: within.collect::<Result<_>>()?, ..spec };
         let mut job = Job::for_run(&Spec { also_on, must_agree, unique_within, unique, one_to_one, prefer, ..spec })?;
         job.rules.learns = self.score.learn;
         remembered.complete(&mut job, &[]);

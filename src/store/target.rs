@@ -99,8 +99,11 @@ impl Target {
 
     /// Whether all tables that an incremental run builds on are there, and nobody has emptied one.
     pub(super) fn is_whole(&mut self) -> Result<bool> {
-        let mut needed =
-            self.roles.iter().chain(&Role::SHARED).filter(|role| ![Role::Golden, Role::Kept].contains(role));
+        let mut needed = self
+            .roles
+            .iter()
+            .chain(&Role::SHARED)
+            .filter(|role| ![Role::Golden, Role::Lineage, Role::Kept].contains(role));
         if needed.any(|role| self.tables.found(*role).is_none()) {
             return Ok(false);
         }

@@ -1,79 +1,44 @@
-//! Chooses the attributes. The scorer drops a column that turns out to be noise, so a column is left out only for a
-//! plain reason.
+//! Chooses the attributes. The scorer drops a column that turns out to be noise, so one is left out only for a plain reason.
 
+use super::key::{LEAST_VALUES, is_serial};
 use super::profile::{Profile, Profiles};
-use super::text::Text;
 use crate::score::ColumnType;
+use crate::score::plus::columns::likely_pairs::{Agreement, LikelyPairs, Tokens};
+use crate::score::plus::columns::pairing::REFUTING_PAIRS;
 use crate::spec::Source;
 use crate::value::Reading;
 
-/// Fewer values than this may be equal or consecutive by chance.
-const LEAST_VALUES: usize = 12;
+/// Noise is told from this many of the likeliest pairs. Further ones may be neighbours, who differ in what tells them apart.
+const SUREST_PAIRS: usize = 30;
 
-/// The attributes, and the columns that are left out with their reasons.
-pub(super) fn choose(source: &Source, profiles: &Profiles, text: &Text) -> (Vec<String>, Vec<(String, String)>) {
-    let key = if source.id.is_empty() { profiles.default_key.clone() } else { profiles.places(&source.id) };
-    let (on, block) = (text.places(), profiles.places(&source.block));
-    let (mut chosen, mut left_out) = (Vec::new(), Vec::new());
-    for (place, column) in profiles.columns.iter().enumerate().filter(|(place, _)| !on.contains(place)) {
-        let mut used = on.iter().chain(&chosen).map(|other| &profiles.columns[*other]);
-        let reason = if key.contains(&place) {
-            "the key".to_owned()
-        } else if block.contains(&place) {
-            "in `block`, so every pair agrees on it".to_owned()
-        } else if !profiles.can_name(place) {
-            "its header is empty or comes twice".to_owned()
-        } else if let Some(fault) = fault(column, profiles) {
-            fault.to_owned()
-        } else if let Some(original) = used.find(|other| is_copy(column, other)) {
-            format!("a copy of {:?}", original.name)
-        } else if on.len() > 1 && profiles.repeats(place, &on) {
-            "it repeats the columns of `on`".to_owned()
-        } else {
-            chosen.push(place);
-            continue;
-        };
-        left_out.push((column.name.clone(), reason));
-    }
-    (profiles.names(&chosen), left_out)
-}
-
-/// Why a column is no use, whatever the other columns hold.
-fn fault(column: &Profile, profiles: &Profiles) -> Option<&'static str> {
+/// Why a column is left out before any likely pair has been seen, if it is. `chosen` are the attributes so far.
+pub(super) fn fault(source: &Source, profiles: &Profiles, [key, on, chosen]: [&[usize]; 3], place: usize) -> Option<String> {
+    let column = &profiles.columns[place];
     // A column that is empty or constant in the first rows of a table may well vary in the others.
     let is_known = profiles.is_complete && profiles.rows > 0;
     let faults = [
+        (key.contains(&place), "the key"),
+        (profiles.places(&source.block).contains(&place), "in `block`, so every pair agrees on it"),
+        (!profiles.can_name(place), "its header is empty or comes twice"),
         (column.is_binary, "binary"),
+        (column.header.is_secret(), "it may be a secret"),
         (!column.is_read, "it could not be read"),
         (is_known && column.count == 0, "empty"),
         (is_known && column.is_constant && column.count >= LEAST_VALUES, "the same in every row that has it"),
         (column.is_oversized, "it has a value longer than `max_text_length`"),
         (is_timestamp(column), "a timestamp, which tells of the row and not of the thing"),
-        (is_serial(column, profiles.rows), "a serial id, which differs even between duplicates"),
+        (profiles.rows > 1 && is_serial(column, profiles.rows), "a serial id, which differs even between duplicates"),
     ];
-    faults.into_iter().find_map(|(applies, fault)| applies.then_some(fault))
+    let mut used = on.iter().chain(chosen).map(|other| &profiles.columns[*other]);
+    let fault = faults.into_iter().find_map(|(applies, fault)| applies.then(|| fault.to_owned()));
+    (fault.or_else(|| Some(format!("a copy of {:?}", used.find(|other| is_copy(column, other))?.name))))
+        .or_else(|| (on.len() > 1 && profiles.repeats(place, on)).then(|| "it repeats the columns of `on`".to_owned()))
 }
 
 fn is_timestamp(column: &Profile) -> bool {
     let is_epoch = |value: &str| value.len() >= 10 && Reading::default().number(value).is_some();
     column.sample().has_times() && !column.header.is_birth()
         || column.header.is_audit_time() && (column.kind == ColumnType::Date || column.mostly(is_epoch))
-}
-
-/// Whether the values were handed out one to a row. A tax number is unique too, but such numbers lie far apart.
-fn is_serial(column: &Profile, rows: usize) -> bool {
-    if !column.is_unique || column.count < rows || rows < if column.header.is_id() { 2 } else { LEAST_VALUES } {
-        return false;
-    }
-    let is_uuid = |value: &str| value.len() == 36 && value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-    let prefix = column.values[0].trim_end_matches(|c: char| c.is_ascii_digit());
-    let numbers: Option<Vec<u64>> =
-        column.values.iter().map(|value| value.strip_prefix(prefix)?.parse().ok()).collect();
-    let span = numbers.and_then(|numbers| Some(numbers.iter().max()? - numbers.iter().min()?));
-    let gap = if column.header.is_id() { 10 } else { 2 };
-    column.mostly(is_uuid)
-        || span.is_some_and(|span| span < gap * rows as u64)
-            && matches!(column.kind, ColumnType::Number | ColumnType::Code | ColumnType::Text)
 }
 
 fn is_copy(column: &Profile, other: &Profile) -> bool {
@@ -83,4 +48,30 @@ fn is_copy(column: &Profile, other: &Profile) -> bool {
         && column.count == other.count
         && column.cells == other.cells
         && column.values.iter().zip(&other.values).all(are_equal)
+}
+
+/// The dates, numbers and codes among a source's attributes on which likely pairs agree only by chance. The pairs are
+/// found by the `compared` columns, within the source and with those of each of the `others`.
+pub(super) fn noise(profiles: &Profiles, [attributes, compared]: [&[usize]; 2], others: &[Vec<&Tokens>]) -> Vec<usize> {
+    let is_suspect = |place: &usize| match (&profiles.columns[*place], profiles.columns[*place].kind) {
+        (column, ColumnType::Date) => !column.sample().has_births(),
+        (_, kind) => matches!(kind, ColumnType::Number | ColumnType::Code),
+    };
+    let suspects: Vec<usize> = attributes.iter().copied().filter(is_suspect).collect();
+    if suspects.is_empty() {
+        return suspects;
+    }
+    let own = profiles.tokens(compared);
+    let within = LikelyPairs::new(&own, None);
+    
+    let across: Vec<_> = others.iter().map(|other| (LikelyPairs::new(&own, Some(other)), other)).collect();
+    let is_noise = |place: &usize| {
+        let own = &[&profiles.columns[*place].tokens][..];
+        let mut all: Vec<Agreement> = vec![within.agreement([own, own], SUREST_PAIRS)];
+        for (likely, other) in &across {
+            all.extend(other.chunks(1).map(|other| likely.agreement([own, other], SUREST_PAIRS)));
+        }
+        all.iter().any(|it| it.pairs >= REFUTING_PAIRS) && all.iter().all(|it| it.excess < 0.1)
+    };
+    suspects.into_iter().filter(is_noise).collect()
 }

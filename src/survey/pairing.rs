@@ -1,143 +1,141 @@
-//! Makes the suggestions for several sources correspond.
+//! Makes the roles of several sources correspond, and finds the columns that are to be one.
 
-use rustc_hash::FxHashSet;
-
-use super::Finding;
+use super::finding::Finding;
+use super::key;
 use super::profile::Profile;
+use super::roles::Roles;
 use super::text::{self, Text};
-use crate::score::ColumnType;
+use crate::score::plus::columns::likely_pairs::{LikelyPairs, Tokens, Vocabulary};
+use crate::score::plus::columns::pairing::{Described, Group, LEADING_SOURCES, Naming, pair_columns};
 use crate::text::agreement_key;
 
-/// Two columns with different headers are taken for the same from this similarity.
-const SIMILAR: f64 = 0.15;
-
-pub(super) fn align(findings: &mut [Finding]) {
+/// Changes the roles, and returns the groups of all columns. Those of the text come first, in order.
+pub(super) fn align(findings: &mut [Finding]) -> Vec<Group> {
     align_texts(findings);
-    drop_unshared_parts(findings);
-    if let [first, others @ ..] = findings {
-        others.iter_mut().for_each(|other| pair_attributes(first, other));
+    align_parts(findings);
+    let texts: Vec<Vec<usize>> = findings.iter().map(|finding| finding.roles.text.places()).collect();
+    let mut groups: Vec<Group> = match texts.iter().all(|text| text.len() == texts[0].len()) {
+        true => (0..texts[0].len()).map(|part| texts.iter().map(|text| vec![text[part]]).collect()).collect(),
+        false => vec![texts],
+    };
+    let others = findings.iter().map(|finding| finding.roles.or_on.clone());
+    groups.extend(findings.iter().all(|finding| finding.roles.or_on.len() == 1).then(|| others.collect()));
+    let taken = |source: usize| Vec::from_iter(groups.iter().flat_map(|group| group[source].clone()));
+    let described: Vec<_> =
+        findings.iter().enumerate().map(|(source, finding)| describe(finding, &taken(source))).collect();
+    groups.extend(pair_columns(&described));
+
+    let noisy = |source: usize| {
+        let others = findings.iter().enumerate().filter(|(other, _)| *other != source).take(LEADING_SOURCES);
+        let others: Vec<_> = others.map(|(_, other)| other.profiles.tokens(&other.roles.compared())).collect();
+        let Finding { source, profiles, roles, .. } = &findings[source];
+        roles.noise(source, profiles, &others)
+    };
+    for (source, noisy) in Vec::from_iter((0..findings.len()).map(noisy)).into_iter().enumerate() {
+        findings[source].roles.leave_out(&noisy);
     }
-    drop_disputed_types(findings);
+    groups
+}
+
+fn describe<'a>(Finding { source, profiles, roles, .. }: &'a Finding, taken: &[usize]) -> Vec<Described<'a>> {
+    let column = |(place, column): (usize, &'a Profile)| {
+        // Row numbers and the like agree by chance, and would make any two rows a likely pair.
+        let is_serial = profiles.default_key.contains(&place) || key::is_serial(column, profiles.rows);
+        let is_renamed = source.rename.iter().any(|(_, new)| agreement_key(new) == agreement_key(&column.name));
+        let naming = match () {
+            () if taken.contains(&place) || !profiles.can_name(place) => Naming::Aside,
+            () if is_renamed || is_serial || roles.key.contains(&place) && column.header.is_blank() => Naming::Closed,
+            () => Naming::Hint,
+        };
+        Described {
+            sample: column.sample(),
+            tokens: if is_serial { Tokens::NONE } else { &column.tokens },
+            naming,
+            position: None,
+        }
+    };
+    profiles.columns.iter().enumerate().map(column).collect()
 }
 
 fn set_text(finding: &mut Finding, text: Text) {
-    *finding = Finding::with_text(finding.source.clone(), finding.profiles.clone(), text);
+    finding.roles = Roles::new(&finding.source, &finding.profiles, Some(text));
 }
 
-/// The source whose text is the most certain leads. The others take a text of its kind, or its columns, if they can.
+/// The source whose text is the most certain leads. Each other one takes the text that is most like it.
 fn align_texts(findings: &mut [Finding]) {
-    let Some(leader) = findings.iter().rev().max_by(|a, b| a.text.rating.total_cmp(&b.text.rating)) else { return };
-    let (on, lead) = (leader.on.clone(), leader.text.clone());
-    for finding in findings.iter_mut().filter(|finding| finding.source.on.is_empty() && finding.on != on) {
-        let is_alike = |text: &Text| lead.is_person() && text.is_person() || lead.is_address() && text.is_address();
-        let same = finding.profiles.places(&on);
-        if let Some(text) = text::candidates(&finding.source, &finding.profiles).into_iter().find(is_alike) {
+    let Some(leader) =
+        findings.iter().rev().max_by(|a, b| a.roles.text.rating.total_cmp(&b.roles.text.rating)).cloned()
+    else {
+        return;
+    };
+    let (lead, all) =
+        (leader.profiles.tokens(&leader.roles.text.places()), leader.profiles.tokens(&leader.roles.compared()));
+    let vocabulary = Vocabulary::new(&lead);
+    for finding in findings.iter_mut().filter(|it| it.source.on.is_empty() && it.source.name != leader.source.name) {
+        let Finding { source, profiles, roles, .. } = &*finding;
+        let likely = LikelyPairs::new(&all, Some(&profiles.tokens(&roles.compared()))).all_counting();
+        let likeness = |lead: &[_], vocabulary: &Vocabulary, places: &[usize]| {
+            let own = profiles.tokens(places);
+            f64::from(likely.agreement([lead, &own], usize::MAX).excess + vocabulary.overlap(&Vocabulary::new(&own)))
+        };
+        let mut texts = text::candidates(source, profiles, &roles.key);
+        // The counterparts of the leader's parts may stand anywhere, and have any headers.
+        let counterpart = |(part, place): &(_, usize)| {
+            let lead = leader.profiles.tokens(&[*place]);
+            let vocabulary = Vocabulary::new(&lead);
+            let rated = roles.compared().into_iter().map(|own| (likeness(&lead, &vocabulary, &[own]), own));
+            rated
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .filter(|(likeness, _)| *likeness > 0.3)
+                .map(|(_, own)| (*part, own))
+        };
+        let parts: Vec<_> = leader.roles.text.parts.iter().filter_map(counterpart).collect();
+        let are_distinct = parts.iter().enumerate().all(|(at, part)| parts[..at].iter().all(|other| other.1 != part.1));
+        if parts.len() > 1 && parts.len() == leader.roles.text.parts.len() && are_distinct {
+            texts.push(Text {
+                parts,
+                rating: leader.roles.text.rating.min(text::PERSON),
+                reason: "the same as in the other sources",
+            });
+        }
+        let rating = |text: &Text| {
+            let has_same_names =
+                profiles.names(&text.places()) == leader.on && !profiles.columns[text.parts[0].1].header.is_blank();
+            likeness(&lead, &vocabulary, &text.places()) + 0.1 * text.rating + 0.2 * f64::from(has_same_names)
+        };
+        let rated = texts.into_iter().map(|text| (rating(&text), text));
+        if let Some((_, text)) = rated.collect::<Vec<_>>().into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
             set_text(finding, text);
-        } else if !same.is_empty() && same.len() == on.len() && !finding.text.is_person() {
-            set_text(finding, Text::of_columns(&same, lead.rating, "the same as in the other sources"));
         }
     }
 }
 
-/// The parts of names are compared by position, so a part that some source lacks is taken out of the text.
-fn drop_unshared_parts(findings: &mut [Finding]) {
-    if !findings.iter().all(|finding| finding.text.is_person()) {
-        return;
-    }
-    let texts: Vec<Text> = findings.iter().map(|finding| finding.text.clone()).collect();
-    for finding in findings.iter_mut().filter(|finding| finding.source.on.is_empty()) {
+/// The parts of names are compared by position, so a part that some source lacks is taken out of the text. Where one
+/// source has only whole names, another's whole names serve better than its parts.
+fn align_parts(findings: &mut [Finding]) {
+    let texts: Vec<Text> = findings.iter().map(|finding| finding.roles.text.clone()).collect();
+    for finding in findings.iter_mut().filter(|it| it.source.on.is_empty() && it.roles.text.is_person()) {
+        let (own, profiles) = (finding.roles.text.clone(), &finding.profiles);
+        if !texts.iter().all(Text::is_person) {
+            let whole = profiles
+                .text_columns()
+                .find(|place| !own.places().contains(place) && profiles.repeats(*place, &own.places()));
+            whole
+                .into_iter()
+                .for_each(|whole| set_text(finding, Text::of_columns(&[whole], own.rating, "a person's name")));
+            continue;
+        }
         let mut parts = Vec::new();
-        for (part, place) in &finding.text.parts {
+        for (part, place) in &own.parts {
             let count = |parts: &[_]| parts.iter().filter(|(other, _)| other == part).count();
             if texts.iter().all(|text| count(&text.parts) > count(&parts)) {
                 parts.push((*part, *place));
             }
         }
         // A text that the user has named sets the order.
-        if let Some(lead) = texts.iter().find(|text| text.rating > finding.text.rating) {
+        if let Some(lead) = texts.iter().find(|text| text.rating > own.rating) {
             parts.sort_by_key(|(part, _)| lead.parts.iter().position(|(other, _)| other == part));
         }
-        set_text(finding, Text { parts, ..finding.text.clone() });
-    }
-}
-
-/// The scorer pairs attributes by name, and pairs the rest in order if both sources have as many left. So this puts
-/// the rest in the order of their counterparts, and leaves out those that would be paired wrongly.
-fn pair_attributes(first: &mut Finding, other: &mut Finding) {
-    if !first.source.attributes.is_empty() || !other.source.attributes.is_empty() {
-        return;
-    }
-    let (left, right) = (unpaired(first, other), unpaired(other, first));
-    let mut rated = Vec::new();
-    for (a, b) in left.iter().flat_map(|a| right.iter().map(move |b| (*a, *b))) {
-        rated.push((similarity(&first.profiles.columns[a], &other.profiles.columns[b]), a, b));
-    }
-    rated.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut pairs: Vec<(usize, usize)> = Vec::new();
-    for (similarity, a, b) in rated {
-        if similarity >= SIMILAR && pairs.iter().all(|pair| pair.0 != a && pair.1 != b) {
-            pairs.push((a, b));
-        }
-    }
-    if pairs.is_empty() && left.len() != right.len() {
-        return;
-    }
-    pairs.sort_unstable();
-    let (paired_left, paired_right): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
-    let names = (first.source.name.clone(), other.source.name.clone());
-    reorder(first, &left, &paired_left, &names.1);
-    reorder(other, &right, &paired_right, &names.0);
-}
-
-/// The attributes that `other` has under no such name. JSON objects are paired by their keys, and so are not among them.
-fn unpaired(finding: &Finding, other: &Finding) -> Vec<usize> {
-    let mut places = finding.profiles.places(&finding.attributes);
-    places.retain(|place| {
-        let column = &finding.profiles.columns[*place];
-        !column.has_objects() && other.attributes.iter().all(|name| agreement_key(name) != agreement_key(&column.name))
-    });
-    places
-}
-
-/// Moves the `paired` attributes to the end, and leaves out the rest of `unpaired`.
-fn reorder(finding: &mut Finding, unpaired: &[usize], paired: &[usize], other_source: &str) {
-    let (unpaired, paired) = (finding.profiles.names(unpaired), finding.profiles.names(paired));
-    finding.attributes.retain(|name| !unpaired.contains(name));
-    for name in unpaired.into_iter().filter(|name| !paired.contains(name)) {
-        finding.types.retain(|(column, _)| *column != name);
-        finding.left_out.push((name, format!("{other_source:?} has no such column")));
-    }
-    finding.attributes.extend(paired);
-}
-
-/// Mostly the share of words that the two columns have in common. A telling type and the headers add to it.
-fn similarity(a: &Profile, b: &Profile) -> f64 {
-    fn words(column: &Profile) -> FxHashSet<&str> {
-        column.cells.iter().flat_map(|cell| cell.split_whitespace()).collect()
-    }
-    let (left, right) = (words(a), words(b));
-    let shared = left.intersection(&right).count() as f64 / left.len().max(right.len()).max(1) as f64;
-    let by_type = match a.kind {
-        kind if kind != b.kind => -SIMILAR,
-        ColumnType::Text | ColumnType::Number | ColumnType::Name => 0.0,
-        _ => SIMILAR,
-    };
-    let are_called_alike = a.header.shares_word(&b.header) || a.header.is_street() && b.header.is_street();
-    shared + by_type + if are_called_alike { SIMILAR } else { 0.0 }
-}
-
-/// A type applies by name to all sources, so one on which they differ is left to the scorer, which sees them all.
-fn drop_disputed_types(findings: &mut [Finding]) {
-    let mut votes = Vec::new();
-    for finding in &*findings {
-        for name in finding.on.iter().chain(&finding.attributes).map(|name| agreement_key(name)) {
-            let kind = finding.types.iter().find(|(column, _)| agreement_key(column) == name).map(|(_, kind)| *kind);
-            votes.push((name, kind));
-        }
-    }
-    for finding in findings {
-        finding.types.retain(|(column, kind)| {
-            votes.iter().all(|(name, vote)| *name != agreement_key(column) || *vote == Some(*kind))
-        });
+        set_text(finding, Text { parts, ..own });
     }
 }

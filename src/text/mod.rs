@@ -8,7 +8,7 @@ mod vectors;
 
 pub(crate) use normalise::{agreement_key, fold, is_unspaced, is_word_part, normalise};
 pub(crate) use synonyms::{Synonym, Synonyms};
-pub(crate) use token_index::{Hit, TokenIndex, likeliest};
+pub(crate) use token_index::{Hit, POSTING_BYTES, TokenIndex, likeliest};
 pub(crate) use tokens::Tokens;
 pub(crate) use vectors::{Entry, Probe, Vectors, round9};
 

@@ -12,7 +12,8 @@ const CHUNK: usize = 1 << 14;
 const BUDGET: usize = 4_000;
 
 /// Four bytes for an id, and one each for the token's `rest` and its weight, in 255ths. It is part of the stored format.
-type Posting = [u8; 6];
+type Posting = [u8; POSTING_BYTES];
+pub(crate) const POSTING_BYTES: usize = 6;
 
 /// The postings of each token, by its fingerprint. What an id numbers is up to the owner.
 #[derive(Default)]

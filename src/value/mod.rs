@@ -5,8 +5,10 @@
 
 mod date;
 mod evidence;
+mod header;
 mod months;
 mod number;
+mod place;
 mod reading;
 #[cfg(test)]
 mod tests;
@@ -14,6 +16,8 @@ mod words;
 
 pub(crate) use date::{DateParts, DayOrder};
 pub(crate) use evidence::{Evidence, Stated};
+pub(crate) use header::{Header, Part, is_street};
 pub(crate) use number::{Mark, Number};
+pub(crate) use place::Place;
 pub(crate) use reading::{Kind, Magnitude, Reading};
 pub(crate) use words::is_dummy;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::date::{DateParts, DayOrder, Time};
 use super::number::{Mark, Number, Numeral, integer_digits};
-use super::words::{is_placeholder, truth_value};
+use super::words::{is_dummy, is_placeholder, truth_value};
 use crate::text::agreement_key;
 
 /// What a column mostly holds. A cell that is something else is read as in a column of text.
@@ -73,6 +73,11 @@ impl Reading {
         Self { kind, ..Self::default() }
     }
 
+    /// The same reading for a column that is known to hold dates.
+    pub(crate) fn as_time(self) -> Self {
+        Self { kind: Kind::Time, ..self }
+    }
+
     /// The reading that makes the opposite guesses, if this one makes any.
     pub(crate) fn other_way(self) -> Option<Self> {
         (self.is_mark_guessed || self.is_order_guessed).then_some(Self {
@@ -89,6 +94,13 @@ impl Reading {
             "-" => !self.has_signs,
             cell => is_placeholder(cell),
         }
+    }
+
+    /// Whether a cell is made up or has lost its digits, however it is spelled.
+    pub(crate) fn is_dummy(&self, cell: &str) -> bool {
+        let is_dummy = |spelled: Cow<str>| is_dummy(&spelled) && !(self.has_signs && spelled == "-");
+        self.kind != Kind::Verbatim
+            && self.spell(cell).is_none_or(|spelled| is_dummy(spelled) || is_dummy(cell.trim().into()))
     }
 
     pub(crate) fn parse<'a>(&self, cell: &'a str) -> Value<'a> {

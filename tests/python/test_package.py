@@ -210,3 +210,16 @@ def test_a_forked_child_works_and_leaves_its_parents_connection_alone():
         os._exit((textjoin.run(NAMES * 500), stored.lookup("orla tools")) != expected)
     assert os.waitpid(child, 0)[1] == 0
     assert stored.lookup("orla tools") == expected[1]
+
+
+def test_frames_need_no_keyword_and_init_gives_those_that_repeat_the_run():
+    examples = Path(__file__).parents[2] / "examples"
+    crm, billing = (pd.read_csv(examples / f"{name}.csv") for name in ("crm", "billing"))
+    clusters = textjoin.run(crm)
+    assert clusters[clusters.cluster_id == 1].id.tolist() == ["C-101", "C-110"]
+    assert textjoin.init(crm)["on"] == ["first", "last"]
+    for frames in ([crm], [crm, billing], [crm.drop(columns="Customer No"), billing]):
+        merged = textjoin.run(*frames, emit="golden", lineage=True)
+        assert merged.equals(textjoin.run(*frames, emit="golden", lineage=True, **textjoin.init(*frames)))
+    close = textjoin.run(billing, on="full_name", rename={"spend": "amount"}, within={"amount": "10%"})
+    assert close.cluster_id.is_unique

@@ -66,16 +66,15 @@ fn init_matches_people_by_name_with_the_rest_as_evidence(db: &Database) {
     db.sandbox.textjoin_with_env("init", &variables).succeeds();
     let yaml = db.sandbox.read("textjoin.yaml");
     assert_eq!((lists(&yaml, "on"), lists(&yaml, "attributes")), (vec!["first, last"], vec![CRM_ATTRIBUTES]));
-    let types = "types:\n  first: name\n  last: name\n  email: email\n  phone: phone\n  birth_date: date\n";
+    let types = "types:\n  first: name\n  last: name\n  # email: email\n  # phone: phone\n  # birth_date: date\n";
     assert!(yaml.contains(types) && yaml.contains("# left out created_at: a timestamp"), "{yaml}");
     assert_eq!(db.sandbox.textjoin_with_env("run", &variables).duplicates(), ["1 61"]);
 }
 
-fn a_command_with_no_job_suggests_what_init_would_write(db: &Database) {
+fn a_command_with_no_job_suggests_one(db: &Database) {
     db.load("contacts", &crm());
-    let outcome = db.textjoin("run");
-    let flags = format!("--on first,last --attributes {}", CRM_ATTRIBUTES.replace(' ', ""));
-    assert!(outcome.fails(USAGE, &["contacts"]).replace('\'', "").contains(&flags), "{}", outcome.stderr());
+    db.textjoin("run").fails(USAGE, &["textjoin run contacts --url"]);
+    db.textjoin("join").fails(USAGE, &["textjoin join contacts --url", "--on first,last"]);
 }
 
 fn init_takes_numbers_and_dates_from_a_table(db: &Database) {
@@ -89,7 +88,7 @@ fn init_takes_numbers_and_dates_from_a_table(db: &Database) {
 
 on_every_database!(
     init_matches_people_by_name_with_the_rest_as_evidence,
-    a_command_with_no_job_suggests_what_init_would_write,
+    a_command_with_no_job_suggests_one,
     init_takes_numbers_and_dates_from_a_table
 );
 
@@ -150,9 +149,9 @@ fn init_makes_several_sources_correspond() {
     let a = csv("first,middle,last,town,born", "@,@,@,% Bay,#/1/1950");
     let b = csv("surname,given_name,dob,plan,city", "@,@,#/1/1950,x%,% Bay");
     let yaml = init(&[a, b], "");
-    assert_eq!(lists(&yaml, "on"), ["first, last", "given_name, surname"]);
-    assert_eq!(lists(&yaml, "attributes"), ["town, born", "city, dob"]);
-    assert!(yaml.contains("left out plan: \"a\" has no such column"), "{yaml}");
+    assert_eq!(lists(&yaml, "on"), ["first, last"; 2]);
+    assert_eq!(lists(&yaml, "attributes"), ["middle, town, born", "born, plan, town"]);
+    assert!(yaml.contains("      dob: born\n"), "{yaml}");
 }
 
 #[test]

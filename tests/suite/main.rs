@@ -38,8 +38,10 @@ mod look_alikes;
 mod lookup;
 mod lookup_choice;
 mod lookup_records;
+mod master_table;
 mod methods;
 mod nearest;
+mod no_flags;
 mod oddities;
 mod oracle;
 mod other_files;
@@ -74,6 +76,7 @@ mod synonyms;
 mod typed_values;
 mod values;
 mod walkthrough;
+mod within;
 mod written_files;
 
 fn main() -> std::process::ExitCode {

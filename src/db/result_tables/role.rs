@@ -15,6 +15,8 @@ pub(crate) enum Role {
     Retired,
     /// The merged rows.
     Golden,
+    /// For each merged value, the row that gave it.
+    Lineage,
     /// The kept values of the rows, for `review`. They are apart from [`Self::Rows`], which `lookup` must be able to read.
     Kept,
     /// This table and the following ones are shared by all results of a schema.
@@ -47,6 +49,7 @@ impl Role {
             Self::Pairs | Self::ScoredPairs => format!("{result}_pairs"),
             Self::Retired => format!("{result}_retired"),
             Self::Golden => format!("{result}_golden"),
+            Self::Lineage => format!("{result}_lineage"),
             Self::Kept => format!("textjoin_kept_{:016x}", hash_name(&result.to_lowercase())),
             Self::Migrations => "textjoin_migrations".to_owned(),
             Self::Jobs => "textjoin_jobs".to_owned(),
@@ -64,6 +67,7 @@ impl Role {
             Self::ScoredPairs => of_result("scored pairs"),
             Self::Retired => of_result("retired ids"),
             Self::Golden => of_result("merged rows"),
+            Self::Lineage => of_result("lineage"),
             Self::Kept | Self::Migrations | Self::Jobs | Self::Rows | Self::Index => self.table_name(result),
         };
         format!("{RESULT_MARK} {what}")
@@ -76,6 +80,7 @@ impl Role {
             Self::ScoredPairs => &PAIR_COLUMNS,
             Self::Retired => &["retired_id", "successor_id"],
             Self::Golden => &["cluster_id", "size"],
+            Self::Lineage => &["cluster_id", "column_name", "source", "id"],
             Self::Kept => &["text_number", "content"],
             Self::Migrations => &["version"],
             Self::Jobs => &["job", "name", "generation", "record"],
@@ -95,6 +100,7 @@ impl Role {
         match self {
             Self::Clusters => &["id", "canonical_id"],
             Self::Pairs | Self::ScoredPairs => &["left_id", "right_id"],
+            Self::Lineage => &["id"],
             _ => &[],
         }
     }
@@ -104,7 +110,7 @@ impl Role {
             Self::Clusters => &["id", "cluster_id"],
             Self::Pairs => &["left_id", "right_id"],
             Self::ScoredPairs => &["left_cluster_id", "right_cluster_id"],
-            Self::Golden => &["cluster_id"],
+            Self::Golden | Self::Lineage => &["cluster_id"],
             Self::Kept => &["text_number"],
             _ => &["retired_id"],
         }

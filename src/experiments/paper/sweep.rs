@@ -110,6 +110,7 @@ mod tests {
 
             let node = |(row, &offer): (RowId, &usize)| Node {
                 rows: vec![row],
+                positions: Box::default(),
                 exclusive: vec![labels[offer].shop],
                 agree: labels[offer].brand.map(|brand| (0, brand)).into_iter().collect(),
             };

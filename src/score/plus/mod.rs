@@ -19,12 +19,14 @@ mod stored;
 pub(crate) mod table;
 mod text;
 
+use serde_json::value::RawValue;
+
 use self::fit::Learned;
 use self::model::Matcher;
 use self::network::Networks;
 use self::table::Table;
 pub(crate) use self::text::LegalForms;
-use super::{Fitted, Input, Scorer, StoredModel};
+use super::{Fitted, Input, Scorer, StoredModel, Tally};
 use crate::cluster::Linkage;
 use crate::error::Result;
 use crate::ids::RecordId;
@@ -72,6 +74,10 @@ impl Scorer for MsmPlus {
 
     fn load(&self, input: Input, stored: StoredModel, monitor: &Monitor) -> Result<Fitted> {
         Matcher::fitted(monitor.step("learn", || stored::load(&input, stored))?, input.candidates, monitor)
+    }
+
+    fn tally(&self, input: &Input, json: &RawValue) -> Result<Vec<Tally>> {
+        stored::tally(input, json)
     }
 }
 

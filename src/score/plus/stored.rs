@@ -1,12 +1,13 @@
 //! The fitted part of the model as a stored result keeps it: a small JSON, and a figure for each common word and value.
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::columns::Layout;
 use super::fit::Learned;
-use super::table::{Counts, PRIOR_RECORDS, Table};
+use super::table::{Counted, Counts, PRIOR_RECORDS, Table};
 use crate::error::{Error, Result};
-use crate::score::{Input, SavedModel, StoredModel};
+use crate::score::{Input, SavedModel, StoredModel, Tally};
 
 /// The words' losses are stored under keys of this space, which no count has.
 const LOSSES: u64 = 4 << 32;
@@ -35,15 +36,22 @@ pub(super) fn save(table: &Table, counts: &Counts, learned: &Learned) -> Result<
     })
 }
 
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::failed(format!("the stored model is damaged ({cause}). Fit it anew with --full"))
+}
+
+pub(super) fn tally(input: &Input, json: &RawValue) -> Result<Vec<Tally>> {
+    let table = Table::new(input, serde_json::from_str::<Stored>(json.get()).map_err(damaged)?.layout);
+    let loss = |key: u64| (key == Counted::NameWord(key as u32).key()).then_some(LOSSES | u64::from(key as u32));
+    Ok(table.count().into_iter().map(|(key, count)| Tally { key, count, dependent: loss(key) }).collect())
+}
+
 pub(super) fn load(input: &Input, stored: StoredModel) -> Result<(Table, Counts, Learned)> {
-    let damaged = |cause: &dyn std::fmt::Display| {
-        Error::failed(format!("the stored model is damaged ({cause}). Fit it anew with --full"))
-    };
     let Stored { records, was_lookup, layout, mut learned } =
-        serde_json::from_str(stored.json.get()).map_err(|error| damaged(&error))?;
+        serde_json::from_str(stored.json.get()).map_err(damaged)?;
     let count = layout.columns.len();
     if learned.columns.len() != count || learned.columns.iter().any(|it| it.agrees_with.len() != count) {
-        return Err(damaged(&"its weights do not fit its columns"));
+        return Err(damaged("its weights do not fit its columns"));
     }
     if input.is_lookup && !was_lookup {
         learned.forget_rates();

@@ -3,7 +3,7 @@
 use crate::score::ColumnType;
 use crate::score::plus::text::{LegalForms, Text};
 use crate::text::normalise;
-use crate::value::{DateParts, DayOrder, Kind, Reading};
+use crate::value::{DateParts, DayOrder, Header, Kind, Reading, is_street};
 
 /// A type is taken when this share of the values fits it, so that typos and placeholders do not prevent it.
 const MOSTLY: f64 = 0.7;
@@ -16,7 +16,6 @@ const FAMILY_HEADERS: &str =
     "last lastname surname family lname maiden nachname nom apellido apellidos cognome achternaam";
 const PHONE_HEADERS: &str = "phone tel telephone telefon telefono mobile cell fax";
 const BIRTH_HEADERS: &str = "birth birthday birthdate born dob geburtsdatum geburtstag naissance nacimiento nascita";
-const PLACE_HEADERS: [&str; 2] = ["lat latitude latitud breite", "lon lng long longitude longitud lange"];
 
 /// A header and some of its column's values, none of them empty.
 pub(crate) struct Sample<'a> {
@@ -56,7 +55,7 @@ impl Sample<'_> {
     }
 
     /// The share of the values that could be a person's name, and have a well-known given name.
-    pub(in crate::score::plus) fn given_names(&self) -> f64 {
+    pub(crate) fn given_names(&self) -> f64 {
         self.share(|value| {
             let text = Text::new(value, &LegalForms::default());
             let has_given_name = text.content().take(2).any(|word| word.is_given_name && word.len() > 2);
@@ -84,7 +83,7 @@ impl Sample<'_> {
     }
 
     /// Whether dates are those of births. Few other dates of a table lie before the time of databases.
-    pub(super) fn has_births(&self) -> bool {
+    pub(crate) fn has_births(&self) -> bool {
         let is_early = |value: &str| date(value).is_some_and(|date| date.year < 1995);
         !self.has_times() && (self.share(is_early) > 1.0 - MOSTLY || self.is_called(BIRTH_HEADERS))
     }
@@ -93,8 +92,14 @@ impl Sample<'_> {
         self.mostly(|value| value.parse().is_ok_and(|year: u16| (1500..2100).contains(&year)))
     }
 
+    /// Whether the values are streets, by their words or their header.
+    pub(crate) fn has_streets(&self) -> bool {
+        Header::new(self.header).is_street() && self.share(|value| value.contains('@')) < 0.5
+            || self.share(is_street) > 0.4 && self.has_addresses()
+    }
+
     /// Whether the values are a few words with a number, as street addresses are.
-    pub(super) fn has_addresses(&self) -> bool {
+    pub(crate) fn has_addresses(&self) -> bool {
         self.mostly(|value| {
             let words = || value.split_whitespace();
             let is_word = |word: &str| word.chars().filter(|c| c.is_alphabetic()).count() > 3 && digits(word) == 0;
@@ -102,11 +107,12 @@ impl Sample<'_> {
         })
     }
 
-    /// Whether the values could be degrees up to `limit`, with the decimals that a place needs or a header that says so.
-    fn could_be_degrees(&self, limit: f64, headers: &str) -> bool {
+    /// Whether the values could be latitudes (0) or longitudes (1), with the decimals that a place needs or a header that says so.
+    pub(crate) fn could_be_degrees(&self, axis: usize) -> bool {
         let decimals = |value: &str| value.rsplit_once('.').map_or(0, |(_, decimals)| decimals.len());
-        self.mostly(|value| number(value).is_some_and(|number| number.abs() <= limit))
-            && (self.mostly(|value| decimals(value) > 3) || self.is_called(headers))
+        let is_so_called = Header::new(self.header).coordinate().map(|(named, _)| named == axis);
+        self.mostly(|value| number(value).is_some_and(|number| number.abs() <= [90.0, 360.0][axis]))
+            && is_so_called.unwrap_or_else(|| self.mostly(|value| decimals(value) > 3))
     }
 
     pub(crate) fn detect(&self) -> ColumnType {
@@ -157,9 +163,8 @@ pub(crate) fn detect_all(samples: &[Sample], is_text: &[bool], given: &[Option<C
     for next in 1..types.len() {
         let could_be = |[latitude, longitude]: &[usize; 2]| {
             [*latitude, *longitude].iter().all(|place| types[*place] == ColumnType::Number && given[*place].is_none())
-                && samples[*latitude].could_be_degrees(90.0, PLACE_HEADERS[0])
-                && samples[*longitude].could_be_degrees(360.0, PLACE_HEADERS[1])
-                && !samples[*latitude].is_called(PLACE_HEADERS[1])
+                && samples[*latitude].could_be_degrees(0)
+                && samples[*longitude].could_be_degrees(1)
         };
         if let Some([latitude, longitude]) = [[next - 1, next], [next, next - 1]].into_iter().find(could_be) {
             (types[latitude], types[longitude]) = (ColumnType::Latitude, ColumnType::Longitude);

@@ -7,10 +7,13 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::detect::{Sample, detect_all};
+use super::likely_pairs::Tokens;
+use super::pairing::{Described, Naming, PAIRED_ROWS, pair_columns};
+use crate::groups::least;
 use crate::ids::{Id, RecordId};
 use crate::score::plus::names::{content_hash, parts};
 use crate::score::plus::text::LegalForms;
-use crate::score::{ColumnType, Input};
+use crate::score::{ColumnType, Input, Record};
 use crate::text::normalise;
 use crate::value::is_dummy;
 
@@ -78,7 +81,7 @@ impl Column {
 }
 
 /// The keys of the attributes that are one column, for each source. Keys are paired by name, and those that the user has
-/// named and that are left are paired in the order in which they were named.
+/// named and that are left are paired by what they hold.
 fn pair_attributes(input: &Input) -> Vec<Vec<Vec<String>>> {
     let sources = input.schema.attributes.len();
     let mut counts: FxHashMap<(u32, &str), usize> = FxHashMap::default();
@@ -101,20 +104,64 @@ fn pair_attributes(input: &Input) -> Vec<Vec<Vec<String>>> {
         let named = (0..sources).find_map(|source| Some((source, named_at(source, keys)?)));
         (named.is_none(), named, std::cmp::Reverse(*total))
     });
-    let mut columns: Vec<Vec<Vec<String>>> = columns.into_iter().map(|(_, keys)| keys).take(MOST_ATTRIBUTES).collect();
-    for source in 1..sources {
-        let is_earlier = |keys: &[Vec<String>]| (0..source).any(|earlier| named_at(earlier, keys).is_some());
-        let places = |is_wanted: &dyn Fn(&[Vec<String>]) -> bool| {
-            Vec::from_iter((0..columns.len()).filter(|place| is_wanted(&columns[*place])))
+    let columns = columns.into_iter().map(|(_, keys)| keys).take(MOST_ATTRIBUTES);
+    let (named, others): (Vec<_>, Vec<_>) =
+        columns.partition(|keys| (0..sources).any(|source| named_at(source, keys).is_some()));
+    let is_left = |keys: &&Vec<Vec<String>>| keys.iter().any(Vec::is_empty);
+    let has_some_left = |source: &usize| named.iter().filter(is_left).any(|keys| !keys[*source].is_empty());
+    [if (0..sources).filter(has_some_left).count() > 1 { pair_by_values(input, &named) } else { named }, others]
+        .concat()
+}
+
+/// Pairs those of the `named` columns that some source lacks.
+fn pair_by_values(input: &Input, named: &[Vec<Vec<String>>]) -> Vec<Vec<Vec<String>>> {
+    let sources = 0..input.schema.attributes.len();
+    let keys: Vec<Vec<&String>> =
+        sources.clone().map(|source| named.iter().flat_map(|it| it[source].first()).collect()).collect();
+    // Each source's text comes last.
+    let cells_of = |source: usize| {
+        let records = input.records.iter().zip(&input.origins).filter(|(_, origin)| origin.source as usize == source);
+        let drawn = least(records.map(|(record, _)| (content_hash(record), record)), PAIRED_ROWS, |(hash, _)| *hash);
+        let cell =
+            |record: &Record, key: &str| record.attributes.iter().find(|it| *it.0 == *key).map(|it| it.1.to_string());
+        let column = |key: &&String| drawn.iter().map(|(_, record)| cell(record, key).unwrap_or_default()).collect();
+        keys[source]
+            .iter()
+            .map(column)
+            .chain([drawn.iter().map(|(_, record)| record.text.to_owned()).collect()])
+            .collect()
+    };
+    let cells: Vec<Vec<Vec<String>>> = sources.clone().map(cells_of).collect();
+    let tokens: Vec<Vec<Tokens>> =
+        cells.iter().map(|own| own.iter().map(|cells| Tokens::new(cells)).collect()).collect();
+    let describe = |source: usize| {
+        let is_alone =
+            |key: &&&String| keys.iter().flatten().filter(|other| normalise(other) == normalise(key)).count() == 1;
+        let mut alone: Vec<&&String> = keys[source].iter().filter(is_alone).collect();
+        alone.sort_by_key(|key| {
+            input.schema.attributes[source].iter().position(|name| normalise(name) == normalise(key))
+        });
+        let column = |at: usize| {
+            let (key, filled) = (keys[source].get(at), cells[source][at].iter().filter(|cell| !cell.is_empty()));
+            Described {
+                sample: Sample {
+                    header: key.map_or("", |key| key),
+                    values: filled.take(SAMPLED_RECORDS).map(|it| &**it).collect(),
+                },
+                tokens: &tokens[source][at],
+                naming: key.map_or(Naming::Aside, |key| {
+                    if input.schema.renamed.contains(key) { Naming::Closed } else { Naming::Binding }
+                }),
+                position: alone.iter().position(|own| Some(*own) == key).map(|place| (place, alone.len())),
+            }
         };
-        let open = places(&|keys| is_earlier(keys) && keys[source].is_empty());
-        let new = places(&|keys| !is_earlier(keys) && named_at(source, keys).is_some());
-        for (&to, &from) in open.iter().zip(&new).rev().filter(|_| open.len() == new.len()) {
-            let moved = columns.remove(from);
-            columns[to].iter_mut().zip(moved).for_each(|(keys, more)| keys.extend(more));
-        }
-    }
-    columns
+        (0..=keys[source].len()).map(column).collect()
+    };
+    let names = |(parts, keys): (Vec<usize>, &Vec<&String>)| parts.into_iter().map(|at| keys[at].clone()).collect();
+    pair_columns(&Vec::from_iter(sources.map(describe)))
+        .into_iter()
+        .map(|group| group.into_iter().zip(&keys).map(names).collect())
+        .collect()
 }
 
 fn name_of<'a>(names: impl Iterator<Item = &'a String>) -> String {

@@ -2,6 +2,8 @@
 
 pub(crate) mod detect;
 mod layout;
+pub(crate) mod likely_pairs;
+pub(crate) mod pairing;
 mod value;
 mod weights;
 

@@ -4,7 +4,7 @@ use super::detect::number;
 use crate::score::ColumnType;
 use crate::score::plus::text::{Agreement, Alignment, Kind, LegalForms, Text, within_edits, word_hash};
 use crate::text::{fingerprint, normalise};
-use crate::value::{DateParts, DayOrder};
+use crate::value::{DateParts, DayOrder, Place};
 
 /// Every type has the same number of comparison levels. Level 0 is "equal", and each further one is a weaker agreement.
 pub(in crate::score::plus) type Level = u8;
@@ -16,7 +16,6 @@ pub(in crate::score::plus) const DIFFERENT: Level = LEVELS as Level - 1;
 const YEAR_GAPS: [f64; 5] = [1.0, 2.0, 2.0, 5.0, 10.0];
 const RELATIVE_GAPS: [f64; 5] = [0.01, 0.05, 0.05, 0.15, 0.45];
 const DISTANCES: [f64; 6] = [15.0, 50.0, 150.0, 500.0, 3e3, 3e4];
-const EARTH_RADIUS: f64 = 6_371_000.0;
 
 pub(in crate::score::plus) enum Value {
     Words(Text),
@@ -57,12 +56,7 @@ impl Value {
                 number(cell).or_else(|| number(cell.trim_end_matches(|c: char| !c.is_ascii_digit()))).map(Self::Number)
             }
             ColumnType::Latitude => {
-                let (latitude, longitude) = cell.split_once(';')?;
-                let degrees = [number(latitude)?, number(longitude)?];
-                let [(up, across), (east, front)] = degrees.map(|degrees| degrees.to_radians().sin_cos());
-                // Exports write 0, 0 for a place that is not known.
-                (degrees != [0.0; 2])
-                    .then(|| Self::Place([across * front, across * east, up].map(|it| it * EARTH_RADIUS)))
+                Place::of(cell).filter(|_| !Place::is_unknown(cell)).map(|it| Self::Place(it.point()))
             }
             _ => Some(Text::new(cell, &LegalForms::default())).filter(|text| !text.words.is_empty()).map(Self::Words),
         }
