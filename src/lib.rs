@@ -22,6 +22,7 @@
 extern crate self as textjoin;
 
 mod api;
+mod audit;
 mod choice;
 mod cli;
 mod cluster;
@@ -52,8 +53,8 @@ mod typed;
 mod value;
 
 pub use api::{
-    ClusteredRow, Clusters, Comparison, Evaluation, Link, MatchedRow, Pair, Pairs, Review, Row, Stored, Tuning,
-    clean_temporary_folders, own_process, read_text,
+    Audit, AuditOptions, ClusteredRow, Clusters, Comparison, Evaluation, Link, MatchedRow, Pair, Pairs, Review, Row,
+    Stored, Tuning, clean_temporary_folders, own_process, read_text,
 };
 pub use choice::Choice;
 pub use cli::keys::spec_of_keys;

@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 use serde_json::json;
-use textjoin::{Destination, Files, Format, Source, Spec};
+use textjoin::{AuditOptions, Destination, Files, Format, Source, Spec};
 
 use crate::results::{Found, Outcome};
 use crate::stream::{Stream, source_of};
 use crate::watch::{Watch, raise};
+
+/// The pairs to judge, or else the findings in words, as JSON and as a page.
+type Audited = (Option<Stream>, String, String, Option<String>);
 
 #[pyclass(frozen)]
 pub(crate) struct Job {
@@ -69,6 +72,15 @@ impl Job {
         let own = |Source { rename, id, on, or_on, aliases, attributes, .. }: &Source| json!({ "rename": rename, "id": id, "on": on, "or_on": or_on, "aliases": aliases, "attributes": attributes });
         let sources: Vec<_> = spec.sources.iter().map(own).collect();
         Ok(json!({ "sources": sources, "types": spec.types, "dedupe": spec.dedupe }).to_string())
+    }
+
+    fn audit(&self, py: Python, size: usize, seed: u64, answers: Option<PathBuf>) -> PyResult<Audited> {
+        let mut options = AuditOptions::default();
+        (options.size, options.seed, options.answers) = (size, seed, answers);
+        self.watch.run(py, Some(&self.show), || {
+            let audit = self.spec.audit(&options)?;
+            Ok((audit.pairs().map(Stream::of).transpose()?, audit.to_string(), audit.to_json(), audit.report().ok()))
+        })
     }
 
     /// The explanation in words and as JSON.

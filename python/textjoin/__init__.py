@@ -8,7 +8,7 @@ from ._job import Source
 from ._native import __version__
 from ._shown import Explanation, Report, Rows, Summary
 from ._stored import Stored
-from ._verbs import evaluate, explain, init, join, match, report, run, summary
+from ._verbs import audit, evaluate, explain, init, join, match, report, run, summary
 
 __all__ = [
     "Error",
@@ -23,6 +23,7 @@ __all__ = [
     "TextjoinWarning",
     "UsageError",
     "__version__",
+    "audit",
     "evaluate",
     "explain",
     "init",

@@ -58,12 +58,31 @@ def explain(*sources: Any, left: Any, right: Any, **keys: Any) -> Explanation:
 def evaluate(*sources: Any, truth: Any, **keys: Any) -> dict[str, float]:
     """Measures a run against labels, in a file or a frame: true pairs as left_id and right_id, or id and entity."""
     with Job(sources, keys).running() as native, tempfile.TemporaryDirectory() as folder:
-        if not isinstance(truth, str | os.PathLike):
-            frame, truth = _frames.read(truth), Path(folder, "truth.jsonl")
-            rows = zip(*(map(spell, column.values) for column in frame.columns.values()), strict=True)
-            truth.write_text("".join(json.dumps(dict(zip(frame.columns, row, strict=True))) + "\n" for row in rows))
-        measures = _frames.make("rows", native.evaluate(truth).stream())
+        measures = _frames.make("rows", native.evaluate(_as_file(truth, folder)).stream())
     return {row["measure"]: row["value"] for row in measures}
+
+
+def audit(*sources: Any, answers: Any = None, size: int = 200, seed: int = 0, **keys: Any) -> Any:
+    """Draws pairs to judge, as a frame. Given that frame or a file as `answers`, with its verdicts, returns the findings."""
+    job = Job(sources, {key: value for key, value in keys.items() if key != "report"})
+    job.native.check_outputs([(key, keys[key]) for key in ("report",) if keys.get(key)])
+    with job.running() as native, tempfile.TemporaryDirectory() as folder:
+        pairs, words, findings, page = native.audit(size, seed, None if answers is None else _as_file(answers, folder))
+    if pairs is not None:
+        return _frames.make(job.kind, pairs)
+    if keys.get("report") and page:
+        Path(keys["report"]).write_text(page, encoding="utf-8")
+    return Summary(words, json.dumps(json.loads(findings)["audit"]))
+
+
+def _as_file(labels: Any, folder: str) -> Any:
+    """The path of some labels, which are written into `folder` if they are a frame."""
+    if isinstance(labels, str | os.PathLike):
+        return labels
+    frame, path = _frames.read(labels), Path(folder, "labels.jsonl")
+    rows = zip(*(map(spell, column.values) for column in frame.columns.values()), strict=True)
+    path.write_text("".join(json.dumps(dict(zip(frame.columns, row, strict=True))) + "\n" for row in rows))
+    return path
 
 
 def summary(result: Any) -> Summary:

@@ -1,5 +1,6 @@
 //! The public verbs, and what they return. Each verb checks a spec into a job, and hands that to the pipeline.
 
+mod audit;
 mod measures;
 mod results;
 mod review;
@@ -7,6 +8,7 @@ mod stored;
 mod tools;
 mod verbs;
 
+pub use audit::{Audit, AuditOptions};
 pub use measures::{Comparison, Evaluation, Tuning};
 pub use results::{ClusteredRow, Clusters, Link, MatchedRow, Pair, Pairs, Row};
 pub use review::Review;

@@ -168,7 +168,11 @@ impl Clusters {
         match self.emit {
             Emit::Clusters => tables::clusters(&self.outcome),
             Emit::Pairs => tables::scored_pairs(&self.outcome),
-            Emit::Matches => tables::matches(&self.outcome),
+            Emit::Matches => tables::matches(
+                &self.outcome.rows,
+                &self.outcome.matches,
+                self.outcome.scores.as_ref().map(|it| &it.nearest[..]),
+            ),
             Emit::Canonical => tables::canonical(&self.outcome),
             Emit::Unmatched => tables::unmatched(&self.outcome),
             Emit::Golden => tables::golden(&self.outcome.rows, &self.merged, self.has_lineage),

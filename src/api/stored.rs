@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Review, outside_runtime};
+use super::{Audit, AuditOptions, Review, outside_runtime};
 use crate::db::{TableName, Url};
 use crate::error::{Error, Result};
 use crate::job::result_name;
@@ -141,11 +141,18 @@ impl Stored {
         work: impl FnOnce(&mut Review) -> Result<T> + Send,
     ) -> Result<T> {
         self.read(|reader| {
-            let (mut job, monitor) = (None, reader.monitor.clone());
-            let file = overrides.map(|path| VerdictStore::File(path.to_owned()));
-            file.iter().try_for_each(VerdictStore::check)?;
-            let reviewed = reader.score_all(&mut job, &monitor)?;
-            work(&mut Review(Session::of_stored(reviewed, file.unwrap_or(VerdictStore::Stored(reader)))?))
+            let monitor = reader.monitor.clone();
+            let store = VerdictStore { file: overrides.map(Path::to_owned), reader: Some(reader) };
+            store.check()?;
+            work(&mut Review::of(Session::of_stored(store, &monitor)?))
+        })
+    }
+
+    /// Draws pairs of the stored clusters to judge, or reports on their answers and keeps the findings in the result.
+    pub fn audit(&mut self, options: &AuditOptions) -> Result<Audit> {
+        self.read(|reader| {
+            let monitor = reader.monitor.clone();
+            Audit::of(Session::read(&mut VerdictStore { file: None, reader: Some(reader) }, &monitor)?, options)
         })
     }
 

@@ -235,9 +235,17 @@ impl Spec {
         Self { into: None, incremental: false, emit: None, ..self.clone() }
     }
 
+    /// The job of a review or an audit, whose judge sees all columns.
+    pub(super) fn job_of_session(&self, command: &str, monitor: &Monitor) -> Result<Job> {
+        let mut job = self.local_job(command, monitor)?;
+        job.keep_all_by_default();
+        Ok(job)
+    }
+
     /// The job of a verb that needs all rows on this machine.
     pub(super) fn local_job(&self, command: &str, monitor: &Monitor) -> Result<Job> {
-        let job = Job::for_run(&self.unstored().completed(monitor)?)?;
+        let emit = self.emit.filter(|emit| *emit == Emit::Matches && ["review", "audit"].contains(&command));
+        let job = Job::for_run(&Self { emit, ..self.unstored() }.completed(monitor)?)?;
         if job.place.is_remote() {
             return Err(unsupported(&format!("`{command}` with --in-database"), "Drop the flag"));
         }

@@ -270,7 +270,37 @@ pub(super) enum ExplainFormat {
 }
 
 #[derive(Args)]
+pub(super) struct AuditArgs {
+    /// The number of pairs to judge
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub size: u32,
+    /// Report on this file of pairs, with same or different filled in, in place of drawing pairs
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub answers: Option<PathBuf>,
+    /// Write the findings as one page that shows no row
+    #[arg(long, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
+    pub report: Option<PathBuf>,
+    /// Audit what `run --into NAME` has stored, and keep the findings there
+    #[arg(long, value_name = "NAME")]
+    pub into: Option<String>,
+    /// With matches, audit each row's best match in place of the clusters
+    #[arg(long, value_parser = choice::<Emit>())]
+    pub emit: Option<Emit>,
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub join: JoinFlags,
+    #[command(flatten)]
+    pub score: ScoreFlags,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+#[derive(Args)]
 pub(super) struct ReviewArgs {
+    /// With matches, review each row's best match in place of the clusters
+    #[arg(long, value_parser = choice::<Emit>())]
+    pub emit: Option<Emit>,
     /// Review what `run --into NAME` has stored, in place of running the job
     #[arg(long, value_name = "NAME")]
     pub into: Option<String>,
@@ -290,11 +320,15 @@ pub(super) struct ReviewArgs {
     pub verbosity: Verbosity,
 }
 
-/// The first thing on the command line of `explain` or `review` that describes a job, and so has no bearing on a stored
+/// The first thing on the command line of `explain`, `review` or `audit` that describes a job, and so has no bearing on a stored
 /// result.
 pub(super) fn typed_part_of_job(command: &str, matches: &ArgMatches) -> Option<String> {
     let (flags, own) = match command {
         "review" => (ReviewArgs::augment_args(clap::Command::new("")), &["port", "overrides"][..]),
+        "audit" => {
+            let own = &["size", "seed", "answers", "report", "output", "format", "raw", "summary"];
+            (AuditArgs::augment_args(clap::Command::new("")), &own[..])
+        }
         _ => (ExplainArgs::augment_args(clap::Command::new("")), &["left", "right", "json", "format"][..]),
     };
     let others = [own, &["into", "url", "work_url", "config", "timeout", "quiet", "verbose"]].concat();

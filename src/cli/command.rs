@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::args::{
-    CleanArgs, CompareArgs, EvalArgs, ExplainArgs, InitArgs, JoinArgs, LookupArgs, ReviewArgs, RunArgs, SqlArgs,
-    TuneArgs,
+    AuditArgs, CleanArgs, CompareArgs, EvalArgs, ExplainArgs, InitArgs, JoinArgs, LookupArgs, ReviewArgs, RunArgs,
+    SqlArgs, TuneArgs,
 };
 use super::flags::{InputArgs, OutputArgs, Verbosity};
 
@@ -87,6 +87,14 @@ Examples:
 
 Verdicts are saved at once: in the file of --overrides, else in the stored result, else in overrides.csv.")]
     Review(ReviewArgs),
+    /// Draw pairs to judge, and estimate precision and recall from the answers
+    #[command(after_help = "\
+Examples:
+  textjoin audit vendors.csv --size 200 --seed 1 --output pairs.xlsx
+  textjoin audit vendors.csv --answers pairs.xlsx --report audit.html
+
+--seed chooses the pairs, and leaves the job as it is.")]
+    Audit(AuditArgs),
     /// Find the rows of a stored result that a text or a whole record matches
     #[command(after_help = "\
 Examples:
@@ -118,6 +126,7 @@ impl Command {
             Self::Eval(EvalArgs { labelled, .. }) | Self::Tune(TuneArgs { labelled, .. }) => Some(&labelled.input),
             Self::Explain(args) => Some(&args.input),
             Self::Review(args) => Some(&args.input),
+            Self::Audit(args) => Some(&args.input),
             Self::Init(_) | Self::Lookup(_) | Self::Clean(_) | Self::Completions { .. } => None,
         }
     }
@@ -127,6 +136,7 @@ impl Command {
             Self::Run(args) => args.join.timeout,
             Self::Explain(args) => args.join.timeout,
             Self::Review(args) => args.join.timeout,
+            Self::Audit(args) => args.join.timeout,
             Self::Join(JoinArgs { common: args, .. }) | Self::Compare(CompareArgs { common: args, .. }) => {
                 args.join.timeout
             }
@@ -150,6 +160,7 @@ impl Command {
         match self {
             Self::Run(args) => Some(&args.output),
             Self::Eval(args) => Some(&args.output),
+            Self::Audit(args) => Some(&args.output),
             Self::Lookup(args) => Some(&args.output),
             Self::Join(JoinArgs { common: args, .. }) | Self::Compare(CompareArgs { common: args, .. }) => {
                 Some(&args.output)

@@ -19,11 +19,31 @@ impl Session<'_> {
         let output = Output::open(&args.output)?.silent_if(spec.into.is_some() && args.emit.is_none(), &args.output);
         let page = args.report.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         spec.max_output_rows = output.style.format.most_rows();
+        spec.skips_report = page.is_none();
+        self.point_to_verdicts(&spec);
         let clusters = spec.run()?;
         if let Some(page) = page {
             page.write_text(&clusters.report()?)?;
         }
         self.finish(output, clusters.table(), || Some(clusters.summary()))
+    }
+
+    /// Says how to apply the verdicts that a review of these sources has saved, if the job names no overrides.
+    fn point_to_verdicts(&self, spec: &Spec) {
+        let saved = spec
+            .overrides
+            .is_none()
+            .then(|| std::fs::read_to_string("overrides.csv").ok())
+            .flatten()
+            .unwrap_or_default();
+        let is_of_job =
+            |line: &&str| spec.sources.iter().any(|source| line.trim_start_matches('"').starts_with(&source.name));
+        if let count @ 1.. = saved.lines().skip(1).filter(is_of_job).count() {
+            let warning = format!(
+                "overrides.csv has {count} verdict(s) that this run does not apply. Add --overrides overrides.csv"
+            );
+            self.terminal.monitor.warn(warning);
+        }
     }
 
     pub(super) fn join(&self, JoinArgs { common: args, store }: &JoinArgs) -> Result<()> {

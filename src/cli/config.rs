@@ -41,7 +41,7 @@ const SOURCE_KEYS: [&str; 18] = [
 ];
 const OWN_KEYS: [&str; 2] = ["sources", "work_url_env"];
 /// These flags describe one invocation, not a job.
-const NOT_KEYS: [&str; 8] = ["config", "force", "full", "help", "input", "json", "left", "right"];
+const NOT_KEYS: [&str; 10] = ["answers", "size", "config", "force", "full", "help", "input", "json", "left", "right"];
 
 #[derive(Default)]
 pub(super) struct Config {
@@ -216,7 +216,11 @@ impl Config {
         match id {
             // The config's `top`, `threshold` and output describe the job, and mean something else to `lookup`.
             _ if command == "lookup" => id != "work_url",
-            "into" if matches!(command, "explain" | "review") => typed_part_of_job(command, matches).is_some(),
+            "output" | "summary" | "report" | "format" | "seed" if command == "audit" => true,
+            "emit" if matches!(command, "review" | "audit") => self.has("into"),
+            "into" if matches!(command, "explain" | "review" | "audit") => {
+                typed_part_of_job(command, matches).is_some()
+            }
             // The time limit of a nightly run is not meant for a person at a page.
             "timeout" => command == "review",
             // The config's format is for the job's result, and not for an explanation.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use textjoin::{Choice, ColumnType, Destination, FileFormat, Finding, Location, RowLimits, Source, SourceFile};
+use textjoin::{Choice, Destination, FileFormat, Finding, Location, RowLimits, Source, SourceFile};
 
 use super::args::ConfigTarget;
 use super::sources::{URL_VARIABLE, typed};
@@ -181,14 +181,6 @@ fn limit_keys(limits: RowLimits) -> String {
     };
     let defaults = spell(RowLimits::default());
     spell(limits).into_iter().filter(|key| !defaults.contains(key)).collect()
-}
-
-/// The key `types`, or nothing if there are none. Of several types for one column, the last counts.
-pub(super) fn types_key(types: &[(String, ColumnType)]) -> String {
-    let is_last = |(place, (column, _)): &(usize, &(String, _))| types[place + 1..].iter().all(|(c, _)| c != column);
-    let lines = types.iter().enumerate().filter(is_last);
-    let lines: String = lines.map(|(_, (column, kind))| format!("  {}: {}\n", quoted(column), kind.name())).collect();
-    if lines.is_empty() { lines } else { format!("types:\n{lines}") }
 }
 
 pub(super) fn refuse_stdin(sources: &[Source]) -> Result<()> {

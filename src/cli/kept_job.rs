@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Args, CommandFactory, ValueHint};
 use serde_yaml::Mapping;
-use textjoin::{Finding, Source, Spec, Url};
+use textjoin::{Choice, Finding, Source, Spec, Url};
 
 use super::args::ConfigTarget;
 use super::command::Cli;
 use super::config::{Config, options};
-use super::config_writer::{list, quoted, types_key};
+use super::config_writer::{list, quoted};
 use super::flags::{JoinFlags, ScoreFlags, SourceArgs};
 use super::session::Session;
 use super::sources::URL_VARIABLE;
@@ -94,11 +94,26 @@ fn other_keys(config: &Config, target: &Path) -> Result<String> {
 
 /// The options that flags or the config gave, and then those that were found in their place.
 fn keys(spec: &Spec, config: &Config, matches: &ArgMatches, (heading, found): Found) -> String {
-    let mut yaml = String::from("\n");
-    let options = ScoreFlags::augment_args(JoinFlags::augment_args(clap::Command::new("")));
-    for flag in options.get_arguments().filter(|flag| found.iter().all(|(key, _)| flag.get_id() != key)) {
+    let given = option_keys(spec, config, matches).into_iter().filter(|(key, _)| found.iter().all(|own| own.0 != key));
+    let given: String = given.map(|(key, value)| format!("{key}: {value}\n")).collect();
+    format!(
+        "\n{given}\n# {heading}\n{}",
+        String::from_iter(found.iter().map(|(key, value)| format!("{key}: {value}\n")))
+    )
+}
+
+/// The options of the join, the scorer and the merge that are in `matches` or were chosen, each with its value on one line.
+pub(super) fn option_keys(spec: &Spec, config: &Config, matches: &ArgMatches) -> Vec<(String, String)> {
+    let map = |pairs: &mut dyn Iterator<Item = (&String, String)>| {
+        format!(
+            "{{ {} }}",
+            Vec::from_iter(pairs.map(|(column, value)| format!("{}: {}", quoted(column), quoted(&value)))).join(", ")
+        )
+    };
+    let (options, mut keys) = (ScoreFlags::augment_args(JoinFlags::augment_args(clap::Command::new(""))), Vec::new());
+    for flag in options.get_arguments() {
         let key = flag.get_id().as_str();
-        let is_chosen = key == "types" && !spec.types.is_empty() || key == "dedupe" && spec.dedupe;
+        let is_chosen = key == "types" && !spec.types.is_empty() && !config.has(key) || key == "dedupe" && spec.dedupe;
         if !is_chosen && matches.value_source(key) != Some(clap::parser::ValueSource::CommandLine) {
             continue;
         }
@@ -107,30 +122,28 @@ fn keys(spec: &Spec, config: &Config, matches: &ArgMatches, (heading, found): Fo
             _ => raw.to_string_lossy().into_owned(),
         };
         let values: Vec<String> = matches.get_raw(key).into_iter().flatten().map(spell).collect();
-        yaml += &match (spec.work_url.as_ref().filter(|_| key == "work_url"), &values[..]) {
-            (Some(_), _) if config.has("work_url_env") => {
-                format!("work_url_env: {}\n", config.options["work_url_env"].as_str().unwrap_or_default())
+        let variable = config.options.get("work_url_env").and_then(|name| name.as_str());
+        keys.push(match (key, &values[..]) {
+            ("work_url", _) if variable.is_some() || spec.work_url.as_ref().is_some_and(Url::has_password) => {
+                ("work_url_env", variable.unwrap_or("WORK_URL  # set it to the work database's URL").to_owned())
             }
-            _ if key == "also_on" => format!("{key}: {}\n", list(&spec.also_on)),
-            _ if key == "must_agree" => format!("{key}: {}\n", list(&spec.must_agree)),
-            (Some(url), _) if url.has_password() => {
-                "work_url_env: WORK_URL  # set it to the work database's URL\n".to_owned()
-            }
-            _ if key == "types" => types_key(&spec.types),
-            _ if key == "same_if" => format!("{key}: {}\n", list(&values)),
-            _ if !flag.get_action().takes_values() => format!("{key}: true\n"),
+            ("also_on", _) => (key, list(&spec.also_on)),
+            ("must_agree", _) => (key, list(&spec.must_agree)),
+            ("types", _) => (key, map(&mut spec.types.iter().map(|(column, kind)| (column, kind.name().to_owned())))),
+            ("same_if", _) => (key, list(&values)),
+            _ if !flag.get_action().takes_values() => (key, "true".to_owned()),
             (_, [number]) if number.parse::<f64>().is_ok_and(|parsed| parsed.to_string() == *number) => {
-                format!("{key}: {number}\n")
+                (key, number.clone())
             }
-            (_, [value]) => format!("{key}: {}\n", quoted(value)),
-            _ => format!("{key}: {}\n", list(&values)),
-        };
+            (_, [value]) => (key, quoted(value)),
+            _ => (key, list(&values)),
+        });
     }
-    yaml.extend((!spec.merge.is_empty()).then(|| "merge:\n".to_owned()));
-    yaml.extend(
-        spec.merge.iter().map(|(column, rule)| format!("  {}: {}\n", quoted(column), quoted(&rule.to_string()))),
+    let is_given = |key: &str| matches.ids().any(|id| id == key) && !config.has(key);
+    keys.extend(
+        is_given("merge")
+            .then(|| ("merge", map(&mut spec.merge.iter().map(|(column, rule)| (column, rule.to_string()))))),
     );
-    yaml += &format!("\n# {heading}\n");
-    yaml.extend(found.iter().map(|(key, value)| format!("{key}: {value}\n")));
-    yaml
+    keys.extend(spec.emit.filter(|_| is_given("emit")).map(|emit| ("emit", emit.name().to_owned())));
+    keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
 }

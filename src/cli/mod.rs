@@ -1,6 +1,7 @@
 //! The command line: flags and config in, a result and an exit status out.
 
 mod args;
+mod audit;
 mod clean;
 mod command;
 mod commands;
@@ -29,7 +30,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches};
 use textjoin::{Destination, Error, ErrorKind};
 
-use self::args::{ExplainArgs, ReviewArgs};
+use self::args::{AuditArgs, ExplainArgs, ReviewArgs};
 use self::command::{Cli, Command};
 use self::config::Config;
 use self::session::Session;
@@ -73,7 +74,9 @@ fn dispatch(typed_words: &[OsString]) -> Result<()> {
         command => command.input().map(Config::for_input).transpose()?.unwrap_or_default(),
     };
     let (name, own_matches) = matches.subcommand().unwrap_or(("", &matches));
-    if let Command::Explain(ExplainArgs { into, .. }) | Command::Review(ReviewArgs { into, .. }) = &typed.command
+    if let Command::Explain(ExplainArgs { into, .. })
+    | Command::Review(ReviewArgs { into, .. })
+    | Command::Audit(AuditArgs { into, .. }) = &typed.command
         && into.as_ref().is_some_and(|name| !name.is_empty())
         && let Some(flag) = args::typed_part_of_job(name, own_matches)
     {
@@ -101,7 +104,8 @@ fn dispatch(typed_words: &[OsString]) -> Result<()> {
         Command::Eval(args) => session.eval(args),
         Command::Tune(args) => session.tune(args, resolved),
         Command::Explain(args) => session.explain(args),
-        Command::Review(args) => session.review(args, resolved),
+        Command::Review(args) => session.review(args, [own_matches, resolved]),
+        Command::Audit(args) => session.audit(args),
         Command::Lookup(args) => session.lookup(args),
         Command::Init(args) => init::init(args, &files, &terminal),
         Command::Clean(args) => clean::clean(args, &config, &terminal),

@@ -14,6 +14,7 @@ pub(super) fn files_of(command: &Command, config: Option<&Path>) -> Files {
         Command::Join(JoinArgs { common: args, .. }) | Command::Compare(CompareArgs { common: args, .. }) => {
             (Some(&args.join), None, None)
         }
+        Command::Audit(args) => (Some(&args.join), Some(&args.score), None),
         Command::Sql(args) => (Some(&args.join), None, None),
         Command::Eval(EvalArgs { labelled, .. }) | Command::Tune(TuneArgs { labelled, .. }) => {
             (Some(&labelled.join), Some(&labelled.score), labelled.truth.as_ref())
@@ -33,6 +34,7 @@ pub(super) fn files_of(command: &Command, config: Option<&Path>) -> Files {
         .writing("--summary", output.and_then(|output| output.summary.as_ref()));
     match command {
         Command::Run(args) => files.writing("--report", args.report.as_ref()),
+        Command::Audit(args) => files.reading("--answers", &args.answers).writing("--report", args.report.as_ref()),
         Command::Compare(args) => files.writing("--plot", args.plot.as_ref()),
         Command::Eval(args) => files.reading("--result", &args.result),
         Command::Lookup(args) => files.reading("--input", &args.input).reading("standard input", ["-"]),

@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use clap::ArgMatches;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args};
 use textjoin::{Destination, Error, ErrorKind, Format, Review, Spec, Stored};
 
 use super::args::{ConfigTarget, DEFAULT_CONFIG, ReviewArgs};
 use super::config_writer::{anchored, quoted, refuse_stdin};
+use super::flags::SourceArgs;
+use super::kept_job::option_keys;
 use super::record_stream::next;
 use super::server::{Server, Task};
 use super::session::Session;
@@ -14,13 +17,13 @@ use super::sources::Connects;
 use super::{Result, failed, usage};
 
 impl Session<'_> {
-    pub(super) fn review(&self, args: &ReviewArgs, matches: &ArgMatches) -> Result<()> {
+    pub(super) fn review(&self, args: &ReviewArgs, [typed, matches]: [&ArgMatches; 2]) -> Result<()> {
         let server = Server::bind(args.port)?;
         if let Some(name) = args.into.as_ref().filter(|name| !name.is_empty()) {
             let url = self.stored_url(args.join.work_url.as_ref(), args.input.sources.url.first())?;
             let is_of_config = self.config.options.get("into").and_then(|into| into.as_str()) == Some(name);
             let keep = |review: &Review| match self.config.path.as_deref().filter(|_| is_of_config) {
-                Some(path) => self.keep_in_config(review, path),
+                Some(path) => self.keep_in_config(review, path, &[]),
                 None => Err(without_config(review, &format!("no config here has `into: {name}`"))),
             };
             let mut stored = Stored::at(&url, name, &self.terminal.monitor)?;
@@ -28,11 +31,11 @@ impl Session<'_> {
         }
         let mut spec = self.spec(&args.input, &args.join, Connects::Yes)?;
         args.score.set(&mut spec);
-        spec.merge = args.merge.concat();
+        (spec.merge, spec.emit) = (args.merge.concat(), args.emit);
         let mut has_written = false;
         let keep = |review: &Review| match &self.config.path {
-            Some(path) => self.keep_in_config(review, path),
-            None if has_written => self.keep_in_config(review, Path::new(DEFAULT_CONFIG)),
+            Some(path) => self.keep_in_config(review, path, &self.typed_keys(review, &spec, typed)?),
+            None if has_written => self.keep_in_config(review, Path::new(DEFAULT_CONFIG), &[]),
             None => self.write_config(review, &spec, args, matches).inspect(|_| has_written = true),
         };
         spec.review(|review| self.serve(review, server, keep))
@@ -60,6 +63,7 @@ impl Session<'_> {
             };
             let answer = match task {
                 Task::Ask(request) => review.answer(&request).map(String::into_bytes),
+                Task::AuditReport => review.audit_report().map(String::into_bytes),
                 Task::KeepInConfig => {
                     keep(review).map(|words| serde_json::json!({ "answer": words }).to_string().into_bytes())
                 }
@@ -76,11 +80,24 @@ impl Session<'_> {
         }
     }
 
-    /// Sets the review's keys in a config, and leaves its other lines as they are.
-    fn keep_in_config(&self, review: &Review, path: &Path) -> Result<String> {
+    /// The flags that were typed beside a config, as its keys.
+    fn typed_keys(&self, review: &Review, spec: &Spec, typed: &ArgMatches) -> Result<Vec<(String, String)>> {
+        let of_sources = SourceArgs::augment_args(clap::Command::new(""));
+        let is_typed = |flag: &&clap::Arg| typed.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
+        if let Some(flag) = of_sources.get_arguments().filter(is_typed).find(|flag| flag.get_id() != "url") {
+            let flag = flag.get_long().map_or_else(|| "a source".to_owned(), |long| format!("--{long}"));
+            return Err(without_config(review, &format!("{flag} was typed, and the config's sources would lack it")));
+        }
+        Ok(option_keys(spec, self.config, typed))
+    }
+
+    /// Sets the `typed` keys and the review's own in a config, and leaves its other lines as they are.
+    fn keep_in_config(&self, review: &Review, path: &Path, typed: &[(String, String)]) -> Result<String> {
         let mut text = textjoin::read_text(Some(path), &self.terminal.monitor)?;
-        let mut keys = keys_of(review, path);
+        let mut keys: Vec<(&str, String)> = keys_of(review, path);
         keys.retain(|(key, _)| *key != "overrides" || !self.config.has(key));
+        let typed = Vec::from_iter(typed.iter().filter(|(key, _)| keys.iter().all(|own| own.0 != key)));
+        keys.extend(typed.into_iter().map(|(key, value)| (&**key, value.clone())));
         for (key, value) in &keys {
             text = with_key(&text, key, value)
                 .ok_or_else(|| without_config(review, "the config is written in a way that cannot be edited"))?;

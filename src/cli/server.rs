@@ -23,6 +23,7 @@ const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 
 pub(super) enum Task {
     Ask(String),
     Download(Emit),
+    AuditReport,
     KeepInConfig,
 }
 
@@ -104,6 +105,8 @@ impl Gate {
             (&Method::GET, "/") => return Html(Review::page()).into_response(),
             (&Method::GET, "/clusters.csv") => Task::Download(Emit::Clusters),
             (&Method::GET, "/merged.csv") => Task::Download(Emit::Golden),
+            (&Method::GET, "/matches.csv") => Task::Download(Emit::Matches),
+            (&Method::GET, "/audit.html") => Task::AuditReport,
             (&Method::POST, "/keep") => Task::KeepInConfig,
             (&Method::POST, "/ask") => match axum::body::to_bytes(request.into_body(), LARGEST_REQUEST).await {
                 Ok(body) => Task::Ask(String::from_utf8_lossy(&body).into_owned()),
@@ -111,7 +114,11 @@ impl Gate {
             },
             _ => return (StatusCode::NOT_FOUND, "There is no such page.").into_response(),
         };
-        let kind = if matches!(task, Task::Download(_)) { "text/csv; charset=utf-8" } else { "application/json" };
+        let kind = match task {
+            Task::Download(_) => "text/csv; charset=utf-8",
+            Task::AuditReport => "text/html; charset=utf-8",
+            Task::Ask(_) | Task::KeepInConfig => "application/json",
+        };
         let (sender, answer) = oneshot::channel();
         // If the review has ended, the call is dropped and the wait below ends.
         let _ = self.calls.send((task, sender));

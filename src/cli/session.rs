@@ -23,7 +23,7 @@ pub(super) struct Output {
     /// This is `None` for a result that is only stored.
     pub destination: Option<Destination>,
     pub style: Style,
-    summary: Option<Destination>,
+    pub summary: Option<Destination>,
 }
 
 impl Session<'_> {

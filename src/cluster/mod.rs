@@ -90,6 +90,7 @@ pub(crate) fn cluster(
 /// A record as a node of the graph that is clustered: its rows and its constraints.
 ///
 /// Nodes are ordered by their first row, and every row is in exactly one node.
+#[derive(Clone)]
 pub(crate) struct Node {
     /// The rows, in ascending order.
     pub rows: Vec<RowId>,
@@ -98,6 +99,26 @@ pub(crate) struct Node {
     /// Pairs of (rule, value). A cluster never holds two values of one rule.
     pub agree: Vec<(u32, u32)>,
     pub positions: Box<[Position]>,
+}
+
+impl Node {
+    /// Whether any rule applies to it.
+    pub(crate) fn is_bound(&self) -> bool {
+        !(self.exclusive.is_empty() && self.agree.is_empty() && self.positions.is_empty())
+    }
+
+    /// The rule that makes the paper's distance between the two infinite, if one does.
+    pub(crate) fn refusal(&self, other: &Self) -> Option<Refusal> {
+        let shared = self.exclusive.iter().find(|key| other.exclusive.contains(key));
+        shared.map(|key| Refusal::Exclusive(*key)).or_else(|| self.disagreement(other))
+    }
+
+    /// The rule under which the two must agree or lie close, and do not.
+    pub(crate) fn disagreement(&self, other: &Self) -> Option<Refusal> {
+        let disagrees = |(rule, value): &&(u32, u32)| other.agree.iter().any(|it| it.0 == *rule && it.1 != *value);
+        let far = || Position::too_far(&self.positions, &other.positions).map(Refusal::Far);
+        self.agree.iter().find(disagrees).map(|(rule, _)| Refusal::Agree(*rule)).or_else(far)
+    }
 }
 
 /// Two nodes, `left <= right`, whose rounded score reaches the threshold.

@@ -47,7 +47,7 @@ impl Labels {
         let named = named(rows);
         if let Some(verdicts) = self.verdicts(&RowIndex::new(&named))? {
             // The rows that are missing get their warning below.
-            Overrides::check(verdicts, rows, &Monitor::default()).map_err(|error| error.within("--truth"))?;
+            Overrides::of(verdicts, rows).map_err(|error| error.within("--truth"))?;
         }
         self.of_named(&named, monitor)
     }
@@ -89,7 +89,7 @@ impl Labels {
     /// The verdict of each line, if this is a file of overrides.
     fn verdicts(&self, index: &RowIndex) -> Result<Option<Vec<Verdict>>> {
         let columns = self.0.places(["left_id", "right_id", "verdict"]);
-        let verdicts = columns.map(|columns| Verdict::of_sheet(&self.0, columns, &index.sources));
+        let verdicts = columns.map(|columns| Verdict::of_lines(&self.0, 0..self.0.len(), columns, &index.sources));
         verdicts.transpose().map_err(|error| error.within("--truth"))
     }
 

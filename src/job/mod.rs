@@ -29,8 +29,12 @@ pub(crate) struct Job {
     pub emit: Emit,
     /// Whether the result shows confidences and nearest rows.
     pub shows_scores: bool,
+    /// Whether a report may be made of the result.
+    pub has_report: bool,
     pub max_output_rows: Option<u64>,
     pub into: Option<Placement>,
+    /// Whether the score is the cosine and no φ is given, so that the join must find every pair that reaches the threshold.
+    phi_follows_threshold: bool,
 }
 
 impl Job {
@@ -46,6 +50,8 @@ impl Job {
             rules: RuleSettings::default(),
             emit: Emit::Pairs,
             shows_scores: false,
+            has_report: !spec.skips_report,
+            phi_follows_threshold: false,
             max_output_rows: spec.max_output_rows,
         })
     }
@@ -58,11 +64,17 @@ impl Job {
             let probes = if job.emit == Emit::Matches { Probes::FirstSource } else { Probes::EverySource };
             job.join.adds_nearest = spec.phi.is_none().then_some(probes);
             job.join.probes_below_phi = spec.phi.is_some();
-        } else if spec.top.is_none() && spec.phi.is_none() && job.scoring.merging.threshold < job.join.phi.get() {
-            // The score is the cosine, so the join must find every pair that reaches the threshold.
-            job.join.phi = Phi::new(job.scoring.merging.threshold).unwrap_or(Phi::NONE);
+        } else {
+            job.phi_follows_threshold = spec.top.is_none() && spec.phi.is_none();
         }
-        Ok(job)
+        Ok(job.for_lower_threshold(job.scoring.merging.threshold).unwrap_or(job))
+    }
+
+    /// The job that finds the further candidates which a lower threshold needs, if it needs any.
+    pub(crate) fn for_lower_threshold(&self, threshold: f64) -> Option<Self> {
+        let mut job = (self.phi_follows_threshold && threshold < self.join.phi.get()).then(|| self.clone())?;
+        job.join.phi = Phi::new(threshold).unwrap_or(Phi::NONE);
+        Some(job)
     }
 
     /// Keeps every column, unless a source names some.

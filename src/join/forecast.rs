@@ -21,7 +21,7 @@ pub(crate) fn forecast(job: &Job, monitor: &Monitor) -> Result<Vec<(&'static str
         // A run scores equal rows once, so its limit is on the pairs of records.
         let records = job.schema.as_ref().map(|_| {
             let rules = Rules::read(job, monitor)?;
-            Records::new(&rows, &corpus, &rules, job.scoring.merging)
+            Ok::<_, crate::error::Error>(Records::new(&rows, &corpus, &rules))
         });
         let (records, is_blocked) = (records.transpose()?, job.scoring.scorer.scorer().reads_records());
         let size = |ends| match &records {

@@ -3,6 +3,7 @@
 mod advice;
 mod answer;
 mod arrow;
+mod audit;
 mod cell;
 mod destination;
 mod explanation;

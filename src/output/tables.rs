@@ -10,6 +10,7 @@ use crate::ids::{ClusterId, Id, RowId};
 use crate::join::{Compared, Joined, MemberPair, Trial, row_pairs};
 use crate::pipeline::Outcome;
 use crate::pipeline::golden::{GOLDEN_COLUMNS, Merged, MergedRow};
+use crate::pipeline::matches::BestMatch;
 use crate::source::{Row, Rows};
 use crate::store::{Answer, Match};
 
@@ -156,16 +157,19 @@ fn nearest_cells<'a>(nearest: Option<(&'a str, &'a str, f64)>) -> [Cell<'a>; 3] 
 }
 
 /// The kept columns are the row's own, and then its match's.
-pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
+pub(crate) fn matches<'a>(
+    rows: &'a Rows,
+    matches: &'a [Option<BestMatch>],
+    nearest: Option<&'a [Option<(RowId, f64)>]>,
+) -> Table<'a> {
     const COLUMNS: [&str; 6] = ["id", "text", "match_id", "match_text", "score", "runner_up_score"];
     const PREFIXES: [&str; 2] = ["", "match_"];
-    let rows = &outcome.rows;
     // Each column of the output is a kept column and a source. Under `*`, a source has only the columns that it really has.
     let is_there =
         |(kept, source): &(usize, usize)| !rows.wanted.keeps_all || rows.wanted.kept_columns[*kept][*source].is_some();
     let halves: Vec<_> = (0..rows.wanted.kept.len()).flat_map(|kept| [(kept, 0), (kept, 1)]).filter(is_there).collect();
     let of_lines = halves.clone();
-    let lines = rows.rows.iter().zip(&outcome.matches).enumerate().map(move |(index, (row, found))| {
+    let lines = rows.rows.iter().zip(matches).enumerate().map(move |(index, (row, found))| {
         let other = found.map(|found| &rows.rows[found.row]);
         let mut cells = vec![id(row), text(&row.text)];
         cells.extend(other.map_or([BLANK; 2], |other| [id(other), text(&other.text)]));
@@ -176,10 +180,10 @@ pub(crate) fn matches(outcome: &Outcome) -> Table<'_> {
         cells.extend(of_lines.iter().map(|half| value(half).unwrap_or(BLANK)));
         let described =
             |(row, score): (RowId, f64)| [id(&rows.rows[row]), text(&rows.rows[row].text), Cell::Figure(score).into()];
-        cells.extend(outcome.scores.iter().flat_map(|scores| scores.nearest[index].map_or([BLANK; 3], described)));
+        cells.extend(nearest.iter().flat_map(|nearest| nearest[index].map_or([BLANK; 3], described)));
         cells
     });
-    let last = if outcome.scores.is_some() { &NEAREST_COLUMNS[..] } else { &[] };
+    let last = if nearest.is_some() { &NEAREST_COLUMNS[..] } else { &[] };
     let names = rows.wanted.prefixed_names(&[&COLUMNS, last].concat(), &PREFIXES);
     let named = halves.iter().map(|(kept, source)| (*kept, [PREFIXES[*source], &names[*kept]].concat()));
     Header::default().own(rows, &COLUMNS).kept(rows, named).own(rows, last).over(lines)
@@ -219,6 +223,26 @@ pub(crate) fn answers(answers: &[Answer], shows_nearest: bool) -> Table<'_> {
     });
     let first = [&["record", "id"][..], &FOUND_COLUMNS].concat();
     Table::new(header(&first, if shows_nearest { &NEAREST_COLUMNS } else { &[] }), lines)
+}
+
+/// The pairs of an audit, with nothing that tells what the run has made of them.
+pub(crate) fn to_judge<'a>(rows: &'a Rows, pairs: &'a [[RowId; 2]]) -> Table<'a> {
+    let lines = pairs.iter().map(|pair| {
+        let [left, right] = pair.map(|row| &rows.rows[row]);
+        let mut cells = vec![text(rows.source_name(left)), id(left), text(rows.source_name(right)), id(right), BLANK];
+        cells.extend([text(&left.text), text(&right.text)]);
+        cells.extend(shown_columns(rows).flat_map(|place| [kept(left, place), kept(right, place)]));
+        cells
+    });
+    let (names, own) = (rows.wanted.kept_pair_names(), [&PAIR_COLUMNS[..4], &["verdict"], &PAIR_COLUMNS[5..]].concat());
+    let names = shown_columns(rows).flat_map(|kept| [0, 1].map(|side| (kept, names[2 * kept + side].clone())));
+    Header::default().own(rows, &own).kept(rows, names).over(lines)
+}
+
+/// The kept columns, but for those that `*` has chosen and that only repeat the id or the text.
+fn shown_columns(rows: &Rows) -> impl Iterator<Item = usize> {
+    (0..rows.wanted.kept.len())
+        .filter(|kept| (0..rows.sources.len()).any(|source| rows.wanted.tells_more(*kept, source)))
 }
 
 pub(crate) fn measures(evaluation: &Measured) -> Table<'_> {

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
+use crate::cluster::Merging;
 use crate::groups::Groups;
 use crate::ids::{ClusterId, Id, RecordId, RowId};
-use crate::job::Preference;
+use crate::job::{Job, Preference};
 use crate::score::ScoredPair;
 use crate::source::{Row, Rows};
 
@@ -33,11 +34,13 @@ impl Merit {
         clusters: &[ClusterId],
         rows_of_record: &Groups<RecordId, RowId>,
         scored: impl Iterator<Item = &'a ScoredPair>,
-        preferences: &[Preference],
+        (job, merging): (&Job, Merging),
     ) -> Self {
-        match preferences {
+        // Which weak pairs the default scorer is given depends on a sample, and the canonical row must not.
+        let scored = scored.filter(|pair| !job.scoring.scorer.scorer().learns() || merging.links(pair.score));
+        match &job.rules.preferences[..] {
             [] => Self::Centrality(centrality(clusters, rows_of_record, scored)),
-            _ => Self::Preferences(preferences.to_vec()),
+            preferences => Self::Preferences(preferences.to_vec()),
         }
     }
 

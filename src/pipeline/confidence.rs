@@ -1,12 +1,12 @@
 //! `--scores`: how sure it is that each row is in the right cluster.
 
 use crate::ids::{ClusterId, Id};
-use crate::rules::Records;
+use crate::rules::Divided;
 use crate::score::ScoredPair;
 
 /// For each row, the lesser of its best score within its cluster and 1 less its best score outside it. A row that is
 /// alone has only the second, and one that an override has linked counts as sure of its cluster.
-pub(super) fn of_rows(records: &Records, pairs: &[ScoredPair], clusters: &[ClusterId]) -> Vec<f64> {
+pub(super) fn of_rows(records: &Divided, pairs: &[ScoredPair], clusters: &[ClusterId]) -> Vec<f64> {
     let mut sizes = vec![0_u32; clusters.len() + 1];
     clusters.iter().for_each(|cluster| sizes[*cluster] += 1);
     // The rows of a record are in one cluster, unless a uniqueness rule has dealt them out to several.

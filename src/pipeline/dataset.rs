@@ -1,7 +1,7 @@
 //! A job's rows on their way through the pipeline: their texts, their records, and the candidate pairs so far.
 
 use super::{record_pairs, same_if};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::job::Job;
 use crate::join::{MemberPair, check_pair_count};
@@ -47,7 +47,10 @@ impl<'a> Dataset<'a> {
         monitor: &'a Monitor,
         weigh: impl FnOnce(&Rows, &Corpus) -> Result<(Vectors, Summary)>,
     ) -> Result<Self> {
-        let records = Records::new(&rows, &corpus, &rules, job.scoring.merging)?;
+        let records = Records::new(&rows, &corpus, &rules);
+        if let Some(objection) = rules.objection(&records, &rows, job.scoring.merging) {
+            return Err(Error::failed(format!("{objection}. Drop one of the two")));
+        }
         let ((vectors, summary), (candidates, forbidden, probed)) = (weigh(&rows, &corpus)?, Default::default());
         let (share_given, same_if) = (1.0, same_if::links(job, &rules, &rows, &records));
         Ok(Self {

@@ -1,18 +1,16 @@
 //! `textjoin explain`: why two rows did or did not end up together.
 
-use std::collections::VecDeque;
-
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::why::{Case, PairIndex, Reason};
 use super::{Dataset, Scored};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
-use crate::ids::{ClusterId, Id, RecordId, RowId};
-use crate::rules::{Obstacle, Pairing};
+use crate::ids::{ClusterId, Id, RowId};
 use crate::score::Part;
 use crate::source::Rows;
-use crate::text::{Synonym, normalise, round9};
+use crate::text::{Synonym, round9};
 
 /// The two rows, as `[NAME:]ID`.
 pub(crate) struct Question<'a>(pub [&'a str; 2]);
@@ -72,22 +70,6 @@ pub(crate) struct Step {
     pub score: Option<f64>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Reason {
-    Linked,
-    Override,
-    SameIf,
-    Chain,
-    NoText,
-    Block,
-    SameSource,
-    Rule,
-    Score,
-    NoCandidate,
-    Linkage,
-}
-
 impl Question<'_> {
     /// Finds the two rows. Without a source name, the left row is in the first source and the right row in the last.
     pub(crate) fn find(&self, rows: &Rows) -> Result<[RowId; 2]> {
@@ -107,35 +89,25 @@ impl Question<'_> {
     }
 }
 
-/// A job that has been clustered, and the two rows in question.
-struct Case<'a> {
-    dataset: &'a Dataset<'a>,
-    scored: &'a Scored<'a>,
-    clusters: &'a [ClusterId],
-    pair: [RowId; 2],
-}
-
 impl Explanation {
     pub(crate) fn new(scored: &Scored, pair: [RowId; 2]) -> Result<Self> {
         let (dataset, clusters) = (&scored.dataset, &scored.clustering()?.cluster_of_row);
-        let case = Case { dataset, scored, clusters, pair };
-        let [a, b] = case.records();
-        let measured = dataset.candidate(a, b);
-        let mut listed = dataset.candidates.iter().chain(&dataset.forbidden);
-        let found = listed.find(|other| (other.left, other.right) == (measured.left, measured.right));
-        let (candidate, [left, right]) = (*found.unwrap_or(&measured), pair.map(|row| case.row(row)));
-        let (score, together) = (scored.score_of(candidate), left.cluster_id == right.cluster_id);
-        let chain = if together { case.chain() } else { Vec::new() };
-        let (reason, because) = match &chain[..] {
-            _ if !together => case.why_apart(score, found.is_some()),
-            [Step { score: None, .. }] => (Reason::Override, "an override says that they are the same".to_owned()),
-            [_] if dataset.is_same_by_rule(candidate.left, candidate.right) => {
-                (Reason::SameIf, "they agree on --same-if".to_owned())
+        let with =
+            |row: RowId| Vec::from_iter(RowId::below(clusters.len()).filter(|other| clusters[*other] == clusters[row]));
+        let (members, index, merging) = (pair.map(with), &PairIndex::new(dataset), dataset.job.scoring.merging);
+        let case = Case { scored, index, merging, pair, clusters: [&members[0], &members[1]] };
+        let explained = |index: RowId| {
+            let (row, cluster_id) = (&dataset.rows.rows[index], clusters[index]);
+            ExplainedRow {
+                source: dataset.rows.source_name(row).into(),
+                id: (*row.id).into(),
+                text: (*row.text).into(),
+                cluster_id,
             }
-            [_] => (Reason::Linked, "their score reaches the threshold".to_owned()),
-            [] => (Reason::Chain, "links joined them when the result was stored".to_owned()),
-            _ => (Reason::Chain, format!("a chain of {} links joins them", chain.len())),
         };
+        let ([a, b], [left, right]) = (pair.map(|row| dataset.records.of_row[row]), pair.map(explained));
+        let (candidate, together, (reason, because, chain)) =
+            (dataset.candidate(a, b), left.cluster_id == right.cluster_id, case.why());
         let mut aliases = scored.model.aliases(candidate);
         aliases.rotate_left(usize::from(a > b));
         let [left_alias, right_alias] =
@@ -156,143 +128,35 @@ impl Explanation {
             together,
             reason,
             because,
-            cosine: measured.cosine,
-            shared_tokens: case.shared_tokens().unwrap_or_default(),
-            candidate: found.is_some(),
+            cosine: candidate.cosine,
+            shared_tokens: shared_tokens(dataset, pair).unwrap_or_default(),
+            candidate: case.is_candidate(),
             scorer: dataset.job.scoring.scorer.name().to_owned(),
-            score,
+            score: scored.score_of(candidate),
             threshold: dataset.job.scoring.merging.threshold,
             left_alias,
             right_alias,
             synonyms,
             parts: scored.parts_of(candidate),
-            chain,
+            chain: chain.into_iter().map(|(row, score)| Step { to: explained(row), score }).collect(),
         })
     }
 }
 
-impl Case<'_> {
-    fn records(&self) -> [RecordId; 2] {
-        self.pair.map(|row| self.dataset.records.of_row[row])
-    }
-
-    fn row(&self, index: RowId) -> ExplainedRow {
-        let (rows, cluster_id) = (&self.dataset.rows, self.clusters[index]);
-        let row = &rows.rows[index];
-        ExplainedRow {
-            source: rows.source_name(row).into(),
-            id: (*row.id).into(),
-            text: (*row.text).into(),
-            cluster_id,
-        }
-    }
-
-    /// The rows in the cluster of a row, each with its record.
-    fn rows_with(&self, row: RowId) -> impl Iterator<Item = (RowId, RecordId)> {
-        let rows = RowId::enumerate(self.clusters).filter(move |(_, cluster)| **cluster == self.clusters[row]);
-        rows.map(|(row, _)| (row, self.dataset.records.of_row[row]))
-    }
-
-    fn shared_tokens(&self) -> Option<Vec<SharedToken>> {
-        let Dataset { rows, corpus, vectors, .. } = self.dataset;
-        let [left, right] = self.pair.map(|row| Some(corpus.text_of(rows.rows[row].member?)));
-        let (left, right) = (left?, right?);
-        let others: FxHashMap<u32, f64> = vectors.entries(right).iter().map(|own| (own.token, own.weight)).collect();
-        let share = |entry: crate::text::Entry| {
-            Some(SharedToken {
-                right_weight: round9(*others.get(&entry.token)?),
-                left_weight: round9(entry.weight),
-                token: vectors.vocabulary[entry.token as usize].spelling.to_string(),
-                df: entry.df.max(1),
-            })
-        };
-        let mut shared: Vec<SharedToken> = vectors.entries(left).into_iter().filter_map(share).collect();
-        let product = |token: &SharedToken| token.left_weight * token.right_weight;
-        shared.sort_by(|a, b| product(b).total_cmp(&product(a)).then_with(|| a.token.cmp(&b.token)));
-        Some(shared)
-    }
-
-    /// The search is breadth first from the right row, so that following it back gives the steps in order.
-    fn chain(&self) -> Vec<Step> {
-        let ([from, to], forced) = (self.records(), &self.dataset.records.forced);
-        let mut row_of_record: FxHashMap<RecordId, RowId> = FxHashMap::default();
-        for (row, record) in [(self.pair[1], to)].into_iter().chain(self.rows_with(self.pair[0])) {
-            row_of_record.entry(record).or_insert(row);
-        }
-        let scored = self.dataset.candidates.iter().zip(&self.scored.scores);
-        let links = scored.filter(|(_, score)| self.dataset.job.scoring.merging.links(**score));
-        let links = links.map(|(pair, score)| (pair.left, pair.right, Some(*score)));
-        let mut neighbours: FxHashMap<RecordId, Vec<(RecordId, Option<f64>)>> = FxHashMap::default();
-        for (a, b, score) in forced.iter().map(|(a, b)| (*a, *b, None)).chain(links) {
-            if row_of_record.contains_key(&a) && row_of_record.contains_key(&b) {
-                neighbours.entry(a).or_default().push((b, score));
-                neighbours.entry(b).or_default().push((a, score));
-            }
-        }
-        let (mut next, mut queue) = (FxHashMap::default(), VecDeque::from([to]));
-        while let Some(record) = queue.pop_front() {
-            for (other, score) in neighbours.remove(&record).unwrap_or_default() {
-                next.entry(other).or_insert((record, score));
-                queue.push_back(other);
-            }
-        }
-        if from == to {
-            let score = self.scored.score_of(self.dataset.candidate(from, to));
-            return vec![Step {
-                to: self.row(self.pair[1]),
-                score: Some(score).filter(|_| !forced.contains(&(to, to))),
-            }];
-        }
-        let steps = std::iter::successors(next.get(&from), |(record, _)| next.get(record).filter(|_| *record != to));
-        steps.map(|(record, score)| Step { to: self.row(row_of_record[record]), score: *score }).collect()
-    }
-
-    fn why_apart(&self, score: f64, is_candidate: bool) -> (Reason, String) {
-        let Dataset { rows, corpus, records, rules, job, .. } = self.dataset;
-        let ([left, right], [a, b]) = (self.pair.map(|row| &rows.rows[row]), self.records());
-        let (merging, rule) =
-            (job.scoring.merging, |a, b| Some(rules.describe(records.refusal(a, b)?, &records.values)));
-        // A row that has a text lacks a member only when its block is empty.
-        let pairing = Pairing::new(corpus, &job.join, None);
-        let obstacle = left.member.zip(right.member).map_or(Some(Obstacle::Block), |(a, b)| pairing.obstacle(a, b));
-        let (reason, words) = if [left, right].iter().any(|row| normalise(row.matched_text()).is_empty()) {
-            (Reason::NoText, "one of them has no letter or digit in its text, or is oversized")
-        } else if obstacle == Some(Obstacle::Block) {
-            (Reason::Block, "they do not agree on --block")
-        } else if let Some(rule) = rule(a, b) {
-            return (Reason::Rule, format!("{rule} forbids it"));
-        } else if obstacle == Some(Obstacle::SameSource) {
-            (Reason::SameSource, "they are of one source, whose rows are compared only with --dedupe")
-        } else if !merging.links(score) {
-            (Reason::Score, "their score is below the threshold")
-        } else if !is_candidate {
-            (Reason::NoCandidate, "the join did not find the pair. A lower --phi or --also-on would")
-        } else {
-            return self.why_clusters_stay_apart(rule);
-        };
-        (reason, words.to_owned())
-    }
-
-    fn why_clusters_stay_apart(&self, rule: impl Fn(RecordId, RecordId) -> Option<String>) -> (Reason, String) {
-        let merging = self.dataset.job.scoring.merging;
-        let [ours, theirs] = self.pair.map(|row| self.rows_with(row).collect::<Vec<_>>());
-        let is_first_bound = |(row, record): &&(RowId, RecordId)| {
-            let record = &self.dataset.records.nodes[*record];
-            !record.exclusive.is_empty()
-                || (!record.agree.is_empty() || !record.positions.is_empty()) && record.rows[0] == *row
-        };
-        for (x, a) in ours.iter().filter(is_first_bound) {
-            if let Some((y, rule)) = theirs.iter().filter(is_first_bound).find_map(|(y, b)| Some((y, rule(*a, *b)?))) {
-                let [x, y] = [x, y].map(|row| self.row(*row)).map(|row| format!("{}:{}", row.source, row.id));
-                return (Reason::Rule, format!("their clusters hold {x} and {y}, which {rule} keeps apart"));
-            }
-        }
-        if ours.len() + theirs.len() > merging.max_size as usize {
-            return (Reason::Rule, "their clusters together would pass --max-cluster-size".to_owned());
-        }
-        (
-            Reason::Linkage,
-            format!("the other rows of their clusters are too unlike for {} linkage", merging.linkage.name()),
-        )
-    }
+fn shared_tokens(Dataset { rows, corpus, vectors, .. }: &Dataset, pair: [RowId; 2]) -> Option<Vec<SharedToken>> {
+    let [left, right] = pair.map(|row| Some(corpus.text_of(rows.rows[row].member?)));
+    let (left, right) = (left?, right?);
+    let others: FxHashMap<u32, f64> = vectors.entries(right).iter().map(|own| (own.token, own.weight)).collect();
+    let share = |entry: crate::text::Entry| {
+        Some(SharedToken {
+            right_weight: round9(*others.get(&entry.token)?),
+            left_weight: round9(entry.weight),
+            token: vectors.vocabulary[entry.token as usize].spelling.to_string(),
+            df: entry.df.max(1),
+        })
+    };
+    let mut shared: Vec<SharedToken> = vectors.entries(left).into_iter().filter_map(share).collect();
+    let product = |token: &SharedToken| token.left_weight * token.right_weight;
+    shared.sort_by(|a, b| product(b).total_cmp(&product(a)).then_with(|| a.token.cmp(&b.token)));
+    Some(shared)
 }

@@ -1,8 +1,10 @@
 //! `--emit matches`: for each row of the first source, its best row of the second, or none.
 
 use super::Dataset;
+use crate::cluster::Merging;
 use crate::groups::Groups;
 use crate::ids::{ClusterId, Id, RecordId, RowId};
+use crate::rules::Divided;
 use crate::score::ScoredPair;
 
 #[derive(Debug, Clone, Copy)]
@@ -15,8 +17,13 @@ pub(crate) struct BestMatch {
 
 /// Finds the best match of each row of the first source. Many rows may share a match, except under a uniqueness rule.
 /// There a row's match is the row of the second source that is in its cluster.
-pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[ClusterId]) -> Vec<Option<BestMatch>> {
-    let (records, merging) = (&dataset.records.nodes, dataset.job.scoring.merging);
+pub(crate) fn best(
+    (dataset, divided): (&Dataset, &Divided),
+    scored: &[ScoredPair],
+    clusters: &[ClusterId],
+    merging: Merging,
+) -> Vec<Option<BestMatch>> {
+    let records = &divided.nodes[..];
     // Records are in the order of their sources, so the left one is of the first.
     let pairs_of_record =
         Groups::from_pairs(records.len(), (0_u32..).zip(scored).map(|(index, pair)| (pair.left, index)));
@@ -28,11 +35,12 @@ pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[Cluster
     let mut matches = vec![None; first_rows];
     for (record, pairs) in records.iter().zip(pairs_of_record.iter()).filter(|(_, pairs)| !pairs.is_empty()) {
         let mut ranked: Vec<&ScoredPair> = pairs.iter().map(|index| &scored[*index as usize]).collect();
-        let by_rule = |pair: &ScoredPair| dataset.is_same_by_rule(pair.left, pair.right);
+        let by_rule =
+            |pair: &ScoredPair| dataset.is_same_by_rule(divided.record(pair.left), divided.record(pair.right));
         ranked.sort_by(|a, b| {
             b.score.total_cmp(&a.score).then(by_rule(b).cmp(&by_rule(a))).then(b.cosine.total_cmp(&a.cosine))
         });
-        let rows_of = |pair: &ScoredPair| &records[pair.right].rows;
+        let rows_of = |pair: &ScoredPair| &records[pair.right.index()].rows;
         for &own in &record.rows {
             let row = if record.exclusive.is_empty() {
                 Some(rows_of(ranked[0])[0])
@@ -60,7 +68,7 @@ pub(super) fn best(dataset: &Dataset, scored: &[ScoredPair], clusters: &[Cluster
 
 /// For each of the `matches`, the row that it chose, or else the best row that it did not.
 pub(super) fn nearest(
-    dataset: &Dataset,
+    divided: &Divided,
     scored: &[ScoredPair],
     matches: &[Option<BestMatch>],
 ) -> Vec<Option<(RowId, f64)>> {
@@ -70,7 +78,7 @@ pub(super) fn nearest(
         let best = own.min_by(|a, b| b.score.total_cmp(&a.score).then(b.cosine.total_cmp(&a.cosine)));
         found
             .map(|found| (found.row, found.score))
-            .or(best.map(|pair| (dataset.records.first_row(pair.right), pair.score)))
+            .or(best.map(|pair| (divided.nodes[pair.right.index()].rows[0], pair.score)))
     };
-    matches.iter().zip(&dataset.records.of_row).map(of_row).collect()
+    matches.iter().zip(divided.of_row.iter()).map(of_row).collect()
 }

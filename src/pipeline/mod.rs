@@ -12,7 +12,7 @@ mod explain;
 pub(crate) mod golden;
 mod guesses;
 mod learning;
-mod matches;
+pub(crate) mod matches;
 mod outcome;
 mod output_check;
 mod record_pairs;
@@ -22,6 +22,7 @@ mod scored;
 mod shared_values;
 mod summary;
 mod wholes;
+pub(crate) mod why;
 
 pub(crate) use candidates::{CandidateSource, GivenPairs, JoinCandidates};
 pub(crate) use canonical::Merit;

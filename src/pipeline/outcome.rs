@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::groups::{Groups, least};
 use crate::ids::{ClusterId, RecordId, RowId};
 use crate::join::row_pairs;
-use crate::rules::Overrides;
+use crate::rules::{Divided, Overrides};
 use crate::score::{Candidate, Part, ScoredPair};
 use crate::source::Rows;
 use crate::spec::{Emit, MergeRule};
@@ -68,58 +68,60 @@ pub(crate) const DOUBTFUL_PAIRS: usize = 1000;
 impl Scored<'_> {
     fn doubtful_parts<'p>(
         &self,
+        divided: &Divided,
         pairs: impl Iterator<Item = &'p ScoredPair>,
     ) -> FxHashMap<(RecordId, RecordId), Vec<Part>> {
         let distance =
             |pair: &ScoredPair| ((pair.score - self.dataset.job.scoring.merging.threshold).abs() * 1e9).round() as u64;
         let nearest = least(pairs, DOUBTFUL_PAIRS, |pair| (distance(pair), pair.ends())).into_iter();
         let parts = |&ScoredPair { left, right, cosine, .. }: &ScoredPair| {
-            ((left, right), self.parts_of(Candidate { left, right, cosine }))
+            let [a, b] = [left, right].map(|node| divided.record(node));
+            ((left, right), self.parts_of(Candidate { left: a.min(b), right: a.max(b), cosine }))
         };
         nearest.map(parts).collect()
     }
 
     /// Clusters the rows, chooses the canonical rows and any matches, and completes the summary.
     pub(crate) fn conclude(self) -> Result<Outcome> {
-        let Dataset { job, monitor, candidates, forbidden, .. } = &self.dataset;
+        let Dataset { job, monitor, .. } = &self.dataset;
         let (job, monitor) = (*job, *monitor);
         let clustering = monitor.step("cluster", || self.clustering())?;
         summary::warn_of_phi(&self);
-        let with_score = |pair: &Candidate| ScoredPair::new(*pair, self.score_of(*pair));
-        let forbidden: Vec<_> = forbidden.iter().map(with_score).collect();
-        let pairs: Vec<_> =
-            candidates.iter().zip(&self.scores).map(|(pair, score)| ScoredPair::new(*pair, *score)).collect();
+        let divided = self.dataset.divided();
+        let (pairs, forbidden) = self.pairs_of_nodes(&divided, true);
         let learned = self.model.summary();
-        let adds_log_odds = job.scoring.scorer.scorer().learns();
-        let doubtful_parts = self.doubtful_parts(pairs.iter().chain(&forbidden).filter(|_| adds_log_odds));
+        let has_parts = job.has_report && job.scoring.scorer.scorer().learns();
+        let doubtful_parts = self.doubtful_parts(&divided, pairs.iter().chain(&forbidden).filter(|_| has_parts));
         learned.iter().flat_map(|learned| &learned.doubt).for_each(|doubt| monitor.warn(doubt));
         // The model is most of the memory, and is not needed from here on.
         drop((self.model, self.scores, self.learning));
-        let (dataset, wants_matches) = (self.dataset, job.emit == Emit::Matches);
-        let matches =
-            if wants_matches { matches::best(&dataset, &pairs, &clustering.cluster_of_row) } else { Vec::new() };
+        let (dataset, wants_matches) = (&self.dataset, job.emit == Emit::Matches);
+        let matches = if wants_matches {
+            matches::best((dataset, &divided), &pairs, &clustering.cluster_of_row, job.scoring.merging)
+        } else {
+            Vec::new()
+        };
+        let all_pairs = self.all_pairs.map(|all| divided.scored(all.into_iter()).0);
         let scores = job.shows_scores.then(|| Scores {
-            confidence: confidence::of_rows(
-                &dataset.records,
-                self.all_pairs.as_ref().unwrap_or(&pairs),
-                &clustering.cluster_of_row,
-            ),
-            nearest: matches::nearest(&dataset, &pairs, &matches),
+            confidence: confidence::of_rows(&divided, all_pairs.as_ref().unwrap_or(&pairs), &clustering.cluster_of_row),
+            nearest: matches::nearest(&divided, &pairs, &matches),
         });
         let (links, mut unlinked): (Vec<_>, Vec<_>) =
             pairs.into_iter().partition(|pair| job.scoring.merging.links(pair.score));
-        let mut clusters = summary::of_clusters(&dataset, &clustering, &forbidden);
+        let mut clusters = summary::of_clusters((dataset, &divided), &clustering, &forbidden);
         unlinked.extend(forbidden);
-        let Dataset { mut rows, mut summary, records, rules, .. } = dataset;
-        let (rows_of_record, cluster_of_row) = (records.rows(), clustering.cluster_of_row);
+        let (rows_of_record, cluster_of_row) = (divided.rows(), clustering.cluster_of_row);
+        let exclusive: Groups<RecordId, u32> =
+            divided.nodes.iter().map(|node| node.exclusive.iter().copied()).collect();
+        let Dataset { mut rows, mut summary, records, rules, .. } = self.dataset;
         clusters.links = row_pairs::count(&rows_of_record, links.iter().map(ScoredPair::ends));
         clusters.matched_rows = wants_matches.then(|| matches.iter().flatten().count() as u64);
         (summary.clustering, summary.model) = (Some(clusters), learned);
         let scored = links.iter().chain(&unlinked);
-        let merit = Merit::new(&cluster_of_row, &rows_of_record, scored, &job.rules.preferences);
+        let merit = Merit::new(&cluster_of_row, &rows_of_record, scored, (job, job.scoring.merging));
         guesses::check(&mut rows, &cluster_of_row, &merit, &job.rules)?;
         let canonical_of_row = merit.choose(&rows, &cluster_of_row);
-        let (exclusive, mut exclusive_flags) = (records.exclusive(), FxHashMap::default());
+        let mut exclusive_flags = FxHashMap::default();
         for &key in exclusive.iter().flatten() {
             let flag = || rules.flag(Refusal::Exclusive(key), &records.values, rows.sources.len());
             exclusive_flags.entry(key).or_insert_with(flag);

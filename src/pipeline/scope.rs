@@ -104,20 +104,25 @@ impl ChangedRows {
         }
     }
 
-    /// Adds the rows that an included row is linked to. `scores` are those of the dataset's candidates.
-    pub(crate) fn add_linked(&mut self, dataset: &Dataset, scores: &[f64]) {
-        let links =
-            dataset.candidates.iter().zip(scores).filter(|(_, score)| dataset.job.scoring.merging.links(**score));
-        let ends = links.map(|(pair, _)| [pair.left, pair.right].map(|record| dataset.records.first_row(record)));
-        let reached: Vec<_> = ends.filter(|rows| rows.iter().any(|row| self.is_included[*row])).collect();
-        reached.into_iter().flatten().for_each(|row| self.add(dataset, row));
+    /// Adds the rows that an included row is linked to. Returns whether there were any.
+    pub(crate) fn add_linked(&mut self, dataset: &Dataset, links: &[[RowId; 2]]) -> bool {
+        let reached: Vec<_> = links.iter().filter(|[a, b]| self.is_included[*a] != self.is_included[*b]).collect();
+        reached.iter().copied().flatten().for_each(|row| self.add(dataset, *row));
+        !reached.is_empty()
     }
 
-    /// Puts all other rows back in their stored clusters, and numbers the clusters from 1 again.
-    pub(super) fn restore_others(&self, clusters: &mut Vec<ClusterId>) {
-        let rows = clusters.iter().zip(&self.cluster_of_row).zip(&self.is_included);
-        *clusters = clusters_by(rows.map(|((cluster, stored), is_included)| {
-            (is_included, stored.filter(|_| !is_included).unwrap_or(*cluster))
-        }));
+    pub(super) fn rows(&self) -> Vec<RowId> {
+        RowId::below(self.is_included.len()).filter(|row| self.is_included[*row]).collect()
+    }
+
+    /// The clusters of all rows, numbered from 1, given those of the included ones. The others stay in their stored clusters.
+    pub(super) fn with_others(&self, included: &[ClusterId]) -> Vec<ClusterId> {
+        let mut included = included.iter().copied();
+        let rows = self.cluster_of_row.iter().zip(&self.is_included).enumerate();
+        clusters_by(rows.map(|(row, (stored, is_included))| match (is_included, stored) {
+            (true, _) => (0, included.next().unwrap_or_default()),
+            (false, Some(stored)) => (1, *stored),
+            (false, None) => (2, ClusterId::at(row)),
+        }))
     }
 }

@@ -1,10 +1,11 @@
 //! Finds the candidates of the rows in scope, scores them, and clusters them.
 
 use super::learning::{Learning, Uncorrected};
-use super::{CandidateSource, Dataset, Scope, shared_values};
+use super::{CandidateSource, ChangedRows, Dataset, Scope, shared_values};
 use crate::cluster::{Clustering, Link, Merging, cluster};
 use crate::error::Result;
-use crate::ids::RecordId;
+use crate::ids::RowId;
+use crate::rules::Divided;
 use crate::score::correction::{Correction, Features};
 use crate::score::{Candidate, Fitted, Model, Part, ScoredPair, StoredModel, kinds};
 
@@ -71,7 +72,7 @@ pub(crate) fn score<'a>(
     // The clusters that changed rows link to are added to the scope and get their own candidates in a second pass, so
     // that the linkage sees each of them whole.
     if let Scope::Changed(changed) = &mut scope {
-        changed.add_linked(&dataset, &fitted.scores);
+        changed.add_linked(&dataset, &dataset.linked_rows(&fitted.scores, dataset.job.scoring.merging));
         drop(fitted);
         fitted = pass(&mut dataset, &scope)?;
     }
@@ -94,12 +95,12 @@ impl Scored<'_> {
         Uncorrected { dataset: &self.dataset, model: &*self.model }
     }
 
-    /// Scores the candidates again, with what these verdicts teach in place of what any others have.
-    pub(crate) fn learn(&mut self, verdicts: &[(RecordId, RecordId, bool)]) -> Result<()> {
+    /// Scores the candidates again, with what the overrides teach, or else with nothing learned.
+    pub(crate) fn learn(&mut self, learns: bool) -> Result<()> {
         self.start_learning();
         let model = Uncorrected { dataset: &self.dataset, model: &*self.model };
         if let Some(learning) = &mut self.learning {
-            learning.fit(model, verdicts);
+            learning.fit(model, &if learns { self.dataset.verdicts_on_records() } else { Vec::new() });
             self.scores = learning.scores(model)?;
         }
         Ok(())
@@ -130,8 +131,16 @@ impl Scored<'_> {
         self.learning.as_ref().map_or(score, |learning| learning.correct(model, pair, score))
     }
 
+    /// The same, which for a candidate is known already.
+    pub(crate) fn score_of_rows(&self, rows: [RowId; 2]) -> f64 {
+        let [a, b] = rows.map(|row| self.dataset.records.of_row[row]);
+        self.dataset
+            .place_of(a, b)
+            .map_or_else(|| self.score_of(self.dataset.candidate(a, b)), |place| self.scores[place])
+    }
+
     /// Clusters by the job's own settings.
-    pub(super) fn clustering(&self) -> Result<Clustering> {
+    pub(crate) fn clustering(&self) -> Result<Clustering> {
         self.cluster_by(&self.scores, self.dataset.job.scoring.merging)
     }
 
@@ -140,42 +149,81 @@ impl Scored<'_> {
         if let Scope::TwoClusters { cluster_of_row, .. } = &self.scope {
             return Ok(Clustering { cluster_of_row: cluster_of_row.clone(), refused: Default::default() });
         }
-        let in_scope = |record| self.scope.contains(self.dataset.records.first_row(record));
-        let mut clustering = self.dataset.cluster(in_scope, scores, merging, |pair| self.score_of(pair));
-        if let Scope::Changed(changed) = &self.scope {
-            changed.restore_others(&mut clustering.cluster_of_row);
+        let changed = if let Scope::Changed(changed) = &self.scope { Some(changed) } else { None };
+        self.cluster_within(changed, scores, merging)
+    }
+
+    /// Clusters all rows, or else the `changed` ones while the others stay as they are.
+    pub(crate) fn cluster_within(
+        &self,
+        changed: Option<&ChangedRows>,
+        scores: &[f64],
+        merging: Merging,
+    ) -> Result<Clustering> {
+        let rows = changed.map(ChangedRows::rows);
+        let mut clustering = self.dataset.cluster(rows.as_deref(), scores, merging, |pair| self.score_of(pair));
+        if let Some(changed) = changed {
+            clustering.cluster_of_row = changed.with_others(&clustering.cluster_of_row);
         }
         self.dataset.monitor.check().map(|()| clustering)
+    }
+
+    /// The candidates as pairs of the nodes into which the overrides divide the records, in order. Those come second that a
+    /// rule or an override keeps apart, and with `all` they include the forbidden ones.
+    pub(crate) fn pairs_of_nodes(&self, divided: &Divided, all: bool) -> (Vec<ScoredPair>, Vec<ScoredPair>) {
+        let forbidden =
+            self.dataset.forbidden.iter().filter(|_| all).map(|pair| ScoredPair::new(*pair, self.score_of(*pair)));
+        let scored =
+            self.dataset.candidates.iter().zip(&self.scores).map(|(pair, score)| ScoredPair::new(*pair, *score));
+        divided.scored(scored.chain(forbidden))
     }
 }
 
 impl Dataset<'_> {
-    /// Clusters the records `in_scope` by the `scores` of the candidates. The linkage counts the other pairs of two clusters
+    /// For each link, a row of either record.
+    pub(crate) fn linked_rows(&self, scores: &[f64], merging: Merging) -> Vec<[RowId; 2]> {
+        let links = self.candidates.iter().zip(scores).filter(|(_, score)| merging.links(**score));
+        links.map(|(pair, _)| [pair.left, pair.right].map(|record| self.records.first_row(record))).collect()
+    }
+
+    /// All rows as the overrides divide their records.
+    pub(crate) fn divided(&self) -> Divided<'_> {
+        Divided::new(&self.records, None, &self.rules.overrides.judged())
+    }
+
+    /// Clusters some `rows`, or else all, by the `scores` of the candidates. The linkage counts the other pairs of two clusters
     /// too, which `score_of` scores, so that a chain of near matches does not grow.
     pub(crate) fn cluster(
         &self,
-        in_scope: impl Fn(RecordId) -> bool,
+        rows: Option<&[RowId]>,
         scores: &[f64],
         merging: Merging,
         score_of: impl Fn(Candidate) -> f64,
     ) -> Clustering {
         let Self { records, candidates, monitor, job, .. } = self;
-        let scored = candidates.iter().zip(scores);
-        let linked =
-            scored.filter(|(pair, score)| merging.links(**score) && in_scope(pair.left) && in_scope(pair.right));
-        let links: Vec<Link> =
-            linked.map(|(pair, score)| Link { left: pair.left, right: pair.right, score: *score }).collect();
+        let divided = Divided::new(records, rows, &self.rules.overrides.judged());
+        let linked = candidates.iter().zip(scores).filter(|(_, score)| merging.links(**score));
+        let links =
+            linked.flat_map(|(pair, &score)| divided.pairs((pair.left, pair.right)).map(move |ends| (ends, score)));
+        let links = links.filter(|(ends, _)| !divided.are_parted(*ends)).map(|((left, right), score)| Link {
+            left,
+            right,
+            score,
+        });
         // The overrides come first, so that they hold where a link of `--same-if` would contradict them.
-        let by_rule = self.same_if.iter().filter(|(a, b)| in_scope(*a) && in_scope(*b));
-        let forced: Vec<_> = records.forced.iter().chain(by_rule).copied().collect();
+        let by_rule = self.same_if.iter().flat_map(|ends| divided.pairs(*ends));
+        let forced: Vec<_> = divided.forced.iter().copied().chain(by_rule).collect();
         // A trained scorer has never seen two rows of a source that is not compared within itself, such as two queries.
         let skips_sources = !job.join.within_sources && job.scoring.scorer.scorer().learns();
         let source = |record| records.row(&self.rows, record).source;
-        cluster(&records.nodes, &forced, &links, merging, |a, b| match self.place_of(a, b) {
-            Some(place) => Some(scores[place]),
-            None if monitor.check().is_err() || records.refusal(a, b).is_some() => None,
-            None if skips_sources && source(a) == source(b) => None,
-            None => Some(score_of(self.candidate(a, b))),
+        cluster(&divided.nodes, &forced, &Vec::from_iter(links), merging, |x, y| {
+            let [a, b] = [x, y].map(|node| divided.record(node));
+            match self.place_of(a, b) {
+                _ if divided.are_parted((x, y)) => None,
+                Some(place) => Some(scores[place]),
+                None if monitor.check().is_err() || skips_sources && source(a) == source(b) => None,
+                None => Some(score_of(self.candidate(a, b))),
+            }
         })
     }
 }

@@ -9,6 +9,7 @@ use crate::choice::Choice;
 use crate::cluster::Clustering;
 use crate::ids::{ClusterId, Id};
 use crate::job::Job;
+use crate::rules::Divided;
 use crate::score::{Candidate, ScoredPair};
 use crate::summary::{ClusteringSummary, LargeCluster};
 
@@ -18,7 +19,11 @@ const GIANT: (usize, f64) = (100, 0.05);
 /// The warning about φ is given if the probe lost at least this many matches, and this share of its matches.
 const COSTLY: (usize, f64) = (5, 0.2);
 
-pub(super) fn of_clusters(dataset: &Dataset, clustering: &Clustering, forbidden: &[ScoredPair]) -> ClusteringSummary {
+pub(super) fn of_clusters(
+    (dataset, divided): (&Dataset, &Divided),
+    clustering: &Clustering,
+    forbidden: &[ScoredPair],
+) -> ClusteringSummary {
     let Dataset { job: Job { scoring, .. }, monitor, rows, records, rules, .. } = dataset;
     let mut sizes = vec![0; clustering.cluster_of_row.iter().max().map_or(0, |last| last.index()) + 1];
     clustering.cluster_of_row.iter().for_each(|cluster| sizes[*cluster] += 1);
@@ -44,7 +49,8 @@ pub(super) fn of_clusters(dataset: &Dataset, clustering: &Clustering, forbidden:
 
     let mut refused = BTreeMap::new();
     let direct = forbidden.iter().filter(|pair| scoring.merging.links(pair.score));
-    let direct = direct.filter_map(|pair| Some((records.refusal(pair.left, pair.right)?, 1)));
+    let direct = direct
+        .filter_map(|pair| Some((divided.nodes[pair.left.index()].refusal(&divided.nodes[pair.right.index()])?, 1)));
     for (refusal, links) in clustering.refused.clone().into_iter().chain(direct) {
         *refused.entry(rules.name(refusal, &records.values)).or_default() += links;
     }

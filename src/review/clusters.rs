@@ -1,25 +1,26 @@
-//! The clusters as they are now, in a form in which some can be replaced.
+//! The clusters as they are now.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::ids::{ClusterId, Id, RowId};
 
-#[derive(Clone)]
+#[derive(Default)]
 pub(crate) struct Clusters {
     pub of_row: Vec<ClusterId>,
     /// The rows, in order, of each cluster that has several.
     duplicates: FxHashMap<ClusterId, Vec<RowId>>,
-    last_id: ClusterId,
 }
 
 impl Clusters {
-    /// New clusters get ids above `last_id`.
-    pub(super) fn new(of_row: Vec<ClusterId>, last_id: ClusterId) -> Self {
+    pub(crate) fn new(of_row: Vec<ClusterId>) -> Self {
         let mut rows: Vec<(ClusterId, RowId)> = RowId::enumerate(&of_row).map(|(row, id)| (*id, row)).collect();
-        rows.sort_unstable();
+        rows.par_sort();
         let several = rows.chunk_by(|a, b| a.0 == b.0).filter(|rows| rows.len() > 1);
-        let duplicates = several.map(|rows| (rows[0].0, rows.iter().map(|(_, row)| *row).collect())).collect();
-        Self { last_id: rows.last().map_or(last_id, |(id, _)| last_id.max(*id)), of_row, duplicates }
+        Self {
+            duplicates: several.map(|rows| (rows[0].0, rows.iter().map(|(_, row)| *row).collect())).collect(),
+            of_row,
+        }
     }
 
     /// The rows of a row's cluster, in order.
@@ -36,23 +37,13 @@ impl Clusters {
         self.duplicates.values().map(Vec::as_slice)
     }
 
-    /// Replaces the clusters of some rows, which must be whole clusters. Of the groups that take rows of a cluster, the
-    /// largest keeps its id. Returns the groups that were no clusters before.
-    pub(super) fn replace(&mut self, mut groups: Vec<Vec<RowId>>) -> Vec<Vec<RowId>> {
-        groups.retain(|rows| self.with(&rows[0]) != rows);
-        groups.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
-        let mut free: FxHashSet<ClusterId> = groups.iter().flatten().map(|row| self.of_row[*row]).collect();
-        free.iter().for_each(|id| drop(self.duplicates.remove(id)));
-        for rows in &groups {
-            let id = rows.iter().map(|row| self.of_row[*row]).find(|id| free.remove(id)).unwrap_or_else(|| {
-                self.last_id.0 += 1;
-                self.last_id
-            });
-            rows.iter().for_each(|row| self.of_row[*row] = id);
-            if rows.len() > 1 {
-                self.duplicates.insert(id, rows.clone());
-            }
-        }
-        groups
+    /// The first row of each cluster that is not among the `earlier` ones, the largest cluster first.
+    pub(super) fn new_since(&self, earlier: &Self) -> Vec<RowId> {
+        let is_new = |row: &RowId| {
+            self.with(row)[0] == *row && (earlier.of_row.is_empty() || self.with(row) != earlier.with(row))
+        };
+        let mut firsts: Vec<RowId> = (0..self.of_row.len()).into_par_iter().map(RowId::at).filter(is_new).collect();
+        firsts.sort_by_key(|row| std::cmp::Reverse(self.with(row).len()));
+        firsts
     }
 }

@@ -1,18 +1,19 @@
 //! `textjoin review`: a scored job that stays in memory, while a reviewer searches it and gives verdicts.
 //!
-//! The job is scored once, without its overrides. A verdict then changes only the clusters around its rows.
+//! Verdicts change no score, so the job is scored once. After each verdict the pipeline clusters the rows around it again.
 
 mod actions;
 mod clusters;
-mod override_file;
+mod matches;
+pub(crate) mod override_file;
 mod questions;
-mod regroup;
 mod search;
 mod session;
 mod verdicts;
-mod why;
+mod views;
 
-pub(crate) use actions::Effect;
+pub(crate) use actions::{Effect, Undo};
 pub(crate) use clusters::Clusters;
-pub(crate) use session::{Preview, Session};
+pub(crate) use session::Session;
 pub(crate) use verdicts::VerdictStore;
+pub(crate) use views::Preview;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Result};
 use crate::files::Draft;
@@ -17,7 +17,7 @@ const COLUMNS: [&str; 5] = ["left_source", "left_id", "right_source", "right_id"
 const FINGERPRINTS: [&str; 2] = ["left_fingerprint", "right_fingerprint"];
 
 /// A file that is not there yet, or is empty, has no verdicts.
-pub(super) fn read(path: &Path, sources: &[String], monitor: &Monitor) -> Result<(Vec<Verdict>, Sheet)> {
+pub(crate) fn read(path: &Path, sources: &[String], monitor: &Monitor) -> Result<(Vec<Verdict>, Sheet)> {
     if !path.exists() || path.metadata().is_ok_and(|file| file.len() == 0) {
         return Ok(Default::default());
     }
@@ -31,17 +31,21 @@ pub(super) fn check(path: &Path) -> Result<()> {
     Draft::of(path).map(drop).map_err(|error| unwritable(path, &error))
 }
 
-pub(super) fn save(path: &Path, edits: &[Edit], sources: &[String], monitor: &Monitor) -> Result<()> {
+pub(crate) fn save(path: &Path, edits: &[Edit], sources: &[String], monitor: &Monitor) -> Result<()> {
     let mut draft = Draft::of(path).map_err(|error| unwritable(path, &error))?;
     // The lock is on the folder, since the file is replaced. Windows and some network drives have no such lock.
     let folder = File::open(draft.folder()).ok().filter(|folder| folder.lock().is_ok());
     let (old, sheet) = read(path, sources, monitor)?;
     let edited: FxHashSet<_> = edits.iter().map(|edit| edit.verdict.pair()).collect();
     let kept = old.iter().enumerate().filter(|(_, verdict)| !edited.contains(&verdict.pair()));
+    // A new verdict on a pair keeps the notes of the old one.
+    let line_of: FxHashMap<_, usize> = old.iter().map(Verdict::pair).zip(0..).collect();
     let new = Edit::apply(edits, &[]);
     let lines: Vec<(&Verdict, Fields)> = kept
         .map(|(line, verdict)| (verdict, sheet.record(line)))
-        .chain(new.iter().map(|new| (new, Fields::new())))
+        .chain(
+            new.iter().map(|new| (new, line_of.get(&new.pair()).map(|line| sheet.record(*line)).unwrap_or_default())),
+        )
         .collect();
     let is_own = |name: &str| COLUMNS.iter().chain(&FINGERPRINTS).any(|own| name.trim().eq_ignore_ascii_case(own));
     let further: Vec<_> = sheet.columns().into_iter().enumerate().filter(|(_, column)| !is_own(&column.name)).collect();

@@ -36,15 +36,15 @@ impl Question {
 impl Session<'_> {
     /// A good question is one of which the model is unsure, on which many pairs of rows depend, and which is unlike those
     /// that were answered or chosen before it.
-    pub(crate) fn questions(&mut self, count: usize) -> Vec<[RowId; 2]> {
-        self.graph.scored.start_learning();
+    pub(crate) fn questions(&mut self, count: usize, skipped: &[[RowId; 2]]) -> Vec<[RowId; 2]> {
+        self.scored.start_learning();
         let features = |rows: [RowId; 2]| {
             let [a, b] = rows.map(|row| self.dataset().records.of_row[row]);
-            self.graph.scored.features(self.dataset().candidate(a, b))
+            self.scored.features(self.dataset().candidate(a, b))
         };
-        let mut pool: Vec<(Question, Features)> = self.doubtful().map(|one| (one, features(one.rows))).collect();
+        let mut pool: Vec<(Question, Features)> = self.doubtful(skipped).map(|one| (one, features(one.rows))).collect();
         let mut certainty = Certainty::default();
-        self.judged.iter().rev().take(POOL).for_each(|one| certainty.add(&features(one.rows), 0.5));
+        self.overrides().judged().iter().rev().take(POOL).for_each(|one| certainty.add(&features(one.rows), 0.5));
         let mut chosen = Vec::new();
         while chosen.len() < count {
             let worth = |(question, features): &(Question, Features)| match chosen.len() {
@@ -69,11 +69,13 @@ impl Session<'_> {
         [x.min(y), x.max(y)]
     }
 
-    /// The pairs with most at stake that no verdict has settled: one for each cluster, and one for any two.
-    fn doubtful(&self) -> impl Iterator<Item = Question> {
-        let judged: FxHashSet<[RowId; 2]> = self.judged.iter().map(|one| one.rows).collect();
+    /// The pairs with most at stake that no verdict has settled and that were not skipped: one for each cluster, and one for any two.
+    fn doubtful(&self, skipped: &[[RowId; 2]]) -> impl Iterator<Item = Question> {
+        let verdicts = self.overrides().judged();
+        let judged: FxHashSet<[RowId; 2]> =
+            verdicts.iter().map(|one| one.rows).chain(skipped.iter().copied()).collect();
         let parted: FxHashSet<_> =
-            self.judged.iter().filter(|one| !one.is_same).map(|one| self.clusters_of(one.rows)).collect();
+            verdicts.iter().filter(|one| !one.is_same).map(|one| self.clusters_of(one.rows)).collect();
         let question = |(rows, score): ([RowId; 2], f64)| {
             let ([a, b], is_together) =
                 (rows.map(|row| self.clusters.with(&row).len() as f64), self.clusters.are_together(rows));

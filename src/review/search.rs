@@ -10,6 +10,13 @@ use crate::text::fold;
 /// For each row, all of its values without case and accents. Each stands between two line ends.
 pub(crate) struct SearchTexts(Vec<Box<str>>);
 
+/// The last digits of a phone number, which are the same however it is written.
+fn dialled(value: &str) -> Option<String> {
+    let digits: String = value.matches(|c: char| c.is_ascii_digit()).collect();
+    let is_number = value.chars().all(|c| c.is_ascii_digit() || "+-()./ ".contains(c));
+    digits.get(digits.len().checked_sub(7)?..).filter(|_| is_number).map(|last| format!("\u{260e}{last}"))
+}
+
 impl SearchTexts {
     pub(super) fn new(rows: &Rows) -> Self {
         let of_row = |row: &Row| {
@@ -23,6 +30,8 @@ impl SearchTexts {
                 .collect();
             let label = format!("{}:{}", rows.source_name(row), row.id);
             values.extend([&*row.id].into_iter().chain((rows.sources.len() > 1).then_some(&*label)));
+            let numbers: Vec<String> = values.iter().filter_map(|value| dialled(value)).collect();
+            values.extend(numbers.iter().map(String::as_str));
             values.sort_unstable();
             values.dedup();
             fold(&format!("\n{}\n", values.join("\n"))).into()
@@ -32,10 +41,20 @@ impl SearchTexts {
 
     /// Whether a row has every word of a query.
     pub(crate) fn finder(&self, query: &str) -> impl Fn(RowId) -> bool + Sync {
-        let (texts, mut words) = (&self.0, fold(query).split_whitespace().map(str::to_owned).collect::<Vec<_>>());
+        let (texts, query, number) = (&self.0, fold(query), dialled(query));
+        let bare = |word| {
+            Some(str::trim_matches(word, |c: char| c.is_ascii_punctuation()))
+                .filter(|it| !it.is_empty())
+                .unwrap_or(word)
+        };
+        let mut words: Vec<String> =
+            query.split([' ', ',', '\t']).filter(|word| !word.is_empty()).map(bare).map(str::to_owned).collect();
         // The longest word is the likeliest to rule a row out.
         words.sort_by_key(|word| std::cmp::Reverse(word.len()));
-        move |row| words.iter().all(|word| texts[row].contains(word))
+        move |row| {
+            words.iter().all(|word| texts[row].contains(word))
+                || number.as_ref().is_some_and(|it| texts[row].contains(it))
+        }
     }
 
     /// How many rows have every word of the query, and the first `count` of them. Those come first in which a whole value

@@ -111,27 +111,12 @@ impl Rules {
                 self.synonyms.as_ref().and_then(|synonyms| synonyms.apply(row.matched_text(), &mut Vec::new()));
             Some((self.legal_form_rule(), LegalForms::of_name(rewritten.as_deref().unwrap_or(row.matched_text()))?))
         });
-        let verdicts = self.overrides.sides(index).iter().map(|(place, side)| (self.first_verdict() + place, *side));
-        by_column.chain(brand).chain(legal_form.flatten()).chain(verdicts).collect()
+        by_column.chain(brand).chain(legal_form.flatten()).collect()
     }
 
-    /// The rules are numbered in this order: the columns, the brands, the legal forms, and each override.
+    /// The rules are numbered in this order: the columns, the brands, and the legal forms.
     fn legal_form_rule(&self) -> u32 {
         self.settings.must_agree.len() as u32 + 1
-    }
-
-    fn first_verdict(&self) -> u32 {
-        self.legal_form_rule() + 1
-    }
-
-    /// Names the flag that caused a refusal, or spells out the override if one caused it.
-    pub(crate) fn describe(&self, refusal: Refusal, values: &RuleValues) -> String {
-        match refusal {
-            Refusal::Agree(rule) if rule >= self.first_verdict() => {
-                format!("the override that {}", self.overrides.verdicts[(rule - self.first_verdict()) as usize])
-            }
-            _ => self.name(refusal, values),
-        }
     }
 
     /// As [`Self::name`], but a unique source is named by its flag too. `sources` is their number.
@@ -154,7 +139,7 @@ impl Rules {
             Refusal::Exclusive(key) => {
                 flag("--unique-within", self.settings.unique_within.get(values.rules[key as usize]), "a unique source")
             }
-            Refusal::Agree(rule) if rule >= self.first_verdict() => "--overrides".to_owned(),
+            Refusal::Agree(rule) if rule > self.legal_form_rule() => "--overrides".to_owned(),
             Refusal::Agree(rule) if rule == self.legal_form_rule() => "--legal-forms strict".to_owned(),
             Refusal::Agree(rule) => flag("--must-agree", self.settings.must_agree.get(rule as usize), "--brands"),
             Refusal::Far(rule) => {

@@ -4,12 +4,15 @@
 //! [`Records`] turns that into the constraints under which clusters merge.
 
 mod constraints;
+mod divided;
+mod objection;
 mod overrides;
 mod pairing;
 mod records;
 mod within;
 
 pub(crate) use constraints::Rules;
-pub(crate) use overrides::Overrides;
+pub(crate) use divided::Divided;
+pub(crate) use overrides::{Judged, Overrides};
 pub(crate) use pairing::{Obstacle, Pairing};
 pub(crate) use records::{COMMON_TEXT, Records};

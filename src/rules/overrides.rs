@@ -19,9 +19,29 @@ pub(crate) struct Overrides {
     is_from_file: bool,
     /// The two rows of each verdict, if both exist.
     found: Vec<Option<[RowId; 2]>>,
-    /// For each row, its verdicts as (verdict number, side). A verdict of "same" puts both rows on side 0, and one of
-    /// "different" puts them on sides 0 and 1. A cluster may hold only one side of a verdict.
-    sides: FxHashMap<RowId, Vec<(u32, u32)>>,
+    /// For each row, those that a verdict says are the same.
+    same: FxHashMap<RowId, Vec<RowId>>,
+}
+
+/// A verdict whose rows both exist.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Judged {
+    /// The smaller comes first.
+    pub rows: [RowId; 2],
+    pub is_same: bool,
+}
+
+impl Judged {
+    pub(crate) fn new([a, b]: [RowId; 2], is_same: bool) -> Self {
+        Self { rows: [a.min(b), a.max(b)], is_same }
+    }
+
+    /// The verdict that names these rows.
+    pub(crate) fn named(self, rows: &Rows) -> Verdict {
+        let [a, b] = self.rows.map(|row| &rows.rows[row]);
+        let [left, right] = [a, b].map(|row| (rows.source_name(row), &*row.id));
+        Verdict { fingerprints: [a, b].map(|row| rows.fingerprint(row)), ..Verdict::new(left, right, self.is_same) }
+    }
 }
 
 impl Verdict {
@@ -34,12 +54,17 @@ impl Verdict {
                 path.display()
             ))
         })?;
-        Ok((Self::of_sheet(&sheet, columns, sources)?, sheet))
+        Ok((Self::of_lines(&sheet, 0..sheet.len(), columns, sources)?, sheet))
     }
 
-    /// The verdict of each line, given the places of `left_id`, `right_id` and `verdict`. Where the file names no
+    /// The verdicts of some lines, given the places of `left_id`, `right_id` and `verdict`. Where the file names no
     /// source, the left row is of the first source and the right row of the last.
-    pub(crate) fn of_sheet(sheet: &Sheet, [left, right, verdict]: [usize; 3], sources: &[&str]) -> Result<Vec<Self>> {
+    pub(crate) fn of_lines(
+        sheet: &Sheet,
+        lines: impl Iterator<Item = usize>,
+        [left, right, verdict]: [usize; 3],
+        sources: &[&str],
+    ) -> Result<Vec<Self>> {
         let read_line = |line: usize| {
             let fault = |fault: String| Error::failed(format!("{}: {fault}", sheet.place(line)));
             let name = |column: &str, id: usize, implied: Option<&&str>| {
@@ -70,7 +95,7 @@ impl Verdict {
                 .map(|column| Some(sheet.cell(line, sheet.places([column])?[0])?.trim().to_owned()));
             Ok(Self { left, right, is_same, fingerprints })
         };
-        (0..sheet.len()).map(read_line).collect()
+        lines.map(read_line).collect()
     }
 }
 
@@ -111,9 +136,10 @@ impl Overrides {
         Ok(Self { verdicts, is_from_file: job.rules.override_file.is_some(), ..Self::default() })
     }
 
-    /// Fails as a run with these verdicts would if their row numbers now belong to other rows.
-    pub(crate) fn check(verdicts: Vec<Verdict>, rows: &Rows, monitor: &Monitor) -> Result<()> {
-        Self { verdicts, ..Self::default() }.locate(rows, monitor)
+    /// These verdicts with their rows. It fails as a run would if their row numbers now belong to other rows.
+    pub(crate) fn of(verdicts: Vec<Verdict>, rows: &Rows) -> Result<Self> {
+        let mut overrides = Self { verdicts, ..Self::default() };
+        overrides.locate(rows, &Monitor::default()).map(|()| overrides)
     }
 
     /// Finds the rows that the verdicts name, and warns of those that are missing.
@@ -129,14 +155,15 @@ impl Overrides {
             );
         }
         let (mut overrides, mut missing) = (Self::default(), Vec::new());
-        for ((place, verdict), ends) in (0..).zip(&verdicts).zip(places.chunks(2)) {
+        for (verdict, ends) in verdicts.iter().zip(places.chunks(2)) {
             overrides.found.push(ends[0].zip(ends[1]).map(Into::into));
             let [Some(left), Some(right)] = *ends else {
                 missing.push(if ends[0].is_none() { &verdict.left } else { &verdict.right });
                 continue;
             };
-            overrides.sides.entry(left).or_default().push((place, 0));
-            overrides.sides.entry(right).or_default().push((place, u32::from(!verdict.is_same)));
+            for (row, other) in [(left, right), (right, left)].into_iter().filter(|_| verdict.is_same) {
+                overrides.same.entry(row).or_default().push(other);
+            }
         }
         if let Some(first) = missing.first() {
             monitor.warn(format!(
@@ -159,11 +186,23 @@ impl Overrides {
 
     /// The rows of the verdicts that make this row the same as another.
     pub(crate) fn same_as(&self, row: RowId) -> impl Iterator<Item = RowId> {
-        let places = self.sides(row).iter().map(|(place, _)| *place as usize);
-        places.filter(|place| self.verdicts[*place].is_same).filter_map(|place| self.found[place]).flatten()
+        self.same.get(&row).into_iter().flatten().copied()
     }
 
-    pub(super) fn sides(&self, row: RowId) -> &[(u32, u32)] {
-        self.sides.get(&row).map_or(&[], Vec::as_slice)
+    pub(crate) fn judged(&self) -> Vec<Judged> {
+        self.applied().map(|(verdict, rows)| Judged::new(rows, verdict.is_same)).collect()
+    }
+
+    /// The verdict on two rows, if there is one.
+    pub(crate) fn on(&self, [a, b]: [RowId; 2]) -> Option<bool> {
+        self.applied().find(|(_, rows)| *rows == [a, b] || *rows == [b, a]).map(|(verdict, _)| verdict.is_same)
+    }
+
+    /// The rows of the verdicts that differ from those `before`.
+    pub(crate) fn overruled(&self, before: &[Verdict], rows: &Rows) -> Vec<RowId> {
+        let [now, before] =
+            [&self.verdicts[..], before].map(|all| FxHashSet::from_iter(all.iter().map(|it| (it.pair(), it.is_same))));
+        let names = Vec::from_iter(now.symmetric_difference(&before).flat_map(|(names, _)| *names));
+        rows.find(names.iter().map(|name| (name.source.as_str(), name.id.as_str()))).into_iter().flatten().collect()
     }
 }

@@ -4,8 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::constraints::{RuleValues, Rules};
-use crate::cluster::{Merging, Node, Position, Refusal, first_impossible};
-use crate::error::{Error, Result};
+use crate::cluster::{Node, Refusal};
 use crate::groups::Groups;
 use crate::ids::{Id, MemberId, RecordId, RowId};
 use crate::source::{Corpus, Row, Rows};
@@ -17,14 +16,12 @@ pub(crate) struct Records {
     /// Each record as a node of the graph that is clustered.
     pub nodes: Vec<Node>,
     pub of_row: Vec<RecordId>,
-    /// The pairs that an override says are the same.
-    pub forced: Vec<(RecordId, RecordId)>,
     pub of_member: Groups<MemberId, RecordId>,
     pub(crate) values: RuleValues,
 }
 
 impl Records {
-    pub(crate) fn new(rows: &Rows, corpus: &Corpus, rules: &Rules, merging: Merging) -> Result<Self> {
+    pub(crate) fn new(rows: &Rows, corpus: &Corpus, rules: &Rules) -> Self {
         let mut of_row = Vec::with_capacity(rows.rows.len());
         let mut nodes: Vec<Node> = Vec::new();
         let mut values = RuleValues::default();
@@ -59,17 +56,7 @@ impl Records {
         let placed =
             RecordId::enumerate(&nodes).filter_map(|(index, node)| Some((rows.rows[node.rows[0]].member?, index)));
         let of_member = Groups::from_pairs(corpus.members.len(), placed);
-        let mut same = rules.overrides.applied().filter(|(verdict, _)| verdict.is_same);
-        let forced: Vec<_> = same.clone().map(|(_, [a, b])| (of_row[a], of_row[b])).collect();
-        if let Some((place, refusal)) = first_impossible(&nodes, &forced, merging)
-            && let Some((verdict, _)) = same.nth(place)
-        {
-            return Err(Error::failed(format!(
-                "the override that {verdict} contradicts {}. Drop one of the two",
-                rules.describe(refusal, &values)
-            )));
-        }
-        Ok(Self { nodes, of_row, forced, of_member, values })
+        Self { nodes, of_row, of_member, values }
     }
 
     /// A lower bound on the pairs of records that two members stand for. `is_blocked` says whether the records of a common
@@ -110,19 +97,6 @@ impl Records {
 
     /// The rule that makes the paper's distance between the two infinite, if one does.
     pub(crate) fn refusal(&self, a: RecordId, b: RecordId) -> Option<Refusal> {
-        let shared = self.nodes[a].exclusive.iter().find(|key| self.nodes[b].exclusive.contains(key));
-        shared.map(|key| Refusal::Exclusive(*key)).or_else(|| self.disagreement(a, b))
-    }
-
-    /// The rule under which the two must agree or lie close, and do not.
-    pub(crate) fn disagreement(&self, a: RecordId, b: RecordId) -> Option<Refusal> {
-        let (a, b) = (&self.nodes[a], &self.nodes[b]);
-        let disagrees = |(rule, value): &&(u32, u32)| b.agree.iter().any(|other| other.0 == *rule && other.1 != *value);
-        let far = || Position::too_far(&a.positions, &b.positions).map(Refusal::Far);
-        a.agree.iter().find(disagrees).map(|(rule, _)| Refusal::Agree(*rule)).or_else(far)
-    }
-
-    pub(crate) fn rows(&self) -> Groups<RecordId, RowId> {
-        self.nodes.iter().map(|node| node.rows.iter().copied()).collect()
+        self.nodes[a].refusal(&self.nodes[b])
     }
 }

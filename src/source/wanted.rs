@@ -80,6 +80,16 @@ impl Wanted {
         self.keeps_all
     }
 
+    /// Whether a source has a kept column, and it is not one that `*` has chosen and that is the key or the whole text.
+    pub(crate) fn tells_more(&self, kept: usize, source: usize) -> bool {
+        let name = &self.kept[kept];
+        let is_key =
+            self.key_columns.get(source).and_then(Option::as_ref).map_or(name == "id", |key| key.name == *name);
+        let is_text = self.text_columns.get(source).is_some_and(|on| on[..] == [name.clone()]);
+        let is_there = self.kept_columns.get(kept).is_none_or(|columns| columns[source].is_some());
+        is_there && !(self.keeps_all && (is_key || is_text))
+    }
+
     /// The type of a kept column in the first source that has it.
     pub(crate) fn kept_field(&self, kept: usize) -> Option<&FieldRef> {
         self.kept_columns.get(kept)?.iter().flatten().next()?.field.as_ref()

@@ -122,6 +122,8 @@ pub struct Spec {
     pub max_output_rows: Option<u64>,
     /// Adds each row's confidence to the clusters, and its nearest row to the matches.
     pub scores: bool,
+    /// Saves the work that only [`Clusters::report`](crate::Clusters::report) needs. A report then gives no reasons for scores.
+    pub skips_report: bool,
     /// Stores the result under this name, in the database of [`Spec::result_url`].
     pub into: Option<String>,
     /// The database for a stored result, when neither `work_url` nor a table names one.

@@ -55,7 +55,7 @@ pub(super) fn run(
     if let Some(old) = outdated {
         let mut changed =
             incremental::changed_rows(&scored.dataset, old, &before, &before.fresh(rows, &rows.wanted.readings));
-        changed.add_linked(&scored.dataset, &scored.scores);
+        changed.add_linked(&scored.dataset, &scored.dataset.linked_rows(&scored.scores, job.scoring.merging));
         scored.scope = Scope::Changed(changed);
     }
     let (generation, rows_at_full_run) = (target.next_generation(), rows.rows.len() as u64);

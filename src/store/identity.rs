@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rows::Before;
 use crate::error::{Error, Result};
 use crate::ids::{ClusterId, Id, RowId};
-use crate::pipeline::Outcome;
 use crate::summary::StoredSummary;
 
 /// What became of the stored clusters.
@@ -17,6 +16,8 @@ pub(super) struct Succession {
     pub retired: FxHashMap<ClusterId, Option<ClusterId>>,
     pub last_cluster_id: ClusterId,
     pub summary: StoredSummary,
+    /// The moved rows whose old or new cluster has a row with a new verdict.
+    pub moved_by_verdicts: u64,
 }
 
 /// The rows that a stored cluster and a current one share.
@@ -37,21 +38,25 @@ struct ClusterCounts {
     partner: Option<ClusterId>,
 }
 
-/// Replaces the outcome's cluster numbers, which count from 1, by stable ids.
+/// Replaces cluster numbers, which count from 1, by stable ids. `overruled` are the rows that have new verdicts.
 ///
 /// The largest overlaps go first, so on a merge or a split the larger part keeps the id. A tie goes to the older id,
 /// and then to the part with the canonical row.
 pub(super) fn inherit(
-    outcome: &mut Outcome,
+    (clusters, canonical_of_row): (&mut [ClusterId], &mut [RowId]),
     before: &Before,
     last_id: ClusterId,
     keeps_canonical: bool,
+    overruled: &[RowId],
 ) -> Result<Succession> {
-    let overlaps = overlaps(&outcome.cluster_of_row, before);
+    let overlaps = overlaps(clusters, before);
+    let judged_old = FxHashSet::from_iter(overruled.iter().filter_map(|row| Some(before.of_row[*row]?.cluster)));
+    let (judged_new, mut moved_by_verdicts) =
+        (FxHashSet::from_iter(overruled.iter().map(|row| clusters[*row].index() - 1)), 0);
     let mut old: FxHashMap<ClusterId, ClusterCounts> = FxHashMap::default();
     before.all().for_each(|row| old.entry(row.cluster).or_default().rows += 1);
-    let mut new = vec![ClusterCounts::default(); outcome.cluster_of_row.iter().max().map_or(0, |last| last.index())];
-    outcome.cluster_of_row.iter().for_each(|cluster| new[cluster.index() - 1].rows += 1);
+    let mut new = vec![ClusterCounts::default(); clusters.iter().max().map_or(0, |last| last.index())];
+    clusters.iter().for_each(|cluster| new[cluster.index() - 1].rows += 1);
 
     let (mut summary, mut canonical) = (StoredSummary::default(), vec![None; new.len()]);
     let mut heirs: FxHashMap<ClusterId, usize> = FxHashMap::default();
@@ -64,6 +69,8 @@ pub(super) fn inherit(
             canonical[overlap.new] = overlap.canonical.or(canonical[overlap.new]);
         } else {
             summary.moved_rows += u64::from(overlap.rows);
+            let is_judged = judged_old.contains(&overlap.old) || judged_new.contains(&overlap.new);
+            moved_by_verdicts += u64::from(overlap.rows) * u64::from(is_judged);
             canonical[overlap.new] = canonical[overlap.new].or(overlap.canonical);
             heirs.entry(overlap.old).or_insert(overlap.new);
         }
@@ -77,7 +84,7 @@ pub(super) fn inherit(
     };
     let ids: Vec<ClusterId> =
         new.iter().map(|current| current.partner.map_or_else(&mut next_id, Ok)).collect::<Result<_>>()?;
-    for (cluster, chosen) in outcome.cluster_of_row.iter_mut().zip(&mut outcome.canonical_of_row) {
+    for (cluster, chosen) in clusters.iter_mut().zip(canonical_of_row) {
         *chosen = canonical[cluster.index() - 1].filter(|_| keeps_canonical).unwrap_or(*chosen);
         *cluster = ids[cluster.index() - 1];
     }
@@ -90,7 +97,7 @@ pub(super) fn inherit(
     summary.retired_clusters = retired.len() as u64;
     summary.new_rows = before.of_row.iter().filter(|stored| stored.is_none()).count() as u64;
     summary.deleted_rows = before.deleted.len() as u64;
-    Ok(Succession { retired, last_cluster_id, summary })
+    Ok(Succession { retired, last_cluster_id, summary, moved_by_verdicts })
 }
 
 /// Lists the overlaps in the order in which they claim ids.

@@ -1,7 +1,5 @@
 //! `--incremental`: clusters again only the rows that the new, changed and deleted rows may affect.
 
-use rustc_hash::FxHashSet;
-
 use super::erasure::Erasure;
 use super::indexed::{self, IndexCandidates};
 use super::key_index;
@@ -19,7 +17,6 @@ use crate::pipeline::{ChangedRows, Dataset, Outcome, Scope, check_output};
 use crate::rules::Rules;
 use crate::score::ScoredPair;
 use crate::source::Rows;
-use crate::spec::Verdict;
 use crate::summary::IncrementalSummary;
 
 /// A full run is due when the changes since the last one are this share of its rows. `docs/stored-results.md`
@@ -45,7 +42,7 @@ pub(super) fn check(job: &Job, settings: &Settings, manifest: &Manifest, monitor
 
 /// The rows that are `fresh` or have a new override, and the clusters that have lost a row.
 pub(super) fn changed_rows(dataset: &Dataset, manifest: &Manifest, before: &Before, fresh: &[bool]) -> ChangedRows {
-    let overruled = overruled_rows(&dataset.rows, &dataset.rules.overrides.verdicts, &manifest.remembered.verdicts());
+    let overruled = dataset.rules.overrides.overruled(&manifest.remembered.verdicts(), &dataset.rows);
     if dataset.job.rules.learns && !overruled.is_empty() && manifest.is_current() {
         dataset.monitor.warn("the new overrides are applied, but the model learns from them only in a run with --full");
     }
@@ -116,13 +113,4 @@ fn summarise(manifest: &Manifest, changed_rows: u64, redone: &[bool], monitor: &
         change_since_full_run: share,
         full_run_due: share >= DUE,
     }
-}
-
-/// The rows of the overrides that were added or dropped.
-fn overruled_rows(rows: &Rows, now: &[Verdict], before: &[Verdict]) -> Vec<RowId> {
-    let [now, before] = [now, before]
-        .map(|verdicts| verdicts.iter().map(|one| ([&one.left, &one.right], one.is_same)).collect::<FxHashSet<_>>());
-    let names = now.symmetric_difference(&before).flat_map(|(names, _)| *names);
-    let names: Vec<_> = names.map(|name| (name.source.as_str(), name.id.as_str())).collect();
-    rows.find(names.iter().copied()).into_iter().flatten().collect()
 }

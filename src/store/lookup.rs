@@ -264,7 +264,7 @@ impl Prepared {
             let (pair, is_equal, cluster_id) =
                 (dataset.candidate(own, other), are_equal(record, row), stored.as_ref()?.cluster.0.into());
             let score = match dataset.place_of(own, other) {
-                _ if dataset.records.disagreement(own, other).is_some() => return None,
+                _ if dataset.records.nodes[own].disagreement(&dataset.records.nodes[other]).is_some() => return None,
                 _ if is_equal => 1.0,
                 Some(place) => scored.scores[place],
                 // A uniqueness rule says that the two would not share a cluster, but the row may be the record itself.

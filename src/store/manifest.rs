@@ -36,6 +36,9 @@ pub(super) struct Manifest {
     /// For each source, the columns that made its text, also where the job has named none.
     #[serde(default)]
     pub text_columns: Vec<Vec<String>>,
+    /// The sources whose ids are row numbers.
+    #[serde(default)]
+    pub numbered: Vec<u32>,
     /// What the values of the stored rows mean.
     #[serde(default)]
     pub readings: Readings,
@@ -94,7 +97,13 @@ impl Manifest {
     /// The columns whose values the stored rows have.
     pub(super) fn wanted(&self, job: &Job) -> Wanted {
         let wanted = Wanted::of(job);
-        Wanted { kept: self.kept.clone().unwrap_or(wanted.kept), readings: self.readings.clone(), ..wanted }
+        Wanted {
+            kept: self.kept.clone().unwrap_or(wanted.kept),
+            readings: self.readings.clone(),
+            keeps_all: self.kept.is_some(),
+            text_columns: self.text_columns.clone(),
+            ..wanted
+        }
     }
 
     /// The result's main table. If the user drops it, the result counts as deleted.

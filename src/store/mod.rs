@@ -3,7 +3,6 @@
 //! `docs/stored-format.md` describes what is kept.
 
 mod erasure;
-mod explain;
 mod forget;
 mod full;
 mod golden;
@@ -32,7 +31,7 @@ pub(crate) use lookup::{Lookup, LookupOptions, Query};
 pub(crate) use pairs::{join, join_remotely};
 pub(crate) use reader::Reader;
 
-pub(crate) use reviewed::Reviewed;
+pub(crate) use reviewed::LastRun;
 
 use self::manifest::Manifest;
 use self::settings::Settings;

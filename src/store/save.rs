@@ -52,14 +52,17 @@ impl Draft {
         let keeps_canonical = (redone.is_some() || prefer.is_empty())
             && target.manifest().is_none_or(|old| old.settings.score.prefer == *prefer);
         let last_id = target.last_cluster_id().max(before.last_cluster_id);
-        let Succession { retired, last_cluster_id, mut summary } =
-            identity::inherit(&mut outcome, &before, last_id, keeps_canonical)?;
+        let earlier = target.manifest().map(|old| old.remembered.verdicts()).unwrap_or_default();
+        let overruled = outcome.overrides.overruled(&earlier, &outcome.rows);
+        let numbered = (&mut outcome.cluster_of_row[..], &mut outcome.canonical_of_row[..]);
+        let Succession { retired, last_cluster_id, mut summary, moved_by_verdicts } =
+            identity::inherit(numbered, &before, last_id, keeps_canonical, &overruled)?;
 
         // A new model moves rows and deletes none.
         let has_new_model =
             target.manifest().is_some_and(|old| !old.is_current()) && summary.moved_rows > summary.deleted_rows;
         target.into.limit_change(
-            summary.deleted_rows + summary.moved_rows,
+            summary.deleted_rows + summary.moved_rows - moved_by_verdicts,
             before.all().count() as u64,
             "rows",
             has_new_model,
@@ -80,6 +83,7 @@ impl Draft {
         let row_tables = if has_kept { &[Role::Rows, Role::Kept][..] } else { &[Role::Rows] };
         manifest.kept = outcome.rows.wanted.keeps_all.then(|| outcome.rows.wanted.kept.clone());
         manifest.text_columns.clone_from(&outcome.rows.wanted.text_columns);
+        manifest.numbered.clone_from(&outcome.rows.numbered);
         manifest.readings.clone_from(&outcome.rows.wanted.readings);
         manifest.last_cluster_id = last_cluster_id;
         manifest.remembered.set_verdicts(&outcome.overrides.verdicts);

@@ -12,7 +12,12 @@ use crate::value::Reading;
 const SUREST_PAIRS: usize = 30;
 
 /// Why a column is left out before any likely pair has been seen, if it is. `chosen` are the attributes so far.
-pub(super) fn fault(source: &Source, profiles: &Profiles, [key, on, chosen]: [&[usize]; 3], place: usize) -> Option<String> {
+pub(super) fn fault(
+    source: &Source,
+    profiles: &Profiles,
+    [key, on, chosen]: [&[usize]; 3],
+    place: usize,
+) -> Option<String> {
     let column = &profiles.columns[place];
     // A column that is empty or constant in the first rows of a table may well vary in the others.
     let is_known = profiles.is_complete && profiles.rows > 0;
@@ -63,7 +68,7 @@ pub(super) fn noise(profiles: &Profiles, [attributes, compared]: [&[usize]; 2], 
     }
     let own = profiles.tokens(compared);
     let within = LikelyPairs::new(&own, None);
-    
+
     let across: Vec<_> = others.iter().map(|other| (LikelyPairs::new(&own, Some(other)), other)).collect();
     let is_noise = |place: &usize| {
         let own = &[&profiles.columns[*place].tokens][..];

@@ -7,8 +7,6 @@ use crate::score::ColumnType;
 use crate::score::plus::columns::detect::detect_all;
 use crate::spec::Source;
 
-
-
 /// What a source offers for matching, and the job that is suggested for it. Columns have the names that `rename` gives them.
 #[derive(Debug, Clone)]
 #[non_exhaustive]

@@ -177,7 +177,7 @@ fn tune_keeps_the_columns_types_and_rules_of_its_job() {
     sandbox.textjoin("tune --config job.yaml --truth truth.csv").succeeds();
     let yaml = sandbox.read("textjoin.yaml");
     assert_eq!(lists(&yaml, "attributes"), ["tax"]);
-    assert!(yaml.contains("types:\n  tax: code\n") && yaml.contains("same_if: [\"tax,town\"]\n"), "{yaml}");
+    assert!(yaml.contains("types: { tax: code }\n") && yaml.contains("same_if: [\"tax,town\"]\n"), "{yaml}");
     sandbox.textjoin("run").succeeds();
 
     sandbox.textjoin("tune names.csv --on name --truth truth.csv --force").succeeds();

@@ -144,7 +144,7 @@ fn the_second_of_two_runs_is_refused(db: &Database) {
     db.store("run vendors.csv --into found").succeeds();
     // This one has claimed the name, and waits for its rows.
     let mut command = Command::new(binary());
-    command.args(["run", "vendors=-", "--into", "found", "--verbose", "--url", &db.url]);
+    command.args(["run", "vendors=-", "--on", "name", "--into", "found", "--verbose", "--url", &db.url]);
     let mut slow = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(slow.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(log.any(|line| line == "ROLLBACK;"));

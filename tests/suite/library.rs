@@ -111,7 +111,7 @@ fn a_run_reports_its_steps_and_is_cancelled_in_the_middle(db: &Database) {
     assert_eq!(spec.run().unwrap_err().kind(), ErrorKind::Interrupted);
     let mut steps = steps.lock().unwrap().clone();
     steps.dedup();
-    assert_eq!(steps, ["read", "load", "tokens", "weights"]);
+    assert_eq!(steps, ["choose", "read", "load", "tokens", "weights"]);
 }
 
 on_every_database!(a_run_reports_its_steps_and_is_cancelled_in_the_middle);

@@ -254,6 +254,25 @@ fn marks_outlive_a_new_report_are_listed_with_the_applied_ones_and_can_be_undone
 }
 
 #[test]
+fn a_report_of_other_rows_has_no_marks_and_applied_marks_do_not_return() {
+    let (sandbox, run) = firms();
+    let (browser, firms) = (review(&sandbox, &run), sandbox.read("firms.csv"));
+    browser.press("d");
+    sandbox.write("marks.csv", download(&browser));
+    let marks_in = |rows: &str, flags: &str| {
+        sandbox.write("firms.csv", rows);
+        sandbox.textjoin(&format!("{run} {flags} --report report.html")).succeeds();
+        browser.open(&sandbox.path("report.html"));
+        browser.press("v");
+        browser.texts(".fate")
+    };
+    assert_eq!(marks_in(&firms.replace("Tarn", "Moss").replace("Orla", "Wren"), ""), [""; 0]);
+    assert_eq!(marks_in(&firms, ""), ["marked here"]);
+    assert_eq!(marks_in(&firms, "--overrides marks.csv"), ["in the job’s overrides"]);
+    assert_eq!(marks_in(&firms, ""), [""; 0]);
+}
+
+#[test]
 fn a_row_can_be_marked_against_any_other_of_its_cluster() {
     let (sandbox, run) = firms();
     let browser = review(&sandbox, &run);

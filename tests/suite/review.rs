@@ -23,47 +23,63 @@ fn labels(rows: &Value, path: &str) -> Vec<String> {
 }
 
 #[test]
-fn after_any_actions_the_page_shows_what_a_run_with_its_overrides_gives() {
-    for (seed, flags) in [
-        (1, "--scorer cosine --threshold 0.6 --linkage average"),
-        (2, "--scorer cosine --max-cluster-size 4"),
-        (3, "--scorer msm --phi 0.5"),
-    ] {
-        let (sandbox, table, mut random) = (Sandbox::new(), Table::messy(seed), fastrand::Rng::with_seed(seed));
-        sandbox.load("names", &table);
-        let job = format!("names.csv --on name {flags}");
-        let review = Review::start(&sandbox, &job);
-        assert_eq!(review.duplicates(), sandbox.textjoin(&format!("run {job}")).duplicates());
-        let mut changes = 0;
-        for step in 1..=100 {
-            let row = random.usize(..table.rows.len());
-            let view = review.ask(&json!({ "ask": "cluster", "row": row, "filter": "", "count": 99 }));
-            let pairs = view[if random.bool() { "members" } else { "nearest" }].as_array().unwrap();
-            let Some(pair) = random.choice(pairs) else { continue };
-            let ([left, right], is_together) = ([0, 1].map(|side| &pair["rows"][side]), pair["is_together"] == true);
-            let request = match random.u8(..3) {
-                0 if is_together => json!({ "ask": "split", "rows": [right["number"]] }),
-                0 => json!({ "ask": "merge", "rows": [row, right["number"]] }),
-                _ => {
-                    json!({ "ask": "mark", "marks": [{ "left": left["cells"], "right": right["cells"], "is_same": !is_together }] })
-                }
-            };
-            let Ok(effect) = review.try_ask(&request) else { continue };
-            changes += 1;
-            let after = review.ask(&json!({ "ask": "pairs", "pairs": [[row, right["number"]]] }));
-            assert_eq!(after[0]["is_together"], !is_together, "{request}");
-            if step % 4 == 0 {
-                review.ask(&json!({ "ask": "mark", "marks": effect["undo"] }));
-            }
-        }
-        assert!(changes > 10, "{changes}");
-        assert_eq!(
-            review.duplicates(),
-            sandbox.textjoin(&format!("run {job} --overrides overrides.csv")).duplicates(),
-            "{flags}"
-        );
-    }
+fn splits_add_up_and_save_only_different_and_a_merge_takes_them_back() {
+    let sandbox = with_vendors();
+    sandbox.write("overrides.csv", format!("{HEADER},note\nvendors,4,vendors,6,different,asked Bo\n"));
+    let review = Review::start(&sandbox, "vendors.csv --on name");
+    let first = review.ask(&json!({ "ask": "split", "rows": [0] }));
+    review.ask(&json!({ "ask": "split", "rows": [1] }));
+    assert_eq!(review.duplicates(), ["4 5"]);
+    assert!(!sandbox.read("overrides.csv").contains("same"));
+    review.ask(&json!({ "ask": "merge", "rows": [0, 1] }));
+    review.ask(&json!({ "ask": "merge", "rows": [0, 2] }));
+    assert_eq!(review.duplicates(), ["1 2 3", "4 5"]);
+    assert!(review.try_ask(&json!({ "ask": "mark", "marks": first["undo"] })).unwrap_err().contains("since changed"));
+    review.mark("vendors:6", "vendors:4", true).unwrap();
+    assert!(sandbox.read("overrides.csv").contains(",same,asked Bo\n"));
+    assert!(sandbox.textjoin("run vendors.csv --on name").stderr().contains("--overrides overrides.csv"));
 }
+
+#[test]
+fn a_match_is_accepted_changed_or_left_blank() {
+    let sandbox = Sandbox::new();
+    sandbox.load("typed", &Table::of_names(["Tarn Food", "Orla Tool"]));
+    sandbox.load("listed", &Table::of_names(["Tarn Foods", "Tarn Ford", "Orla Tools"]).among_unrelated());
+    let job = "typed.csv listed.csv --on name --keep name --emit matches";
+    let review = Review::start(&sandbox, job);
+    let queries = review.ask(&json!({ "ask": "matches", "count": 9 }))["queries"].take();
+    let tarn = queries.as_array().unwrap().iter().find(|query| query["row"]["number"] == 0).unwrap();
+    assert_eq!(labels(&tarn["choices"], "/rows/1")[..2], ["listed:1", "listed:2"]);
+    review.ask(&json!({ "ask": "choose", "row": 0, "matched": 3 }));
+    review.ask(&json!({ "ask": "choose", "row": 1, "matched": null }));
+    let run = sandbox.textjoin(&format!("run {job} --overrides overrides.csv"));
+    assert_eq!(run.column("match_id"), ["2", ""]);
+    assert_eq!(review.fetch("GET /matches.csv", "").unwrap(), run.stdout());
+}
+
+fn a_stored_review_shows_all_verdicts_and_tells_of_a_run(db: &Database) {
+    db.load("vendors", &Table::of_names((0..60).map(|row| format!("{} Foods", ["Tarn", "Orla", "Kestrel"][row % 3]))));
+    let run = || db.store("run vendors --into found --emit clusters").stdout().to_owned();
+    run();
+    let start = |flags: &str| Review::start(&db.sandbox, &format!("--into found --url '{}' {flags}", db.url));
+    let review = start("");
+    // This moves a third of the rows, which --max-change would refuse of the sources.
+    review.ask(&json!({ "ask": "merge", "rows": [0, 1] }));
+    let ask = |generation: &Value| -> Value {
+        let request = json!({ "ask": "largest", "count": 1, "generation": generation });
+        serde_json::from_str(&review.fetch("POST /ask", &request.to_string()).unwrap()).unwrap()
+    };
+    let seen = ask(&Value::Null)["status"]["generation"].take();
+    assert_eq!(review.fetch("GET /clusters.csv", "").unwrap(), run());
+    let reply = ask(&seen);
+    assert!(reply["answer"].is_null() && reply["status"]["generation"] != seen, "{reply}");
+
+    let stored = review.ask(&json!({ "ask": "verdicts", "count": 1 }))["total"].as_u64().unwrap();
+    db.sandbox.write("marks.csv", format!("{HEADER}\nvendors,3,vendors,6,different\n"));
+    assert_eq!(start("--overrides marks.csv").ask(&json!({ "ask": "verdicts", "count": 1 }))["total"], stored + 1);
+}
+
+on_every_database!(a_stored_review_shows_all_verdicts_and_tells_of_a_run);
 
 #[test]
 fn a_row_is_found_by_any_column_and_shown_with_its_reasons() {
@@ -78,6 +94,7 @@ fn a_row_is_found_by_any_column_and_shown_with_its_reasons() {
     let search = |query: &str| labels(&review.ask(&json!({ "ask": "search", "query": query, "count": 2 }))["rows"], "");
     assert_eq!([search("WALK heron"), search("n3x"), search("cluster 1")], [vec!["1"], vec!["3"], vec!["1", "2"]]);
     assert_eq!(search("100007")[0], "100007");
+    assert_eq!([search("Tresk, Wilma"), search("(020) 7946-0321")], [["3"], ["2"]]);
 
     let view = review.ask(&json!({ "ask": "cluster", "row": 0, "filter": "", "count": 9 }));
     assert_eq!(labels(&view["members"], "/rows/1"), ["2"]);
@@ -103,9 +120,7 @@ fn a_large_cluster_is_split_along_any_line_and_merged_again() {
     assert_eq!(review.duplicates(), [ids(false), ids(true)]);
     assert_eq!(sandbox.textjoin("run names.csv --on name --overrides overrides.csv").duplicates(), review.duplicates());
 
-    let objection = review.try_ask(&json!({ "ask": "merge", "rows": [1, 5] })).unwrap_err();
-    assert!(objection.contains("names:1 and names:3 are different"), "{objection}");
-    review.ask(&json!({ "ask": "merge", "rows": [0, 2] }));
+    review.ask(&json!({ "ask": "merge", "rows": [1, 5] }));
     assert_eq!(review.fetch("GET /merged.csv", "").unwrap().lines().nth(1).unwrap().split(',').nth(1), Some("300"));
 }
 
@@ -118,7 +133,9 @@ fn a_rule_that_objects_is_named_and_nothing_is_saved() {
     let objections =
         [review.try_ask(&json!({ "ask": "merge", "rows": [0, 3] })), review.mark("ours:1", "ours:2", true)];
     assert!(
-        objections.iter().all(|answer| answer.as_ref().is_err_and(|words| words.starts_with("--one-to-one objects")))
+        objections
+            .iter()
+            .all(|answer| answer.as_ref().is_err_and(|words| words.contains("--one-to-one, since ")))
     );
     assert!(!sandbox.path("overrides.csv").exists());
     // A single verdict may take a row from its cluster.

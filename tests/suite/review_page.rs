@@ -68,6 +68,51 @@ fn a_review_by_mouse_on_a_narrow_screen(browser: &Browser) {
     assert!(browser.text("#notice").contains("does not answer"));
 }
 
+fn undo_is_of_this_tab_and_outlasts_a_reload(browser: &Browser) {
+    let (_sandbox, _, review) = open(browser);
+    let (before, first) = (review.duplicates(), browser.texts("#list .label")[..2].to_vec());
+    browser.press("p");
+    assert_ne!(browser.texts("#list .label")[..2], first);
+    browser.press("d");
+    let marked = review.duplicates();
+    browser.click("#show-threshold");
+    browser.click("#typed-threshold");
+    browser.evaluate("document.activeElement.select()");
+    browser.press(&format!("1{ENTER}"));
+    browser.click("#use-threshold");
+    assert_ne!(review.duplicates(), marked);
+    browser.visit(&review.url);
+    browser.press("z");
+    assert_eq!(review.duplicates(), marked);
+    review.mark("firms:1", "firms:7", false).unwrap();
+    browser.press("z");
+    assert_eq!((review.duplicates(), browser.text("#tally").starts_with("1 verdict,")), (before, true));
+}
+
+fn an_audit_and_the_matches_fit_the_screen(browser: &Browser) {
+    let sandbox = Sandbox::new();
+    sandbox.load("typed", &Table::new(["first", "last"], [["Anne", "Tresk"], ["Olaf", "Marrow"]]));
+    sandbox.load("listed", &Table::new(["given", "family"], [["Ann", "Tresk"], ["Olaf", "Marow"], ["Una", "Tresk"]]));
+    let review = Review::start(&sandbox, "typed.csv listed.csv --on first,last --on given,family --emit matches");
+    browser.visit(&review.url);
+    let fits = || assert_eq!(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true);
+    browser.click(".why");
+    assert!(!browser.texts(".comparison .value").contains(&String::new()), "{}", browser.text(".comparison"));
+    browser.click(".different");
+    assert_eq!(browser.texts("#list [aria-pressed=true]"), ["Leave blank"]);
+    fits();
+    browser.click("#show-audit");
+    assert_eq!(browser.texts("#list .score, #list .reasons"), [""; 0]);
+    browser.click(".same");
+    browser.click(".findings summary");
+    assert!(browser.text(".findings").contains("From 1 answer"));
+    fits();
+    browser.click(".report");
+    assert!(browser.take_download("audit.html").contains("How good is this result?"));
+    browser.click("#undo");
+    assert!(browser.text("#selection").contains("0 answers"));
+}
+
 fn markup_stays_text(browser: &Browser) {
     let markup = "</script><img src=x onerror=\"document.title='ran'\"> &amp;";
     let sandbox = Sandbox::new();
@@ -92,8 +137,10 @@ fn in_chromium() {
     let browser = Browser::chromium();
     a_review_by_keyboard(&browser);
     markup_stays_text(&browser);
+    undo_is_of_this_tab_and_outlasts_a_reload(&browser);
     assert_eq!(browser.errors(), [""; 0]);
     a_review_by_mouse_on_a_narrow_screen(&browser);
+    an_audit_and_the_matches_fit_the_screen(&browser);
 }
 
 #[test]
@@ -101,5 +148,7 @@ fn in_firefox() {
     let browser = Browser::firefox();
     a_review_by_keyboard(&browser);
     markup_stays_text(&browser);
+    undo_is_of_this_tab_and_outlasts_a_reload(&browser);
     a_review_by_mouse_on_a_narrow_screen(&browser);
+    an_audit_and_the_matches_fit_the_screen(&browser);
 }

@@ -104,7 +104,7 @@ fn every_command_that_connects_can_be_quiet_or_show_its_statements() {
 #[test]
 fn a_log_gets_no_progress_bar() {
     let outcome = twins().textjoin_with_env("run names.csv", &[("TERM", "xterm")]);
-    assert!(outcome.stderr().starts_with("rows") && !outcome.stderr().contains(['\r', '\x1b']), "{outcome}");
+    assert!(outcome.stderr().starts_with("chosen flags") && !outcome.stderr().contains(['\r', '\x1b']), "{outcome}");
 }
 
 #[cfg(unix)]

@@ -58,9 +58,7 @@ fn draw<T>(items: Vec<(T, f32)>, count: f32, interest: impl Fn(&T) -> f32) -> Ve
 impl Set {
     /// `arguments` start with files of `folder`, which also has `truth.csv`. The set's true pairs have this `weight` together.
     pub(super) fn load(folder: &Path, arguments: &str, weight: f32) -> Result<Self> {
-        let (files, flags) = arguments.split_once(" --").unwrap_or((arguments, ""));
-        let paths = files.split(' ').map(|file| format!("'{}' ", folder.join(file).display()));
-        let spec = crate::cli::spec_of(&format!("{}--{flags}", paths.collect::<String>()))?;
+        let spec = crate::experiments::spec_of(folder, arguments)?;
         // The sets are needed until the program ends.
         let (job, monitor) = &*Box::leak(Box::new((Job::for_run(&spec)?, Monitor::default())));
         let (mut dataset, mut join) = JoinCandidates::open(job, monitor)?;
@@ -154,7 +152,7 @@ impl Set {
         let scores = model.final_scores(&self.dataset.candidates, log_odds);
         let f1 = |&threshold: &f64| {
             let merging = Merging { threshold, ..self.dataset.job.scoring.merging };
-            let clusters = self.dataset.cluster(|_| true, &scores, merging, |pair| model.score(pair)).cluster_of_row;
+            let clusters = self.dataset.cluster(None, &scores, merging, |pair| model.score(pair)).cluster_of_row;
             Quality::of_counts(self.truth.count_pairs(&clusters, |_| true)).f1()
         };
         (

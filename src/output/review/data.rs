@@ -11,6 +11,7 @@ use crate::ids::{ClusterId, RowId};
 use crate::pipeline::{DOUBTFUL_PAIRS, Outcome};
 use crate::spec::Verdict;
 use crate::summary::Summary;
+use crate::text::fingerprint;
 
 const LARGEST_CLUSTERS: usize = 500;
 const CLUSTERS: usize = 2000;
@@ -22,6 +23,8 @@ const FIRST_ROWS: usize = 20;
 #[derive(Serialize)]
 pub(super) struct Page<'a> {
     sources: &'a [String],
+    /// A hash of all rows, by which the page tells whether saved marks are of the same data.
+    digest: String,
     summary: &'a Summary,
     scores: histograms::Scores,
     sizes: Vec<histograms::SizeBin>,
@@ -83,6 +86,14 @@ impl<'a> Page<'a> {
         let [linked, unlinked] = [&outcome.links, &outcome.unlinked].map(|pairs| pairs.iter().map(|pair| pair.score));
         Self {
             sources: &outcome.rows.sources,
+            digest: outcome
+                .rows
+                .rows
+                .iter()
+                .fold(0_u64, |sum, row| {
+                    sum.rotate_left(7) ^ fingerprint(&row.id) ^ fingerprint(&row.text).rotate_left(1)
+                })
+                .to_string(),
             summary: &outcome.summary,
             scores: histograms::scores(linked, unlinked),
             sizes: histograms::sizes(&clusters.rows_of_canonical),

@@ -1,18 +1,18 @@
 //! What the live page shows of a review, as JSON.
 
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::histograms;
 use super::reasons::Reasons;
 use super::shown::{ShownPair, ShownRow, cells};
-use crate::ids::RowId;
-use crate::review::{Clusters, Preview, Session, VerdictStore};
-use crate::spec::{Edit, Verdict};
+use crate::ids::{ClusterId, RowId};
+use crate::review::{Clusters, Effect, Preview, Session, Undo};
+use crate::spec::{Edit, Emit, Verdict};
 
 /// The rows outside a cluster that are shown with a row.
 const NEAREST: usize = 5;
-/// The links between two rows are followed only in a cluster of at most this many rows, unless the pair is shown alone.
-const FOLLOWED_ROWS: usize = 500;
+
 /// This many of the clusters that an action has changed are named.
 const NAMED_CLUSTERS: usize = 4;
 
@@ -26,16 +26,20 @@ fn counts(clusters: &Clusters) -> Value {
 }
 
 pub(crate) fn status(session: &Session) -> Value {
-    let (rows, place) = (session.rows(), &session.store);
+    let rows = session.rows();
     json!({
         "sources": rows.sources,
         "rows": rows.rows.len(),
         "counts": counts(&session.clusters),
         "threshold": session.merging.threshold,
-        "verdicts": session.verdicts.len(),
-        "file": if let VerdictStore::File(path) = place { Some(path.display().to_string()) } else { None },
+        "verdicts": session.overrides().verdicts.len(),
+        "file": session.store.file.as_ref().map(|path| path.display().to_string()),
         "can_learn": session.can_learn(),
-        "has_learned": session.has_learned,
+        "has_learned": session.learned_from.is_some(),
+        "needs_refit": session.needs_refit(),
+        "has_matches": session.dataset().job.emit == Emit::Matches,
+        "generation": session.last_run.as_ref().map(|run| run.generation),
+        "warnings": session.dataset().monitor.warnings(),
         "has_columns": !rows.wanted.kept.is_empty(),
         "objection": session.objection(),
     })
@@ -54,17 +58,17 @@ pub(crate) fn rows(session: &Session, total: usize, rows: &[RowId]) -> Value {
 pub(crate) fn pairs(session: &Session, pairs: &[[RowId; 2]]) -> Value {
     let pair = |rows: &[RowId; 2]| {
         let (dataset, score, is_together) =
-            (session.dataset(), session.score(*rows), session.clusters.are_together(*rows));
+            (session.dataset(), session.scored.score_of_rows(*rows), session.clusters.are_together(*rows));
         let [a, b] = rows.map(|row| dataset.records.of_row[row]);
-        let reasons = Reasons::of(&session.graph.scored.parts_of(dataset.candidate(a, b)));
-        let (is_linked, verdict) = (session.merging.links(score), session.verdict_on(*rows));
+        let reasons = Reasons::of(&session.scored.parts_of(dataset.candidate(a, b)));
+        let (is_linked, verdict) = (session.merging.links(score), session.overrides().on(*rows));
         let mut shown =
             json!(ShownPair { rows: rows.map(|one| row(session, one)), score, is_linked, is_together, reasons });
-        (shown["because"], shown["verdict"]) = (session.because(*rows).into(), verdict.into());
-        let is_followed = pairs.len() == 1 || session.clusters.with(&rows[0]).len() <= FOLLOWED_ROWS;
-        if is_together && !is_linked && verdict.is_none() && is_followed {
-            shown["chain"] = session.chain(*rows).into_iter().map(|step| row(session, step)).collect();
-        }
+        let (because, chain) = session.why(*rows);
+        shown["because"] = format!("{}, because {because}.", if is_together { "Together" } else { "Apart" }).into();
+        shown["chain"] =
+            [rows[0]].into_iter().chain(chain.iter().map(|step| step.0)).map(|step| row(session, step)).collect();
+        shown["verdict"] = verdict.into();
         shown
     };
     pairs.iter().map(pair).collect()
@@ -81,25 +85,24 @@ pub(crate) fn cluster(session: &Session, focus: RowId, filter: &str, count: usiz
         "row": row(session, focus),
         "members": with_focus(others.collect()),
         "found": found,
-        "nearest": with_focus(session.nearest_outside(focus, NEAREST)),
+        "nearest": with_focus(session.nearest(focus, NEAREST, |other| !session.clusters.are_together([focus, other]))),
     })
 }
 
 /// The newest `count` verdicts. A verdict whose rows are missing has no pair.
 pub(crate) fn verdicts(session: &Session, count: usize) -> Value {
-    let ends = |verdict: &Verdict| Some([session.find(&verdict.left)?, session.find(&verdict.right)?]);
+    let (all, found) = (&session.overrides().verdicts, FxHashMap::from_iter(session.overrides().applied()));
     let shown = |verdict: &Verdict| {
-        let pair = ends(verdict).map(|rows| pairs(session, &[rows])[0].take());
+        let pair = found.get(verdict).copied().map(|rows| pairs(session, &[rows])[0].take());
         json!({ "left": cells(&verdict.left), "right": cells(&verdict.right), "is_same": verdict.is_same, "pair": pair })
     };
-    json!({ "total": session.verdicts.len(), "verdicts": Value::from_iter(session.verdicts.iter().rev().take(count).map(shown)) })
+    json!({ "total": all.len(), "verdicts": Value::from_iter(all.iter().rev().take(count).map(shown)) })
 }
 
 pub(crate) fn preview(session: &Session, preview: &Preview, threshold: f64) -> Value {
     let merging = crate::cluster::Merging { threshold, ..session.merging };
-    let scores = |is_linked: bool| {
-        session.graph.scored.scores.iter().copied().filter(move |score| merging.links(*score) == is_linked)
-    };
+    let scores =
+        |is_linked: bool| session.scored.scores.iter().copied().filter(move |score| merging.links(*score) == is_linked);
     json!({
         "counts": counts(&preview.clusters),
         "joined": preview.joined,
@@ -109,9 +112,29 @@ pub(crate) fn preview(session: &Session, preview: &Preview, threshold: f64) -> V
     })
 }
 
-/// What an action has changed, and the edits that take it back.
-pub(crate) fn effect(session: &Session, new_clusters: &[Vec<RowId>], undo: &[Edit]) -> Value {
-    let edit = |Edit { verdict, is_undone }: &Edit| json!({ "left": cells(&verdict.left), "right": cells(&verdict.right), "is_same": (!is_undone).then_some(verdict.is_same) });
-    let firsts: Vec<RowId> = new_clusters.iter().take(NAMED_CLUSTERS).map(|rows| rows[0]).collect();
-    json!({ "changed": rows(session, new_clusters.len(), &firsts), "undo": Value::from_iter(undo.iter().map(edit)) })
+/// The most doubtful rows of the first source, each with its best rows of the list and the one that it matches.
+pub(crate) fn matches(session: &Session, count: usize) -> Value {
+    let (matches, verdicts) = (session.matches(), session.overrides().judged());
+    let shown = |query: RowId| {
+        let matched = matches[query].map(|found| found.row);
+        let choices = Vec::from_iter(session.choices(query, matched).into_iter().map(|other| [query, other]));
+        let is_judged = verdicts.iter().any(|verdict| verdict.rows.contains(&query));
+        json!({ "row": row(session, query), "match": matched, "is_judged": is_judged, "choices": pairs(session, &choices) })
+    };
+    json!({ "total": matches.len(), "queries": Value::from_iter(session.doubtful_queries(matches.len(), count).into_iter().map(shown)) })
+}
+
+/// Two rows without their clusters, for a judge who must not know what the run has made of them.
+pub(crate) fn blind(session: &Session, pair: [RowId; 2]) -> Value {
+    json!(pair.map(|row| ShownRow::of(session.rows(), row, ClusterId(0))))
+}
+
+/// What an action has changed, and the marks that take it back.
+pub(crate) fn effect(session: &Session, Effect { new_clusters, undo }: &Effect) -> Value {
+    let mark = |Undo { edit: Edit { verdict, is_undone }, left_with }: &Undo| {
+        let is_same = (!is_undone).then_some(verdict.is_same);
+        json!({ "left": cells(&verdict.left), "right": cells(&verdict.right), "is_same": is_same, "only_if": [left_with] })
+    };
+    let firsts = &new_clusters[..new_clusters.len().min(NAMED_CLUSTERS)];
+    json!({ "changed": rows(session, new_clusters.len(), firsts), "undo": Value::from_iter(undo.iter().map(mark)) })
 }

@@ -25,8 +25,11 @@ const REPORT_SCRIPT: &str = concat!(
 );
 const LIVE_SCRIPT: &str = concat!(
     include_str!("live/server.js"),
+    include_str!("live/history.js"),
     include_str!("live/row.js"),
     include_str!("live/views.js"),
+    include_str!("live/matches.js"),
+    include_str!("live/audit.js"),
     include_str!("live/page.js"),
 );
 

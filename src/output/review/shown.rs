@@ -28,6 +28,9 @@ pub(super) struct ShownRow<'a> {
     label: String,
     cluster: ClusterId,
     text: Cow<'a, str>,
+    /// The columns of the text, if it has several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<[Cow<'a, str>; 2]>,
     /// The kept columns, the aliases, and then the attributes.
     fields: Vec<[Cow<'a, str>; 2]>,
     /// The keys that no other row of its cluster may have.
@@ -48,14 +51,21 @@ pub(super) struct ShownPair<Row> {
 impl<'a> ShownRow<'a> {
     pub(super) fn of(rows: &'a Rows, number: RowId, cluster: ClusterId) -> Self {
         let row = &rows.rows[number];
-        let kept = rows.wanted.kept.iter().zip(rows.kept(row)).map(|(name, value)| (name.as_str(), &**value));
+        let kept = rows.wanted.kept.iter().zip(rows.kept(row)).enumerate();
+        let kept = kept
+            .filter(|(kept, _)| rows.wanted.tells_more(*kept, row.source as usize))
+            .map(|(_, (name, value))| (&**name, &**value));
         let is_object_of_attributes = |value: &str| {
             value.starts_with('{') && row.attributes.iter().any(|(key, _)| value.contains(&format!("\"{key}\"")))
         };
-        let is_shown_already = |value: &str| {
-            rows.wanted.keeps_all && (*value == *row.text || *value == *row.id || is_object_of_attributes(value))
-        };
-        let kept = kept.filter(|(_, value)| !value.is_empty() && !is_shown_already(value));
+        let kept =
+            kept.filter(|(_, value)| !(value.is_empty() || rows.wanted.keeps_all && is_object_of_attributes(value)));
+        let names =
+            rows.wanted.text_columns.get(row.source as usize).into_iter().flatten().filter(|_| row.ends.len() > 1);
+        let spans = [&0].into_iter().chain(&row.ends).zip(&row.ends);
+        let parts = names
+            .zip(spans)
+            .filter_map(|(name, (start, end))| Some([&**name, row.text.get(*start as usize..*end as usize)?.trim()]));
         let attributes = row.attributes.iter().map(|(key, value)| (&**key, &**value));
         let attributes = attributes.filter(|field| kept.clone().all(|(name, value)| (name, value.trim()) != *field));
         let aliases = row.aliases.iter().filter(|_| !rows.wanted.keeps_all).map(|alias| ("alias", &**alias));
@@ -67,6 +77,7 @@ impl<'a> ShownRow<'a> {
             label: if rows.sources.len() > 1 { format!("{}:{id}", printable(source)) } else { id.into() },
             cluster,
             text: printable(&row.text),
+            parts: parts.map(|part| part.map(printable)).collect(),
             fields: kept
                 .clone()
                 .chain(aliases)

@@ -75,8 +75,10 @@ impl Table {
     pub(crate) fn certain_log_odds(&self, [a, b]: [RecordId; 2], learned: &Learned) -> Option<f64> {
         let (a, b) = (&self.entries[a], &self.entries[b]);
         let has = |entry: &Entry, name: &Name| {
-            let is_same = |own: &Name| own.text.key == name.text.key || own.text.inverts(&name.text) || name.text.inverts(&own.text);
- !name.text.words.is_empty() && entry.names.iter().any(is_same)
+            let is_same = |own: &Name| {
+                own.text.key == name.text.key || own.text.inverts(&name.text) || name.text.inverts(&own.text)
+            };
+            !name.text.words.is_empty() && entry.names.iter().any(is_same)
         };
         let shares_name =
             |own: &Entry, other: &Entry| own.names.iter().take(PAIRED_ALIASES).any(|name| has(other, name));

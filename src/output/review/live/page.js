@@ -2,12 +2,15 @@
 
 const VIEWS = {
   questions: questionsView, clusters: clustersView, verdicts: verdictsView, threshold: thresholdView,
-  search: searchView, row: rowView, pair: pairView,
+  search: searchView, row: rowView, pair: pairView, matches: matchesView, audit: auditView,
 };
 const FIRST_COUNT = 50;
 const SEARCH_DELAY_MS = 150;
 
+/** @type {Record<string, any>} */
 let route;
+
+const firstView = () => (result.has_matches ? 'matches' : 'questions');
 
 function routeOfAddress() {
   try {
@@ -16,7 +19,7 @@ function routeOfAddress() {
   } catch {
     // An address without a view opens the first.
   }
-  return { view: 'questions', count: FIRST_COUNT };
+  return { view: firstView(), count: FIRST_COUNT };
 }
 
 // `show` is `showList` for a new view, and `redrawList` for the same one.
@@ -81,8 +84,8 @@ function listenToThreshold() {
 function listen() {
   for (const view of Object.keys(VIEWS)) byId(`show-${view}`)?.addEventListener('click', () => go({ view }));
   byId('undo').addEventListener('click', () => inTurn(undo));
-  byId('clusters-file').addEventListener('click', () => inTurn(() => download('clusters.csv')));
-  byId('merged-file').addEventListener('click', () => inTurn(() => download('merged.csv')));
+  byId('refit').addEventListener('click', () => inTurn(refit));
+  for (const name of ['clusters', 'merged', 'matches']) byId(`${name}-file`).addEventListener('click', () => inTurn(() => download(`${name}.csv`)));
   addEventListener('popstate', () => visit(routeOfAddress, showList, 'replaceState'));
   // Another tab may have given verdicts meanwhile.
   document.addEventListener('visibilitychange', () => document.hidden || stay({}));
@@ -93,10 +96,10 @@ function listen() {
   listenToList();
 }
 
-route = routeOfAddress();
-byId('search').value = route.query ?? '';
 inTurn(async () => {
   await ask({ ask: 'pairs', pairs: [] });
+  route = routeOfAddress();
+  byId('search').value ||= route.query ?? '';
   await draw(showList);
 });
 listen();

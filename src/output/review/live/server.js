@@ -1,9 +1,7 @@
 // Asks the server, one request at a time, and shows what each action has done.
 
-// The server's last word on the whole result.
+/** @type {Record<string, any>} The server's last word on the whole result. */
 let result;
-// For each action of this tab, the marks that take it back.
-const undoable = [];
 let queue = Promise.resolve();
 let waiting = 0;
 
@@ -27,9 +25,16 @@ async function fetchFromServer(path, options) {
 }
 
 async function ask(request) {
-  const reply = await (await fetchFromServer('ask', { method: 'POST', body: JSON.stringify(request) })).json();
+  const generation = result?.generation ?? null;
+  const reply = await (await fetchFromServer('ask', { method: 'POST', body: JSON.stringify({ ...request, generation }) })).json();
   result = reply.status;
   showStatus();
+  if (generation !== null && generation !== result.generation) {
+    // The positions of the rows have changed, so no view that names one still holds.
+    [asked, opened, skipped.length, passedOver.length] = [null, null, 0, 0];
+    go({ view: firstView() });
+    throw new Error('A run has updated the stored result, so the page has reloaded. Your last step was not done.');
+  }
   return reply.answer;
 }
 
@@ -42,6 +47,9 @@ function showStatus() {
   byId('counts').textContent = `${counted(result.rows, 'row')} in ${describeCounts(result.counts)}.`;
   byId('tally').textContent = `${counted(result.verdicts, 'verdict')}, saved in ${result.file ?? 'the stored result, for its next run'}`;
   byId('merged-file').hidden = !result.has_columns;
+  for (const id of ['show-matches', 'matches-file']) byId(id).hidden = !result.has_matches;
+  byId('refit').hidden = !result.needs_refit;
+  warn('warnings', result.warnings.map((warning) => `Warning: ${warning}`).join('\n'));
   warn('contradiction', result.objection && `The next run will refuse the verdicts, since ${result.objection}.`);
 }
 
@@ -56,27 +64,14 @@ function describeEffect({ total, rows }) {
   return [total > rows.length ? `${counted(total, 'cluster')} have changed, such as:` : 'There is now:', ...named];
 }
 
-// Sends a request that changes the clusters, and shows the view as it then is.
-async function change(request, done) {
-  const { changed, undo } = await ask(request);
-  if (undo.length) undoable.push(undo);
-  byId('undo').disabled = undoable.length === 0;
-  notify('', `${done} `, ...describeEffect(changed));
-  await draw(redrawList);
-}
+
 
 function mark(left, right, isSame) {
   const done = isSame === null ? 'The verdict is taken back.' : `Saved as ${isSame ? 'the same' : 'different'}.`;
   inTurn(() => change({ ask: 'mark', marks: [{ left, right, is_same: isSame }] }, done));
 }
 
-async function undo() {
-  if (undoable.length === 0) return;
-  await change({ ask: 'mark', marks: undoable.at(-1) }, 'Undone.');
-  // The undoing has added an entry of its own.
-  undoable.splice(-2);
-  byId('undo').disabled = undoable.length === 0;
-}
+const refit = () => change({ ask: 'refit' }, `The model has learned from ${counted(result.verdicts, 'verdict')}.`);
 
 async function keepInConfig() {
   notify('', (await (await fetchFromServer('keep', { method: 'POST' })).json()).answer);
@@ -85,4 +80,6 @@ async function keepInConfig() {
 async function download(name) {
   const file = await (await fetchFromServer(name)).blob();
   Object.assign(element('a'), { href: URL.createObjectURL(file), download: name }).click();
+  // The model is fitted before a download, as the next run would fit it.
+  if (result.needs_refit) await draw(redrawList);
 }

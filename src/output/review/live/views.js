@@ -3,6 +3,8 @@
 const QUESTIONS = 10;
 // The pairs that are being asked. They stay while they are answered.
 let asked = null;
+// Those that were left without an answer, and are not asked again.
+const skipped = [];
 
 const pairCards = (pairs) => ({
   cards: pairs.map((pair) => () => element('article', '', livePair(pair))),
@@ -42,22 +44,34 @@ async function pairView() {
 }
 
 async function questionsView() {
-  const pairs = await ask(asked ? { ask: 'pairs', pairs: asked } : { ask: 'questions', count: QUESTIONS });
+  const pairs = await ask(asked ? { ask: 'pairs', pairs: asked } : { ask: 'questions', count: QUESTIONS, skipped });
   asked = pairs.map((pair) => pair.rows.map((row) => row.number));
   const next = (refits) => () => inTurn(async () => {
+    skipped.push(...asked ?? []);
     asked = null;
-    if (refits) await change({ ask: 'refit' }, `The model has learned from ${counted(result.verdicts, 'verdict')}.`);
+    if (refits) await refit();
     await draw(showList);
   });
-  const refit = result.can_learn && button('refit main', 'Learn from my verdicts, and ask more', next(true));
-  if (refit) refit.dataset.pageKey = 'l';
+  const learn = result.can_learn && button('refit main', 'Learn from my verdicts, and ask more', next(true));
+  if (learn) learn.dataset.pageKey = 'l';
   const keep = result.has_learned && button('keep', 'Keep learning in the config', () => inTurn(keepInConfig));
-  const controls = element('div', 'controls', refit, refit && element('kbd', '', 'l'), button('others', 'Only ask more', next(false)), keep);
+  const controls = element('div', 'controls', learn, learn && element('kbd', '', 'l'), button('others', 'Only ask more', next(false)), keep);
   const words = pairs.length
     ? 'Are these the same? Your answers to these pairs teach the model most. Skip a pair if you cannot tell.'
     : 'No doubtful pair is left to ask about.';
-  const { cards, rows } = pairCards(pairs);
-  return { words, cards: [...cards, () => controls], rows };
+  const skip = (place) => () => inTurn(async () => {
+    const passed = asked[place];
+    const [next] = await ask({ ask: 'questions', count: 1, skipped: [...skipped, ...asked] });
+    skipped.push(passed);
+    asked.splice(place, 1, ...(next ? [next.rows.map((row) => row.number)] : []));
+    await draw(redrawList);
+  });
+  const card = (pair, place) => () => {
+    const made = livePair(pair);
+    made.querySelector('.verdict').append(button('skip', 'Skip', skip(place), 'p'));
+    return element('article', '', made);
+  };
+  return { words, cards: [...pairs.map(card), () => controls], rows: pairs.flatMap((pair) => pair.rows) };
 }
 
 async function verdictsView() {

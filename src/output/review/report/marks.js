@@ -5,8 +5,8 @@ const rowsByCells = new Map(data.rows.map((row) => [JSON.stringify(row.cells), r
 const rowOf = (cells) => rowsByCells.get(JSON.stringify(cells));
 
 class Marks {
-  // A report of the same sources in the same folder has the same marks, however its rows have changed.
-  #storageKey = `textjoin ${location.pathname.replace(/[^/]*$/, '')} ${data.sources}`;
+  #folderKey = `textjoin ${location.pathname.replace(/[^/]*$/, '')} ${data.sources}`;
+  #storageKey = `${this.#folderKey} ${data.digest}`;
   #ofJob = new Map(data.overrides.map((verdict) => [Marks.#key(verdict.left, verdict.right), verdict]));
   // An `is_same` of null removes one of the job's overrides.
   #changes = new Map();
@@ -51,7 +51,8 @@ class Marks {
   }
 
   #change(left, right, isSame) {
-    const verdict = { left, right, is_same: isSame, fingerprints: [left, right].map((cells) => rowOf(cells)?.fingerprint) };
+    const rows = [left, right].map(rowOf);
+    const verdict = { left, right, is_same: isSame, fingerprints: rows.map((row) => row?.fingerprint), texts: rows.map((row) => row?.text) };
     if (this.#isAsInJob(verdict)) this.#changes.delete(Marks.#key(left, right));
     else this.#changes.set(Marks.#key(left, right), verdict);
     this.hasUnsaved = true;
@@ -106,14 +107,24 @@ class Marks {
     this.#store();
   }
 
+  // A new report takes over the latest marks of its folder that were made on the same rows.
+  #inherited() {
+    const isHere = ([, { left, right, texts }]) => [left, right].every((cells, side) => rowOf(cells) && (!texts || rowOf(cells).text === texts[side]));
+    const earlier = Object.keys(localStorage).filter((key) => key.startsWith(this.#folderKey)).map((key) => JSON.parse(localStorage.getItem(key)));
+    const latest = earlier.sort((a, b) => (b.time ?? 0) - (a.time ?? 0)).find((stored) => stored.changes.length === 0 || stored.changes.some(isHere));
+    return latest ?? { changes: [] };
+  }
+
   restore() {
     try {
-      const stored = JSON.parse(localStorage.getItem(this.#storageKey));
+      const own = JSON.parse(localStorage.getItem(this.#storageKey));
+      const stored = own ?? this.#inherited();
       // A mark is done with once the job has it, and is void once its row number belongs to another row.
       const hasMoved = ({ left, right, fingerprints }) =>
         [left, right].some((cells, side) => rowOf(cells) && rowOf(cells).fingerprint !== fingerprints[side]);
-      this.#changes = new Map(stored?.changes.filter(([, verdict]) => !this.#isAsInJob(verdict) && !hasMoved(verdict)));
+      this.#changes = new Map(stored.changes.filter(([, verdict]) => !this.#isAsInJob(verdict) && !hasMoved(verdict)));
       this.hasUnsaved = this.#changes.size > 0 && stored.hasUnsaved;
+      if (this.#changes.size < stored.changes.length) this.#store();
     } catch {
       // A browser may forbid storage. The page still warns before the reviewer leaves with unsaved marks.
     }
@@ -121,7 +132,7 @@ class Marks {
 
   #store() {
     try {
-      const stored = { changes: [...this.#changes], hasUnsaved: this.hasUnsaved };
+      const stored = { changes: [...this.#changes], hasUnsaved: this.hasUnsaved, time: Date.now() };
       localStorage.setItem(this.#storageKey, JSON.stringify(stored));
     } catch {
       // A browser may forbid storage; see `restore`.

@@ -108,7 +108,7 @@ const KEYS = {
     byId('terms').scrollIntoView({ block: 'nearest' });
   },
 };
-const LINE_KEYS = [...'sduewromx'];
+const LINE_KEYS = [...'sduewromxp'];
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;

@@ -42,8 +42,13 @@ function comparison({ rows: [left, right], columns = [], others = [], chain }) {
     const value = (own, other) => element('bdi', 'value', withDifferences(own, other ? [other] : []));
     return element('div', 'entry', element('bdi', 'key', name), value(a, b), value(b, a), weighed(level, weight));
   };
-  const names = new Set([...valuesOf(left).keys(), ...valuesOf(right).keys()]);
-  const fields = [...names].map((name) => entry(name, valuesOf(left).get(name), valuesOf(right).get(name)));
+  // The name of a paired column gives its names in both sources, and that of a joined one each of its parts.
+  const namesIn = (name) => [name, ...name.split(/ \/ |\+/)];
+  const valueIn = (row, name) => valuesOf(row).get(name) ?? [...new Set(namesIn(name).map((part) => valuesOf(row).get(part)))].filter(Boolean).join(' ');
+  const weighedNames = [...levels.keys()].filter((name) => valueIn(left, name) || valueIn(right, name));
+  const covered = new Set(weighedNames.flatMap(namesIn));
+  const otherNames = new Set([...valuesOf(left).keys(), ...valuesOf(right).keys()].filter((name) => !covered.has(name)));
+  const fields = [...weighedNames, ...otherNames].map((name) => entry(name, valueIn(left, name), valueIn(right, name)));
   const head = element('div', 'entry head', ...['Column', left.label, right.label, 'How they agree'].map((words) => element('b', '', words)));
   const made = element('div', 'comparison', head, entry('text', left.text, right.text));
   fields.forEach((field) => made.append(field));

@@ -26,7 +26,7 @@ function withDifferences(text, others) {
 
 // A row's values by their columns. Those of a column that repeats are joined.
 function valuesOf(row) {
-  row.values ??= row.fields.reduce(
+  row.values ??= [...row.parts ?? [], ...row.fields.filter((field) => !row.parts?.some(([key]) => key === field[0]))].reduce(
     (values, [key, value]) => values.set(key, values.has(key) ? `${values.get(key)}; ${value}` : value),
     new Map(),
   );
