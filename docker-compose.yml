@@ -36,3 +36,12 @@ services:
       test: [CMD, healthcheck.sh, --connect, --innodb_initialized]
       interval: 2s
       retries: 60
+
+  # The example vendors as a service: `TEXTJOIN_TOKEN=… docker compose up serve`. See docs/serve.md.
+  serve:
+    profiles: [serve]
+    build: .
+    command: [serve, /examples/vendors.csv, --host, 0.0.0.0]
+    environment: [TEXTJOIN_TOKEN]
+    volumes: ["./examples:/examples:ro"]
+    ports: ["127.0.0.1:8080:8080"]

@@ -184,9 +184,6 @@ def calibration(bench: Bench, names: list[str]) -> None:
     print_row("All, each set weighing the same", *cells)
 
 
-
-
-
 def disguised(job: Job, folder: Path, is_shuffled: bool) -> Job:
     """The job on files whose headers are a, b, c, or else whose last source has other headers in another order."""
     flags = job.uniqueness_flags()
@@ -214,7 +211,9 @@ def no_flags(bench: Bench, names: list[str]) -> None:
         each = []
         for job in bench.job(name).parts():
             hidden = [disguised(job, bench.new_folder(), is_shuffled) for is_shuffled in (False, True)]
-            each.append([bench.measures(own)["f1"] for own in [job, replace(job, flags=job.uniqueness_flags()), *hidden]])
+            each.append(
+                [bench.measures(own)["f1"] for own in [job, replace(job, flags=job.uniqueness_flags()), *hidden]]
+            )
         table.append([statistics.mean(column) for column in zip(*each, strict=True)])
         print_row(name, *table[-1])
         for title, f1 in zip(titles, table[-1][1:], strict=True):
@@ -279,11 +278,11 @@ def scale(bench: Bench, names: list[str]) -> None:
             print_row(name, f"{rows:,}", measures["precision"], measures["recall"], *cost)
 
 
-def python_with_splink() -> Path:
-    venv = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "textjoin-splink")
+def python_with(name: str, packages: list[str]) -> Path:
+    venv = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", f"textjoin-{name}")
     if not (venv / "bin/pip").exists():
         output_of(sys.executable, "-m", "venv", venv)
-    output_of(venv / "bin/pip", "install", *SPLINK_PACKAGES)
+    output_of(venv / "bin/pip", "install", *packages)
     return venv / "bin/python"
 
 
@@ -297,7 +296,7 @@ def run_splink(bench: Bench, name: str, python: Path) -> tuple[float, dict[float
 
 def splink(bench: Bench, names: list[str]) -> None:
     """Show Splink, also without labels, beside textjoin on the sets of people."""
-    python = python_with_splink()
+    python = python_with("splink", SPLINK_PACKAGES)
     print_header("Set", "textjoin", "Seconds", "Splink at 0.5", "Splink at its best threshold", "Splink's seconds")
     for name in names:
         seconds, f1_at = run_splink(bench, name, python)
@@ -308,13 +307,19 @@ def splink(bench: Bench, names: list[str]) -> None:
         )
 
 
+def screening(bench: Bench, _: list[str]) -> None:
+    """Show how often the right row is among the first five, beside rapidfuzz."""
+    python = python_with("rapidfuzz", ["rapidfuzz", "numpy"])
+    print(output_of(python, "-B", BENCHES / "screening.py", bench.textjoin, bench.data), end="")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benches/quality", description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA_FOLDER", help="The folder that holds the public sets.")
     parser.add_argument("--only", metavar="SET,...", help="Use these sets in place of the mode's own.")
     parser.add_argument("--sets", type=Path, default=BENCHES / "quality.tsv", help="Another file like quality.tsv.")
     modes = parser.add_mutually_exclusive_group()
-    for mode in (columns, calibration, no_flags, learn, scale, splink):
+    for mode in (columns, calibration, no_flags, learn, scale, screening, splink):
         flag = f"--{mode.__name__.replace('_', '-')}"
         modes.add_argument(flag, dest="mode", action="store_const", const=mode, help=mode.__doc__)
     options = parser.parse_args()

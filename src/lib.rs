@@ -42,6 +42,7 @@ mod pipeline;
 mod review;
 mod rules;
 mod score;
+mod service;
 mod source;
 mod spec;
 pub mod spelling;

@@ -16,6 +16,8 @@ pub(crate) struct Stored {
     /// The process that has opened the connection.
     #[pyo3(get)]
     process: u32,
+    /// Whether its lookups have the columns of `--emit candidates`.
+    is_ranked: bool,
 }
 
 impl Drop for Stored {
@@ -39,23 +41,33 @@ impl Stored {
     }
 
     fn answers(&self, py: Python, records: &Source) -> PyResult<Stream> {
-        self.with(py, |stored| Stream::of(textjoin::Stored::answers(&stored.lookup_rows(records)?, false)))
+        self.with(py, |stored| {
+            let answers = stored.lookup_rows(records)?;
+            Stream::of(if self.is_ranked {
+                textjoin::Stored::candidates(&answers)
+            } else {
+                textjoin::Stored::answers(&answers, false)
+            })
+        })
     }
 }
 
 #[pymethods]
 impl Stored {
     #[new]
-    fn new(py: Python, name: &str, url: &str, top: u32, threshold: Option<f64>) -> PyResult<Self> {
+    fn new(py: Python, name: &str, url: &str, top: u32, threshold: Option<f64>, is_ranked: bool) -> PyResult<Self> {
         let (url, watch) = (Url::parse(url).map_err(raise)?, Watch::new()?);
         let stored = watch.run(py, None, || textjoin::Stored::at(&url, name, &watch.monitor))?.top(top);
-        let stored = threshold.into_iter().fold(stored, textjoin::Stored::threshold);
-        Ok(Self { open: ManuallyDrop::new((stored.into(), watch)), process: std::process::id() })
+        let stored = threshold.or(is_ranked.then_some(0.0)).into_iter().fold(stored, textjoin::Stored::threshold);
+        Ok(Self { open: ManuallyDrop::new((stored.into(), watch)), process: std::process::id(), is_ranked })
     }
 
     fn lookup(&self, py: Python, texts: Vec<String>) -> PyResult<Stream> {
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-        self.with(py, |stored| Stream::of(textjoin::Stored::table(&texts, &stored.lookup_all(&texts)?)))
+        self.with(py, |stored| match self.is_ranked {
+            true => Stream::of(textjoin::Stored::candidates(&stored.answer_all(&texts)?)),
+            false => Stream::of(textjoin::Stored::table(&texts, &stored.lookup_all(&texts)?)),
+        })
     }
 
     fn lookup_rows(&self, py: Python, records: Bound<PyAny>) -> PyResult<Stream> {

@@ -66,16 +66,16 @@ class Job:
         self.ids = {place: _names(own.get("id")) or ["id"] * bool(frame.find("id")) for place, frame, own in frames}
         numbered = [place for place, frame, _ in frames if not self.ids[place] and not frame.has_own_index()]
         if numbered and not only_join and not any((keys | own).get("on") for own in owns):
-            chosen = json.loads(self._native(owns).choose())["sources"]
+            chosen = json.loads(self._native_job(owns).choose())["sources"]
             self.ids |= {place: chosen[place]["id"] for place in numbered}
         # The sources whose key is their index.
         self.indexed = [place for place, key in self.ids.items() if not key]
         for place, frame, _ in frames:
             index = frame.add_index(is_key=place in self.indexed)
             self.ids[place] = owns[place]["id"] = self.ids[place] or index
-        self.native = self._native(owns)
+        self.native = self._native_job(owns)
 
-    def _native(self, owns: list[dict[str, Any]]) -> _native.Job:
+    def _native_job(self, owns: list[dict[str, Any]]) -> _native.Job:
         timeout = self.keys.get("timeout")
         if not isinstance(timeout, int | float | None):
             raise UsageError("timeout takes a number of seconds")

@@ -19,11 +19,21 @@ T = TypeVar("T")
 class Stored:
     """One connection to the result `name`. Each call sees the result as it is at that time."""
 
-    def __init__(self, name: str, *, url: str | None = None, top: int = 5, threshold: float | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        *,
+        url: str | None = None,
+        top: int = 5,
+        threshold: float | None = None,
+        emit: str | None = None,
+    ) -> None:
+        if emit not in (None, "candidates"):
+            raise UsageError('a stored result takes only emit="candidates"')
         url = url or os.environ.get("DATABASE_URL")
         if not url:
             raise UsageError("name the database of the stored result with url=, or set DATABASE_URL")
-        self._open: Callable[[], _native.Stored] = lambda: _native.Stored(name, url, top, threshold)
+        self._open: Callable[[], _native.Stored] = lambda: _native.Stored(name, url, top, threshold, bool(emit))
         self._native: _native.Stored | None = self._open()
 
     def lookup(self, texts: Any) -> Any:
@@ -45,9 +55,13 @@ class Stored:
         found = Table.from_arrow(self._call(lambda native: native.lookup_rows(frame.table())))
         columns, objects = dict(zip(found.column_names, found.columns, strict=True)), {}
         # A key comes back in its own type, so that the result merges with the frame.
-        places = [record - 1 for record in to_values(found["record"])]
-        if key and all(
-            text in (None, spell(key.values[at])) for at, text in zip(places, to_values(found["id"]), strict=True)
+        places = [record - 1 for record in to_values(found["record"])] if "record" in columns else []
+        if (
+            key
+            and places
+            and all(
+                text in (None, spell(key.values[at])) for at, text in zip(places, to_values(found["id"]), strict=True)
+            )
         ):
             if key.objects is None:
                 columns["id"] = ChunkedArray([key.arrow.combine_chunks().take(Array(places, DataType.int64()))])

@@ -36,12 +36,14 @@ def init(*sources: Any, **keys: Any) -> dict[str, Any]:
         own["rename"] = {old: new[0] if len(new) == 1 else new for old, new in renames.items()}
     each = {key: [own[key] for own in choice["sources"]] for key in choice["sources"][0]}
     chosen = {key: values[0] if len(values) == 1 else values for key, values in each.items() if any(values)}
-    return chosen | {key: value for key, value in [("types", dict(choice["types"])), ("dedupe", choice["dedupe"])] if value}
+    return chosen | {
+        key: value for key, value in [("types", dict(choice["types"])), ("dedupe", choice["dedupe"])] if value
+    }
 
 
 def match(rows: Any, listed: Any, **keys: Any) -> Any:
     """Gives each of `rows` its best match in `listed`, or a blank."""
-    return run(rows, listed, **{**keys, "emit": "matches"})
+    return run(rows, listed, **{**keys, "emit": "candidates" if keys.get("emit") == "candidates" else "matches"})
 
 
 def join(*sources: Any, **keys: Any) -> Any:

@@ -152,7 +152,7 @@ impl Spec {
             let mut job = self.job_of_session("audit", &monitor)?;
             let verdicts = Overrides::read(&job, &monitor)?.verdicts;
             (job.rules.override_file, job.rules.verdicts) = Default::default();
-            let learns = std::mem::take(&mut job.rules.learns);
+            let learns = job.take_learning();
             Audit::of(Session::of_job(&job, learns, (VerdictStore::default(), verdicts), &monitor)?, options)
         })
     }

@@ -168,7 +168,10 @@ impl Clusters {
         match self.emit {
             Emit::Clusters => tables::clusters(&self.outcome),
             Emit::Pairs => tables::scored_pairs(&self.outcome),
-            Emit::Matches => tables::matches(
+            Emit::Matches | Emit::Candidates if let Some(listed) = &self.outcome.listed => {
+                tables::candidates(&self.outcome.rows, listed)
+            }
+            Emit::Matches | Emit::Candidates => tables::matches(
                 &self.outcome.rows,
                 &self.outcome.matches,
                 self.outcome.scores.as_ref().map(|it| &it.nearest[..]),

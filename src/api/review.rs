@@ -144,7 +144,7 @@ impl Spec {
         Files::of(&Self { overrides: None, ..self.clone() }).writing("--overrides", Some(&path)).check()?;
         let store = VerdictStore { file: Some(path), reader: None };
         store.check()?;
-        let learns = std::mem::take(&mut job.rules.learns);
+        let learns = job.take_learning();
         self.watched(|monitor| work(&mut Review::of(Session::of_job(&job, learns, (store, Vec::new()), &monitor)?)))
     }
 }

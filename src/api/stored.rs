@@ -1,17 +1,19 @@
 //! The library's way to a stored result.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{Audit, AuditOptions, Review, outside_runtime};
-use crate::db::{TableName, Url};
+use crate::db::{ScratchFolder, TableName, Url};
 use crate::error::{Error, Result};
 use crate::job::result_name;
 use crate::monitor::Monitor;
 use crate::output::{Table, tables};
 use crate::pipeline::{Explanation, Question};
 use crate::review::{Session, VerdictStore};
+use crate::service::Service;
 use crate::source::{Sheet, Sought};
-use crate::spec::{Source, parse_table_name};
+use crate::spec::{Source, Spec, parse_table_name};
 use crate::store::{Answer, Lookup, LookupOptions, Match, Query, Reader};
 
 /// A connection to a result that a run has stored. Each call sees the result as it is at that time.
@@ -37,6 +39,35 @@ pub struct Stored {
     reader: Option<Reader>,
     options: LookupOptions,
     lookup: Lookup,
+    /// The folder of a result that lasts only while it is open.
+    folder: Option<Arc<ScratchFolder>>,
+}
+
+impl Spec {
+    /// Runs the job into a temporary database, to look records up in. It is deleted with its last connection.
+    ///
+    /// ```
+    /// use textjoin::{Source, Spec};
+    ///
+    /// let mut vendors = Spec::new([Source::file("examples/vendors.csv")?.on(["name"])]).store_temporarily()?;
+    /// assert_eq!(vendors.lookup("Tarn Foods Inc")?[0].text, "Tarn Foods Ltd");
+    /// # Ok::<(), textjoin::Error>(())
+    /// ```
+    pub fn store_temporarily(&self) -> Result<Stored> {
+        let folder = ScratchFolder::create()
+            .map_err(|error| Error::failed(format!("cannot make a temporary folder: {error}")))?;
+        let url = Url::parse(&format!("sqlite://{}", folder.database.display()))?;
+        let spec = Self { into: Some("rows".into()), url: Some(url.clone()), skips_report: true, ..self.clone() };
+        if spec.result_url()?.file() != url.file() {
+            return Err(Error::usage(
+                "only a job on files can be stored for the time being. Store this one with `run --into NAME`",
+            ));
+        }
+        spec.run()?;
+        let mut stored = Stored::at(&url, "rows", &self.monitor.clone().unwrap_or_default())?;
+        stored.folder = Some(Arc::new(folder));
+        Ok(stored)
+    }
 }
 
 impl Stored {
@@ -52,7 +83,15 @@ impl Stored {
 
     fn connect(url: &Url, name: &TableName, monitor: &Monitor) -> Result<Self> {
         let reader = outside_runtime(|| Reader::open(url, name, monitor))?;
-        Ok(Self { reader: Some(reader), options: LookupOptions::default(), lookup: Lookup::default() })
+        Ok(Self { reader: Some(reader), options: LookupOptions::default(), lookup: Lookup::default(), folder: None })
+    }
+
+    /// Another connection to the same result, for another thread. It has a monitor of its own.
+    pub fn reopen(&mut self) -> Result<Self> {
+        let (url, name) = self.read(|reader| Ok(reader.place.clone()))?;
+        let mut other = Self::connect(&url, &name, &Monitor::default())?;
+        (other.options, other.folder) = (self.options, self.folder.clone());
+        Ok(other)
     }
 
     /// The most matches of a text. Default: 5.
@@ -74,8 +113,13 @@ impl Stored {
 
     /// The same for each of many texts.
     pub fn lookup_all(&mut self, texts: &[&str]) -> Result<Vec<Vec<Match>>> {
+        Ok(self.answer_all(texts)?.into_iter().map(|answer| answer.matches).collect())
+    }
+
+    /// The same as answers, each with its text and its nearest row.
+    pub fn answer_all(&mut self, texts: &[&str]) -> Result<Vec<Answer>> {
         self.options.check()?;
-        texts.iter().map(|text| Ok(self.answer(Query::Text(text))?.matches)).collect()
+        texts.iter().map(|text| self.answer(Query::Text(text))).collect()
     }
 
     /// The best stored row of each text, however low its score.
@@ -109,10 +153,28 @@ impl Stored {
     }
 
     fn answer(&mut self, query: Query) -> Result<Answer> {
-        let (mut lookup, options) = (std::mem::take(&mut self.lookup), self.options);
-        let answer = self.read(|reader| lookup.answer(reader, query, options));
+        let queries = [(query, self.options)];
+        Ok(self.look_up(|lookup, reader| lookup.answers(reader, &queries))?.remove(0))
+    }
+
+    fn look_up<T: Send>(&mut self, work: impl FnOnce(&mut Lookup, &mut Reader) -> Result<T> + Send) -> Result<T> {
+        let mut lookup = std::mem::take(&mut self.lookup);
+        let found = self.read(|reader| work(&mut lookup, reader));
         self.lookup = lookup;
-        answer
+        found
+    }
+
+    /// Answers a request to `textjoin serve` at this URL, with a media type and a body. There is no answer to an unknown path.
+    ///
+    /// An error of the kind [`Usage`](crate::ErrorKind::Usage) is about the request, and [`Refused`](crate::ErrorKind::Refused)
+    /// about its size.
+    pub fn respond(&mut self, url: &str, body: &str) -> Result<Option<(&'static str, String)>> {
+        self.look_up(|lookup, reader| Service { lookup, reader }.respond(url, body))
+    }
+
+    /// Answers under the columns of `--emit candidates`. Set the [`threshold`](Self::threshold) to 0 to get weak rows too.
+    pub fn candidates(answers: &[Answer]) -> Table<'_> {
+        tables::ranked_answers(answers)
     }
 
     /// The same for a record that is one JSON object.

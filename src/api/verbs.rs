@@ -6,10 +6,11 @@ use super::{Clusters, Comparison, Evaluation, Pairs, Tuning, outside_runtime};
 use crate::db::{Dialect, unsupported};
 use crate::error::Result;
 use crate::eval::{self, Labels, Measured};
-use crate::job::Job;
+use crate::files::Files;
+use crate::job::{Job, ModelFile};
 use crate::join::{self, CompareOptions, check_pair_count};
 use crate::monitor::Monitor;
-use crate::output::{Table, tables};
+use crate::output::{Destination, Table, tables};
 use crate::pipeline::{self, Explanation, Question};
 use crate::spec::{Emit, Spec};
 use crate::store;
@@ -35,6 +36,8 @@ impl Spec {
         self.watched(|monitor| {
             let spec = self.completed(&monitor)?;
             let job = Job::for_run(&spec)?;
+            Files::of(self).writing("--save-model", self.save_model.as_ref()).check()?;
+            let model_file = self.save_model.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
             let mut outcome = match &job.into {
                 Some(into) => store::run(&spec, &job, into, &monitor)?,
                 None => pipeline::run(&job, &monitor)?,
@@ -45,6 +48,9 @@ impl Spec {
             if self.merges() && job.emit != Emit::Golden && job.into.is_none() {
                 let flag = if self.lineage { "--lineage" } else { "--merge" };
                 monitor.warn(format!("{flag} is ignored without --emit golden or --into"));
+            }
+            if let Some((file, model)) = model_file.zip(outcome.model.take()) {
+                file.write_text(&ModelFile::text(&spec.sources, model)?)?;
             }
             outcome.summary.chosen_flags = self.chosen_flags(&spec);
             let merged = if job.emit == Emit::Golden { outcome.merge(&self.merge) } else { Vec::new() };
@@ -216,7 +222,8 @@ impl Spec {
     /// The spec that a verb runs.
     fn completed(&self, monitor: &Monitor) -> Result<Self> {
         let mut spec = self.clone();
-        if self.names_text() || store::recall_columns(&mut spec, monitor)? {
+        ModelFile::complete(&mut spec)?;
+        if spec.names_text() || store::recall_columns(&mut spec, monitor)? {
             return Ok(spec);
         }
         monitor.step("choose", || Ok(survey::choose(&spec, monitor)?.0))

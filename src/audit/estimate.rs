@@ -1,6 +1,6 @@
 //! Turns the answers into precision and recall, with their intervals.
 //!
-//! The log-odds of a stratum's share of true pairs are those of its mean score, shifted and stretched by amounts that the
+//! The log-odds of a stratum's share of true pairs are those that its mean score suggests, shifted and stretched by amounts that the
 //! strata of one fate share, plus a deviation of its own. All have normal priors, and the posterior is drawn by elliptical
 //! slice sampling (Murray, Adams and MacKay, 2010).
 
@@ -14,7 +14,7 @@ use crate::rules::Judged;
 use crate::score::plus::probability;
 
 /// The standard deviations of the shift, of the stretch, and of a stratum's own deviation.
-const PRIORS: (f64, f64, f64) = (1.2, 0.2, 0.6);
+const PRIORS: (f64, f64, f64) = (1.1, 0.12, 0.55);
 /// The number of draws that are dropped, and of those that are kept.
 const DRAWS: (usize, usize) = (200, 3_000);
 const THRESHOLDS: [f64; 7] = [0.08, 0.2, 0.35, 0.5, 0.7, 0.85, 0.95];
@@ -68,8 +68,7 @@ impl Interval {
 
 /// Draws of the number of true pairs in each of the strata of one fate.
 fn true_pairs(strata: &[&Answered], rng: &mut Rng) -> Vec<Vec<f64>> {
-    let centres =
-        Vec::from_iter(strata.iter().map(|it| it.score.clamp(1e-5, 0.997)).map(|score| (score / (1.0 - score)).ln()));
+    let centres = Vec::from_iter(strata.iter().map(|it| it.fate.expected(it.score)));
     let likelihood = |deviations: &[f64]| -> f64 {
         let each = strata.iter().zip(&centres).zip(deviations);
         let own = |it: &Answered, odds: f64| it.same as f64 * odds - it.answers as f64 * odds.exp().ln_1p();

@@ -30,6 +30,18 @@ pub(crate) enum Fate {
 impl Fate {
     pub(super) const ALL: [Self; 3] = [Self::Linked, Self::Refused, Self::Unseen];
 
+    /// The log-odds of a true pair, before any answer, in a stratum of this mean score. They lie below the score's own by what
+    /// is usual on the labelled sets, and far below for a pair that the search for candidates has passed over.
+    pub(super) fn expected(self, score: f64) -> f64 {
+        let score = score.clamp(1e-5, 0.999);
+        (score / (1.0 - score)).ln()
+            - match self {
+                Self::Linked => 0.7,
+                Self::Refused => 1.0,
+                Self::Unseen => 3.2,
+            }
+    }
+
     /// The scores at which its strata start, besides 0.
     fn edges(self) -> &'static [f64] {
         match self {

@@ -2,6 +2,7 @@
 
 use super::population::{Fate, Population, Stratum};
 use crate::ids::RowId;
+use crate::score::plus::probability;
 
 /// The pairs are shuffled in runs of this length, so that a pair's place does not tell its stratum.
 const SHUFFLED: usize = 10;
@@ -12,7 +13,7 @@ impl Stratum {
     /// The variance of its number of true pairs after this many answers. Its score is worth some answers itself, and many
     /// where true pairs are too rare for a sample to meet.
     fn variance(&self, answers: usize) -> f64 {
-        let (share, answers) = (self.score.clamp(1e-4, 0.985), answers as f64);
+        let (share, answers) = (probability(self.fate.expected(self.score)).min(0.98), answers as f64);
         let spread = share * (1.0 - share);
         (self.pairs - answers).max(0.0) * self.pairs * spread / (answers + 0.5 / spread)
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ValueEnum, ValueHint};
 
-use textjoin::{Dialect, Emit, FileFormat, Quoting, Spec, Url};
+use textjoin::{Dialect, Emit, FileFormat, Quoting, Source, Spec, Url};
 
 use super::flags::{InputArgs, JoinFlags, OutputArgs, ScoreFlags, SourceArgs, StoreFlags, Verbosity};
 use super::values::{ColumnRules, UrlParser, choice, column_rules, seconds};
@@ -37,6 +37,9 @@ pub(super) struct RunArgs {
     /// Add each row's confidence to the clusters, and its nearest row to the matches
     #[arg(long)]
     pub scores: bool,
+    /// Write all that the run has learned, for --model
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub save_model: Option<PathBuf>,
     /// Write a page on which to review the clusters and mark mistakes
     #[arg(long, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
     pub report: Option<PathBuf>,
@@ -54,6 +57,7 @@ impl RunArgs {
     /// Sets all but the sources, the join and the stored result's place.
     pub(super) fn set(&self, spec: &mut Spec) {
         self.score.set(spec);
+        spec.save_model.clone_from(&self.save_model);
         (spec.emit, spec.scores, spec.incremental) = (self.emit, self.scores, self.incremental);
         (spec.merge, spec.lineage) = (self.merge.concat(), self.lineage);
     }
@@ -229,6 +233,9 @@ pub(super) struct LookupArgs {
     /// The least score of a match; 0 shows the nearest rows, however far [default: the stored job's]
     #[arg(long, allow_negative_numbers = true)]
     pub threshold: Option<f64>,
+    /// With candidates, list each text's best rows however weak, with their ranks
+    #[arg(long, value_parser = ["candidates"], conflicts_with = "scores")]
+    pub emit: Option<String>,
     /// Add each text's nearest row, also where that is no match
     #[arg(long)]
     pub scores: bool,
@@ -320,11 +327,12 @@ pub(super) struct ReviewArgs {
     pub verbosity: Verbosity,
 }
 
-/// The first thing on the command line of `explain`, `review` or `audit` that describes a job, and so has no bearing on a stored
+/// The first thing on the command line of a command that describes a job, and so has no bearing on a stored
 /// result.
 pub(super) fn typed_part_of_job(command: &str, matches: &ArgMatches) -> Option<String> {
     let (flags, own) = match command {
         "review" => (ReviewArgs::augment_args(clap::Command::new("")), &["port", "overrides"][..]),
+        "serve" => (ServeArgs::augment_args(clap::Command::new("")), &["port", "host", "names"][..]),
         "audit" => {
             let own = &["size", "seed", "answers", "report", "output", "format", "raw", "summary"];
             (AuditArgs::augment_args(clap::Command::new("")), &own[..])
@@ -336,6 +344,35 @@ pub(super) fn typed_part_of_job(command: &str, matches: &ArgMatches) -> Option<S
     let mut typed =
         of_job.filter(|flag| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine));
     Some(typed.next()?.get_long().map_or_else(|| "a source".to_owned(), |long| format!("--{long}")))
+}
+
+#[derive(Args)]
+pub(super) struct ServeArgs {
+    /// Listen on this port; 0 takes any free one
+    #[arg(long, value_name = "N", default_value_t = 8080)]
+    pub port: u16,
+    /// Listen on this address. Any but loopback needs a token in $TEXTJOIN_TOKEN
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
+    pub host: std::net::IpAddr,
+    /// Serve what `run --into NAME` has stored. The name may also stand in place of a source
+    #[arg(long, value_name = "NAME")]
+    pub into: Option<String>,
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub join: JoinFlags,
+    #[command(flatten)]
+    pub score: ScoreFlags,
+    #[command(flatten)]
+    pub verbosity: Verbosity,
+}
+
+impl ServeArgs {
+    /// Whether the one word that it is given is no file, and so names a stored result.
+    pub(super) fn names_stored(&self) -> bool {
+        let SourceArgs { names, input_format, .. } = &self.input.sources;
+        matches!(&names[..], [name] if Source::file(name).is_err() && input_format.is_empty())
+    }
 }
 
 #[derive(Args)]

@@ -4,7 +4,7 @@ use clap::{Parser, Subcommand};
 
 use super::args::{
     AuditArgs, CleanArgs, CompareArgs, EvalArgs, ExplainArgs, InitArgs, JoinArgs, LookupArgs, ReviewArgs, RunArgs,
-    SqlArgs, TuneArgs,
+    ServeArgs, SqlArgs, TuneArgs,
 };
 use super::flags::{InputArgs, OutputArgs, Verbosity};
 
@@ -102,6 +102,12 @@ Examples:
   textjoin lookup vendor_clusters < names.txt
   textjoin lookup customer_clusters --input new_customers.jsonl")]
     Lookup(LookupArgs),
+    /// Answer lookups over HTTP, for programs and for OpenRefine
+    #[command(after_help = "\
+Examples:
+  textjoin serve vendor_clusters --url postgres://app@db/shop
+  textjoin serve watchlist.csv --unique watchlist --port 8123")]
+    Serve(ServeArgs),
     /// Remove what killed runs left behind, and the records of dropped results
     #[command(after_help = "\
 Example:
@@ -127,6 +133,7 @@ impl Command {
             Self::Explain(args) => Some(&args.input),
             Self::Review(args) => Some(&args.input),
             Self::Audit(args) => Some(&args.input),
+            Self::Serve(args) => Some(&args.input),
             Self::Init(_) | Self::Lookup(_) | Self::Clean(_) | Self::Completions { .. } => None,
         }
     }
@@ -152,6 +159,7 @@ impl Command {
             Self::Explain(args) => args.verbosity,
             Self::Review(args) => args.verbosity,
             Self::Clean(args) => args.verbosity,
+            Self::Serve(args) => args.verbosity,
             _ => self.output().map(|output| output.verbosity).unwrap_or_default(),
         }
     }

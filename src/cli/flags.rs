@@ -16,7 +16,7 @@ pub(super) struct JoinFlags {
     /// The least cosine of a pair, above 0 and at most 1 [default: 0.8; `run` chooses its candidates]
     #[arg(long, allow_negative_numbers = true)]
     pub phi: Option<f64>,
-    /// Keep each row's K nearest other texts; with two sources, for the first. Turns the default phi off
+    /// Keep each row's K nearest other texts; with two sources, for the first. Turns the default phi off. With --emit candidates, the rows to list [default there: 5]
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..))]
     pub top: Option<u32>,
     /// Sample the join. S counts samples per token, not rows. `compare` takes a list
@@ -118,6 +118,9 @@ pub(super) struct ScoreFlags {
     /// Also take the overrides as labels, from which the model learns
     #[arg(long)]
     pub learn: bool,
+    /// Score with what --save-model has written, and fit nothing
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub model: Option<PathBuf>,
     /// A cluster's canonical row is the first by these columns [default: the most central row]
     #[arg(long, value_name = "COL[:asc|desc],…", value_delimiter = ',')]
     pub prefer: Vec<String>,
@@ -310,6 +313,7 @@ impl ScoreFlags {
         spec.legal_forms = self.legal_forms;
         spec.overrides.clone_from(&self.overrides);
         spec.learn = self.learn;
+        spec.model.clone_from(&self.model);
         spec.prefer.clone_from(&self.prefer);
     }
 }

@@ -9,7 +9,7 @@ use super::flags::SourceArgs;
 /// Some flags, and the flag without which they do nothing.
 const NEEDS: [(&[&str], &str); 2] = [(&["max_change", "full"], "into"), (&["batch_size"], "in_database")];
 /// A dry run writes only its estimates, to standard output.
-const NOT_IN_DRY_RUN: [&str; 6] = ["output", "summary", "report", "plot", "scores", "raw"];
+const NOT_IN_DRY_RUN: [&str; 7] = ["output", "save_model", "summary", "report", "plot", "scores", "raw"];
 
 fn flag(id: &str) -> String {
     format!("--{}", id.replace('_', "-"))

@@ -17,6 +17,7 @@ mod no_job;
 mod overwrite;
 mod record_stream;
 mod review;
+mod serve;
 mod server;
 mod session;
 mod sources;
@@ -71,6 +72,9 @@ fn dispatch(typed_words: &[OsString]) -> Result<()> {
     let config = match &typed.command {
         Command::Clean(args) => Config::choose(args.config.as_deref(), args.url.is_empty() && args.work_url.is_none())?,
         Command::Lookup(args) => Config::choose(args.config.as_deref(), args.url.is_none() && args.work_url.is_none())?,
+        Command::Serve(args) if args.names_stored() => {
+            Config::choose(args.input.config.as_deref(), args.input.sources.url.is_empty())?
+        }
         command => command.input().map(Config::for_input).transpose()?.unwrap_or_default(),
     };
     let (name, own_matches) = matches.subcommand().unwrap_or(("", &matches));
@@ -106,6 +110,7 @@ fn dispatch(typed_words: &[OsString]) -> Result<()> {
         Command::Explain(args) => session.explain(args),
         Command::Review(args) => session.review(args, [own_matches, resolved]),
         Command::Audit(args) => session.audit(args),
+        Command::Serve(args) => session.serve(args, own_matches),
         Command::Lookup(args) => session.lookup(args),
         Command::Init(args) => init::init(args, &files, &terminal),
         Command::Clean(args) => clean::clean(args, &config, &terminal),

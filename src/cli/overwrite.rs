@@ -33,7 +33,9 @@ pub(super) fn files_of(command: &Command, config: Option<&Path>) -> Files {
         .writing("--output", output.map(|output| output.output.as_deref().unwrap_or(Path::new("-"))))
         .writing("--summary", output.and_then(|output| output.summary.as_ref()));
     match command {
-        Command::Run(args) => files.writing("--report", args.report.as_ref()),
+        Command::Run(args) => {
+            files.writing("--report", args.report.as_ref()).writing("--save-model", args.save_model.as_ref())
+        }
         Command::Audit(args) => files.reading("--answers", &args.answers).writing("--report", args.report.as_ref()),
         Command::Compare(args) => files.writing("--plot", args.plot.as_ref()),
         Command::Eval(args) => files.reading("--result", &args.result),

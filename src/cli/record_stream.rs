@@ -37,7 +37,7 @@ impl Session<'_> {
             let wants_json = args.output.format.or_else(|| Format::of_file(args.output.output.as_deref()?));
             let is_plain =
                 file.format == FileFormat::JsonLines && !file.gzipped && file.encoding.is_none() && !input.is_dir();
-            if is_plain && wants_json.is_none_or(|format| format == Format::Jsonl) {
+            if is_plain && args.emit.is_none() && wants_json.is_none_or(|format| format == Format::Jsonl) {
                 let open = || {
                     File::open(input)
                         .map_err(|error| usage(format!("cannot read {}: {}", input.display(), error.kind())))
@@ -49,7 +49,11 @@ impl Session<'_> {
             }
         }
         let answers = stored.lookup_rows(&source)?;
-        self.finish(output, Stored::answers(&answers, args.scores), || None)
+        self.finish(
+            output,
+            if args.emit.is_some() { Stored::candidates(&answers) } else { Stored::answers(&answers, args.scores) },
+            || None,
+        )
     }
 
     fn answer_lines(

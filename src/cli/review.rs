@@ -27,7 +27,7 @@ impl Session<'_> {
                 None => Err(without_config(review, &format!("no config here has `into: {name}`"))),
             };
             let mut stored = Stored::at(&url, name, &self.terminal.monitor)?;
-            return stored.review(args.score.overrides.as_deref(), |review| self.serve(review, server, keep));
+            return stored.review(args.score.overrides.as_deref(), |review| self.serve_page(review, server, keep));
         }
         let mut spec = self.spec(&args.input, &args.join, Connects::Yes)?;
         args.score.set(&mut spec);
@@ -38,10 +38,10 @@ impl Session<'_> {
             None if has_written => self.keep_in_config(review, Path::new(DEFAULT_CONFIG), &[]),
             None => self.write_config(review, &spec, args, matches).inspect(|_| has_written = true),
         };
-        spec.review(|review| self.serve(review, server, keep))
+        spec.review(|review| self.serve_page(review, server, keep))
     }
 
-    fn serve(
+    fn serve_page(
         &self,
         review: &mut Review,
         server: Server,

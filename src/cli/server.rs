@@ -75,22 +75,23 @@ impl Server {
     }
 }
 
+/// Every byte is compared, so that the time says nothing about the secret.
+pub(super) fn is_secret(sent: &str, secret: &str) -> bool {
+    sent.len() == secret.len() && sent.bytes().zip(secret.bytes()).fold(0, |odd, (a, b)| odd | (a ^ b)) == 0
+}
+
 impl Gate {
     /// The Host keeps out a site whose name has been pointed at this machine, and the Origin any other site's scripts.
     fn refusal(&self, request: &Request) -> Option<&'static str> {
         let given = |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
         let host = given(header::HOST).unwrap_or_default();
         let token = request.uri().query().unwrap_or_default().split('&').find_map(|part| part.strip_prefix("token="));
-        // Every byte is compared, so that the time says nothing about the token.
-        let is_ours = |token: &str| {
-            token.len() == self.token.len()
-                && token.bytes().zip(self.token.bytes()).fold(0, |odd, (a, b)| odd | (a ^ b)) == 0
-        };
+
         if ["127.0.0.1", "localhost"].iter().all(|name| host != format!("{name}:{}", self.port)) {
             Some("This page answers only at 127.0.0.1 or localhost, and at its own port.")
         } else if given(header::ORIGIN).is_some_and(|origin| origin != format!("http://{host}")) {
             Some("This page answers no other site.")
-        } else if !token.is_some_and(is_ours) {
+        } else if !token.is_some_and(|token| is_secret(token, &self.token)) {
             Some("Open the whole address that `textjoin review` has printed, with its token.")
         } else {
             None

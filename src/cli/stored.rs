@@ -15,7 +15,9 @@ impl Session<'_> {
         let output = Output::open(&args.output)?;
         let open = || {
             let stored = Stored::at(&url, &args.stored, monitor)?.top(args.top);
-            Ok::<_, textjoin::Error>(args.threshold.into_iter().fold(stored, Stored::threshold))
+            Ok::<_, textjoin::Error>(
+                args.threshold.or(args.emit.as_ref().map(|_| 0.0)).into_iter().fold(stored, Stored::threshold),
+            )
         };
         if let Some(input) = &args.input {
             // Each record goes through the steps of a run, which are not worth showing.
@@ -32,6 +34,9 @@ impl Session<'_> {
         let lines = if typed.is_empty() { textjoin::read_text(None, monitor)? } else { String::new() };
         let texts: Vec<&str> = typed.iter().map(String::as_str).chain(lines.lines()).collect();
         let mut stored = open()?;
+        if args.emit.is_some() {
+            return self.finish(output, Stored::candidates(&stored.answer_all(&texts)?), || None);
+        }
         let found = stored.lookup_all(&texts)?;
         match args.scores.then(|| stored.nearest(&texts)).transpose()? {
             Some(nearest) => self.finish(output, Stored::table_with_nearest(&texts, &found, &nearest), || None),

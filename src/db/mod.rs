@@ -34,6 +34,7 @@ pub(crate) use queries::{IdRange, Queries};
 pub(crate) use readers::Origins;
 pub(crate) use remote::RemotePairs;
 pub(crate) use result_tables::{IdType, KeptType, Key, Role, StoredTables};
+pub(crate) use scratch::ScratchFolder;
 pub(crate) use scratch::ScratchNames;
 pub(crate) use select::Selected;
 pub(crate) use spark::unsupported;

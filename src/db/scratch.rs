@@ -61,14 +61,14 @@ impl ScratchNames {
 
 /// A temporary folder with an empty database file. These will hold the user's texts, so only their owner may read them.
 /// The folder is deleted when it is dropped.
-pub(super) struct ScratchFolder {
-    pub(super) database: PathBuf,
+pub(crate) struct ScratchFolder {
+    pub database: PathBuf,
     _folder: TempDir,
     _claim: File,
 }
 
 impl ScratchFolder {
-    pub(super) fn create() -> io::Result<Self> {
+    pub(crate) fn create() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         // On Windows each user has a temporary folder of their own.
         #[cfg(unix)]

@@ -29,6 +29,7 @@ impl Files {
         Self::default()
             .reading_sources(&spec.sources)
             .reading("--synonyms", spec.synonyms.as_ref())
+            .reading("--model", spec.model.as_ref())
             .reading("--brands", spec.brands.as_ref())
             .reading("--overrides", spec.overrides.as_ref())
             .reading_database("the database of --work-url", spec.work_url.as_ref())

@@ -130,6 +130,8 @@ pub(crate) struct JoinSettings {
     pub top: Option<Top>,
     /// When it is set, a sample of the nearest texts is added to the pairs that reach φ.
     pub adds_nearest: Option<Probes>,
+    /// The fewest of those for each text.
+    pub least_nearest: u32,
     /// Whether a few rows are searched without φ, to tell the user how many matches their φ loses.
     pub probes_below_phi: bool,
     pub method: Method,
@@ -167,6 +169,7 @@ impl JoinSettings {
             phi,
             top: options.top.map(|k| Top { k, phi, probes }),
             adds_nearest: None,
+            least_nearest: 3,
             probes_below_phi: false,
             method: Method::of(options)?,
             tokens: match (options.tokens, options.q) {
@@ -187,7 +190,11 @@ impl JoinSettings {
     /// The search for nearest texts that `run` adds when it is given no φ. It is as wide as the table's size allows.
     pub(crate) fn added_nearest(&self, members: usize) -> Option<(Top, Sample)> {
         let members = members.max(1);
-        let top = Top { k: (KEPT_PAIRS / members).clamp(3, 20) as u32, phi: Phi::NONE, probes: self.adds_nearest? };
+        let top = Top {
+            k: ((KEPT_PAIRS / members).clamp(3, 20) as u32).max(self.least_nearest),
+            phi: Phi::NONE,
+            probes: self.adds_nearest?,
+        };
         Some(match self.method {
             Method::Sampled { sample, .. } => (top, sample),
             // A member has about eight heads (the tokens by which it searches), and each is joined to about S others.

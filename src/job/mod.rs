@@ -1,21 +1,27 @@
 //! A [`Spec`] that has been checked, with its defaults filled in. Everything after this works from a [`Job`].
 
 mod join;
+mod model_file;
 mod placement;
 mod rules;
 mod scoring;
 mod work_place;
 
 pub(crate) use join::{JoinSettings, Method, Phi, Probes, Sample, Top};
+pub(crate) use model_file::ModelFile;
 pub(crate) use placement::{Placement, result_name};
 pub(crate) use rules::{Preference, RuleSettings};
 pub(crate) use scoring::{ScoreSettings, share};
 use work_place::WorkPlace;
 pub(crate) use work_place::origins;
 
+use std::sync::Arc;
+
 use crate::error::Result;
 use crate::score::Schema;
 use crate::spec::{Emit, Source, Spec};
+
+const DEFAULT_LISTED: u32 = 5;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Job {
@@ -27,6 +33,11 @@ pub(crate) struct Job {
     pub schema: Option<Schema>,
     pub rules: RuleSettings,
     pub emit: Emit,
+    /// Under `--emit candidates`, which is otherwise a job for matches: the most rows of a query, and their least score.
+    pub listing: Option<(usize, f64)>,
+    /// The model of `--model`.
+    pub model: Option<Arc<ModelFile>>,
+    pub saves_model: bool,
     /// Whether the result shows confidences and nearest rows.
     pub shows_scores: bool,
     /// Whether a report may be made of the result.
@@ -49,6 +60,9 @@ impl Job {
             schema: None,
             rules: RuleSettings::default(),
             emit: Emit::Pairs,
+            listing: None,
+            model: None,
+            saves_model: false,
             shows_scores: false,
             has_report: !spec.skips_report,
             phi_follows_threshold: false,
@@ -86,6 +100,13 @@ impl Job {
 
     /// The job of a whole run.
     pub(crate) fn for_run(spec: &Spec) -> Result<Self> {
+        if spec.emit == Some(Emit::Candidates) && spec.top != Some(0) {
+            let mut job = Self::for_run(&Spec { emit: Some(Emit::Matches), top: None, ..spec.clone() })?;
+            let top = spec.top.unwrap_or(DEFAULT_LISTED);
+            (job.listing, job.join.least_nearest) =
+                (Some((top as usize, spec.threshold.unwrap_or(0.0))), top.saturating_mul(2));
+            return Ok(job);
+        }
         let mut job = Self::for_candidates(spec)?;
         // A merged row without columns would be of no use.
         if spec.merges() {
@@ -93,9 +114,17 @@ impl Job {
         }
         Placement::check_run(job.into.as_ref(), spec)?;
         job.scoring.check_other_names(spec)?;
-        let rules = RuleSettings::check(spec)?;
+        let (mut rules, model) = (RuleSettings::check(spec)?, ModelFile::of_job(spec, &job.scoring)?.map(Arc::new));
+        if let Some(model) = &model {
+            (rules.learns, rules.correction) = (!model.correction.is_empty(), model.correction.clone());
+        }
         let schema = Some(scoring::schema(spec, &job.join, &rules)?);
-        Ok(Self { rules, schema, shows_scores: spec.scores, ..job })
+        Ok(Self { rules, schema, model, saves_model: spec.save_model.is_some(), shows_scores: spec.scores, ..job })
+    }
+
+    /// Takes `--learn` out of a job whose verdicts are given later, and returns whether it had the flag.
+    pub(crate) fn take_learning(&mut self) -> bool {
+        self.model.is_none() && std::mem::take(&mut self.rules.learns)
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::{Cell, tables};
 use crate::error::Error;
 use crate::spelling::printable_json;
-use crate::store::Answer;
+use crate::store::{Answer, Match};
 
 impl Answer {
     /// The line that `lookup --input` writes for the record on line `line`, or for what is wrong with that line. It has the
@@ -26,6 +26,19 @@ impl Answer {
             Err(error) => object.extend([("error".to_owned(), error.to_string().into())]),
         }
         format!("{}\n", printable_json(&Value::Object(object).to_string()))
+    }
+}
+
+impl Answer {
+    /// The objects that `lookup --format jsonl` writes for the matches, each with `why` if that was asked for.
+    pub(crate) fn objects(&self) -> Value {
+        let table = tables::answers(std::slice::from_ref(self), false);
+        let names = table.columns().to_vec();
+        let object = |(cells, found): (Vec<Cell>, &Match)| {
+            let named = names.iter().cloned().zip(cells.into_iter().map(value)).skip(2);
+            Value::Object(named.chain(found.why.clone().map(|why| ("why".to_owned(), why))).collect())
+        };
+        table.zip(&self.matches).map(object).collect()
     }
 }
 

@@ -157,7 +157,7 @@ impl<'a> Iterator for Table<'a> {
 pub(super) fn own_field(name: &str) -> Option<FieldRef> {
     let data_type = match name.rsplit('_').next()? {
         "score" | "cosine" | "confidence" => DataType::Float64,
-        "size" | "record" | "sample" | "pairs" => DataType::Int64,
+        "size" | "rank" | "record" | "sample" | "pairs" => DataType::Int64,
         _ if name == "cluster_id" => DataType::Int64,
         _ => return None,
     };

@@ -162,14 +162,59 @@ pub(crate) fn matches<'a>(
     matches: &'a [Option<BestMatch>],
     nearest: Option<&'a [Option<(RowId, f64)>]>,
 ) -> Table<'a> {
-    const COLUMNS: [&str; 6] = ["id", "text", "match_id", "match_text", "score", "runner_up_score"];
+    let described =
+        |(row, score): (RowId, f64)| [id(&rows.rows[row]), text(&rows.rows[row].text), Cell::Figure(score).into()];
+    let last = move |query: RowId| {
+        Vec::from_iter(nearest.iter().flat_map(|nearest| nearest[query].map_or([BLANK; 3], described)))
+    };
+    let lines = RowId::enumerate(matches).map(move |(query, found)| (query, *found, last(query)));
+    matched(rows, lines, if nearest.is_some() { &NEAREST_COLUMNS } else { &[] })
+}
+
+/// Each row of the first source with its best rows, or with blanks.
+pub(crate) fn candidates<'a>(rows: &'a Rows, listed: &'a [Vec<BestMatch>]) -> Table<'a> {
+    let lines = RowId::enumerate(listed).flat_map(|(query, best)| {
+        let ranked = (1..).zip(best).map(move |(rank, found)| (query, Some(*found), vec![Cell::Count(rank).into()]));
+        ranked.chain(best.is_empty().then(|| (query, None, vec![BLANK])))
+    });
+    matched(rows, lines, &["rank"])
+}
+
+/// The same for records that were looked up in a stored result.
+pub(crate) fn ranked_answers(answers: &[Answer]) -> Table<'_> {
+    let lines = answers.iter().flat_map(|answer| {
+        let own = [answer.id.as_deref().map_or(Cell::Blank, Cell::Text), Cell::Text(&answer.text)];
+        let ranked = (1..).zip(&answer.matches).map(move |(rank, row)| {
+            let figures = [Cell::Figure(row.score), figure_cell(row.next_score), Cell::Count(rank)];
+            [
+                &own[..],
+                &[Cell::Text(&row.id), Cell::Text(&row.text)],
+                &figures,
+                &[Cell::Text(&row.source), Cell::Count(row.cluster_id)],
+            ]
+            .concat()
+        });
+        ranked.chain(answer.matches.is_empty().then(|| [&own[..], &[Cell::Blank; 7]].concat()))
+    });
+    Table::new(header(&MATCH_COLUMNS, &["rank", "match_source", "cluster_id"]), lines)
+}
+
+const MATCH_COLUMNS: [&str; 6] = ["id", "text", "match_id", "match_text", "score", "runner_up_score"];
+
+/// Each line is a query, its match, and the cells of the `last` columns.
+fn matched<'a>(
+    rows: &'a Rows,
+    lines: impl Iterator<Item = (RowId, Option<BestMatch>, Vec<Slot<'a>>)> + 'a,
+    last: &[&str],
+) -> Table<'a> {
     const PREFIXES: [&str; 2] = ["", "match_"];
     // Each column of the output is a kept column and a source. Under `*`, a source has only the columns that it really has.
     let is_there =
         |(kept, source): &(usize, usize)| !rows.wanted.keeps_all || rows.wanted.kept_columns[*kept][*source].is_some();
     let halves: Vec<_> = (0..rows.wanted.kept.len()).flat_map(|kept| [(kept, 0), (kept, 1)]).filter(is_there).collect();
     let of_lines = halves.clone();
-    let lines = rows.rows.iter().zip(matches).enumerate().map(move |(index, (row, found))| {
+    let lines = lines.map(move |(query, found, last)| {
+        let row = &rows.rows[query];
         let other = found.map(|found| &rows.rows[found.row]);
         let mut cells = vec![id(row), text(&row.text)];
         cells.extend(other.map_or([BLANK; 2], |other| [id(other), text(&other.text)]));
@@ -178,15 +223,12 @@ pub(crate) fn matches<'a>(
         );
         let value = |(place, source): &(usize, usize)| Some(kept([Some(row), other][*source]?, *place));
         cells.extend(of_lines.iter().map(|half| value(half).unwrap_or(BLANK)));
-        let described =
-            |(row, score): (RowId, f64)| [id(&rows.rows[row]), text(&rows.rows[row].text), Cell::Figure(score).into()];
-        cells.extend(nearest.iter().flat_map(|nearest| nearest[index].map_or([BLANK; 3], described)));
+        cells.extend(last);
         cells
     });
-    let last = if nearest.is_some() { &NEAREST_COLUMNS[..] } else { &[] };
-    let names = rows.wanted.prefixed_names(&[&COLUMNS, last].concat(), &PREFIXES);
+    let names = rows.wanted.prefixed_names(&[&MATCH_COLUMNS, last].concat(), &PREFIXES);
     let named = halves.iter().map(|(kept, source)| (*kept, [PREFIXES[*source], &names[*kept]].concat()));
-    Header::default().own(rows, &COLUMNS).kept(rows, named).own(rows, last).over(lines)
+    Header::default().own(rows, &MATCH_COLUMNS).kept(rows, named).own(rows, last).over(lines)
 }
 
 const FOUND_COLUMNS: [&str; 7] = ["text", "match_source", "match_id", "match_text", "score", "cosine", "cluster_id"];

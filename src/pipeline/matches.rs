@@ -66,6 +66,39 @@ pub(crate) fn best(
     matches
 }
 
+/// For each row of the first source, its `top` best rows that reach a `least` score, each with the score of the next. Its
+/// match comes first.
+pub(super) fn ranked(
+    divided: &Divided,
+    scored: &[ScoredPair],
+    matches: &[Option<BestMatch>],
+    (top, least): (usize, f64),
+) -> Vec<Vec<BestMatch>> {
+    let of_row = |(found, record): (&Option<BestMatch>, &RecordId)| {
+        let rows = best_first(scored, *record)
+            .into_iter()
+            .flat_map(|pair| divided.nodes[pair.right.index()].rows.iter().map(|row| (*row, pair.score)));
+        let others = rows.filter(|(row, _)| found.is_none_or(|found| found.row != *row));
+        let all = Vec::from_iter(
+            found.map(|found| (found.row, found.score)).into_iter().chain(others).take(top.saturating_add(1)),
+        );
+        let listed = all.iter().enumerate().take(top).filter(|(_, (_, score))| *score >= least);
+        listed
+            .map(|(place, &(row, score))| BestMatch { row, score, runner_up: all.get(place + 1).map(|next| next.1) })
+            .collect()
+    };
+    matches.iter().zip(divided.of_row.iter()).map(of_row).collect()
+}
+
+/// The pairs whose left record is this one.
+fn best_first(scored: &[ScoredPair], record: RecordId) -> Vec<&ScoredPair> {
+    let mut own = Vec::from_iter(
+        scored[scored.partition_point(|pair| pair.left < record)..].iter().take_while(|pair| pair.left == record),
+    );
+    own.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.cosine.total_cmp(&a.cosine)));
+    own
+}
+
 /// For each of the `matches`, the row that it chose, or else the best row that it did not.
 pub(super) fn nearest(
     divided: &Divided,
@@ -73,9 +106,7 @@ pub(super) fn nearest(
     matches: &[Option<BestMatch>],
 ) -> Vec<Option<(RowId, f64)>> {
     let of_row = |(found, record): (&Option<BestMatch>, &RecordId)| {
-        let own =
-            scored[scored.partition_point(|pair| pair.left < *record)..].iter().take_while(|pair| pair.left == *record);
-        let best = own.min_by(|a, b| b.score.total_cmp(&a.score).then(b.cosine.total_cmp(&a.cosine)));
+        let best = best_first(scored, *record).first().copied();
         found
             .map(|found| (found.row, found.score))
             .or(best.map(|pair| (divided.nodes[pair.right.index()].rows[0], pair.score)))

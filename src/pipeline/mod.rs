@@ -39,11 +39,20 @@ pub(crate) use scored::{Scored, score};
 use crate::error::Result;
 use crate::job::Job;
 use crate::monitor::Monitor;
+use crate::score::StoredModel;
 
 /// Reads all rows, finds their candidates by the join, fits a model and scores them.
 pub(crate) fn score_all<'a>(job: &'a Job, monitor: &'a Monitor) -> Result<Scored<'a>> {
     let (dataset, mut candidates) = JoinCandidates::open(job, monitor)?;
-    score(dataset, Scope::All, &mut candidates, None)
+    score_joined(dataset, &mut candidates)
+}
+
+/// Scores all rows with the model of `--model`, or else with one that is fitted to them.
+fn score_joined<'a>(dataset: Dataset<'a>, candidates: &mut JoinCandidates) -> Result<Scored<'a>> {
+    let Some(file) = &dataset.job.model else { return score(dataset, Scope::All, candidates, None) };
+    let statistics =
+        &mut |keys: Vec<u64>| Ok(keys.into_iter().filter_map(|key| Some((key, *file.statistics.get(&key)?))).collect());
+    score(dataset, Scope::All, candidates, Some(StoredModel { json: &file.model, statistics }))
 }
 
 /// A run that is not stored.
@@ -55,5 +64,5 @@ pub(crate) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
 pub(crate) fn explain(job: &Job, question: &Question, monitor: &Monitor) -> Result<Explanation> {
     let (dataset, mut candidates) = JoinCandidates::open(job, monitor)?;
     let pair = question.find(&dataset.rows)?;
-    Explanation::new(&score(dataset, Scope::All, &mut candidates, None)?, pair)
+    Explanation::new(&score_joined(dataset, &mut candidates)?, pair)
 }

@@ -12,7 +12,8 @@ use crate::groups::{Groups, least};
 use crate::ids::{ClusterId, RecordId, RowId};
 use crate::join::row_pairs;
 use crate::rules::{Divided, Overrides};
-use crate::score::{Candidate, Part, ScoredPair};
+use crate::score::correction::Correction;
+use crate::score::{Candidate, Part, SavedModel, ScoredPair};
 use crate::source::Rows;
 use crate::spec::{Emit, MergeRule};
 use crate::summary::Summary;
@@ -24,6 +25,10 @@ pub(crate) struct Outcome {
     /// The canonical row of each row's cluster.
     pub canonical_of_row: Vec<RowId>,
     pub(super) merit: Merit,
+    /// Under `--emit candidates`, the best rows for each row of the first source.
+    pub listed: Option<Vec<Vec<BestMatch>>>,
+    /// Under `--save-model`, what the run has learned.
+    pub model: Option<(SavedModel, Correction)>,
     pub overrides: Overrides,
     pub summary: Summary,
     /// The parts of the scores nearest the threshold, which the report shows.
@@ -93,6 +98,9 @@ impl Scored<'_> {
         let has_parts = job.has_report && job.scoring.scorer.scorer().learns();
         let doubtful_parts = self.doubtful_parts(&divided, pairs.iter().chain(&forbidden).filter(|_| has_parts));
         learned.iter().flat_map(|learned| &learned.doubt).for_each(|doubt| monitor.warn(doubt));
+        let saved = job.saves_model.then(|| self.model.save()).transpose()?.flatten();
+        let model =
+            saved.map(|saved| (saved, self.learning.as_ref().map(|own| own.correction.clone()).unwrap_or_default()));
         // The model is most of the memory, and is not needed from here on.
         drop((self.model, self.scores, self.learning));
         let (dataset, wants_matches) = (&self.dataset, job.emit == Emit::Matches);
@@ -101,6 +109,7 @@ impl Scored<'_> {
         } else {
             Vec::new()
         };
+        let listed = job.listing.map(|listing| matches::ranked(&divided, &pairs, &matches, listing));
         let all_pairs = self.all_pairs.map(|all| divided.scored(all.into_iter()).0);
         let scores = job.shows_scores.then(|| Scores {
             confidence: confidence::of_rows(&divided, all_pairs.as_ref().unwrap_or(&pairs), &clustering.cluster_of_row),
@@ -128,6 +137,8 @@ impl Scored<'_> {
         }
         let overrides = rules.overrides;
         Ok(Outcome {
+            listed,
+            model,
             doubtful_parts,
             exclusive,
             exclusive_flags,

@@ -151,7 +151,7 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn can_learn(&self) -> bool {
-        self.dataset().job.scoring.scorer.scorer().learns()
+        self.dataset().job.scoring.scorer.scorer().learns() && self.dataset().job.model.is_none()
     }
 
     /// Whether a run under `--learn` would have verdicts that the model has not been fitted to.
@@ -163,7 +163,9 @@ impl<'a> Session<'a> {
     /// Fits the model to the verdicts, or takes that back. Returns the first row of each cluster that is new.
     pub(crate) fn refit(&mut self, learns: bool) -> Result<Vec<RowId>> {
         if !self.can_learn() {
-            return Err(Error::usage("only the default scorer learns. Drop --scorer"));
+            return Err(Error::usage(
+                "only the default scorer learns, and a saved model does not. Drop --scorer and --model",
+            ));
         }
         self.scored.learn(learns)?;
         self.learned_from = learns.then(|| self.overrides().verdicts.clone());

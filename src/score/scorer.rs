@@ -139,6 +139,7 @@ pub(crate) struct Input<'a> {
 }
 
 /// A model as it goes into a stored result. The figures that grow with the table go into the index.
+#[derive(Debug)]
 pub(crate) struct SavedModel {
     pub json: Box<RawValue>,
     pub statistics: FxHashMap<u64, u32>,

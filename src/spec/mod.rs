@@ -101,6 +101,10 @@ pub struct Spec {
     pub verdicts: Vec<Verdict>,
     /// Also takes the overrides as labels, from which the model learns.
     pub learn: bool,
+    /// A file that [`save_model`](Spec#structfield.save_model) has written. The job scores with it, and fits nothing.
+    pub model: Option<PathBuf>,
+    /// The file in which a run saves all that it has learned.
+    pub save_model: Option<PathBuf>,
     /// The columns by which a cluster's canonical row is chosen, each as `COL`, `COL:asc` or `COL:desc`.
     pub prefer: Vec<String>,
     /// The paper's α: titles whose cosine is above it are the same.

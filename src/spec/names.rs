@@ -26,6 +26,7 @@ choices! {
         Clusters = "clusters": "Every row with its cluster",
         Pairs = "pairs": "The pairs whose score reaches the threshold",
         Matches = "matches": "For each row of the first of two sources, its best match or a blank",
+        Candidates = "candidates": "For each of those rows, its --top best rows, however weak",
         Canonical = "canonical": "The canonical row of each cluster: the sources without their duplicates",
         Unmatched = "unmatched": "The rows that found no partner",
         Golden = "golden": "One row for each cluster, merged by --merge",

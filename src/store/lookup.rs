@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
 
 use super::manifest::Manifest;
 use super::rows::StoredRow;
@@ -34,6 +35,7 @@ pub(crate) struct LookupOptions {
     pub top: u32,
     /// The least score of a match. The default is the stored job's threshold.
     pub threshold: Option<f64>,
+    pub explains: bool,
 }
 
 impl LookupOptions {
@@ -45,7 +47,7 @@ impl LookupOptions {
 
 impl Default for LookupOptions {
     fn default() -> Self {
-        Self { top: 5, threshold: None }
+        Self { top: 5, threshold: None, explains: false }
     }
 }
 
@@ -53,6 +55,8 @@ impl Default for LookupOptions {
 pub(crate) enum Query<'a> {
     Text(&'a str),
     Record(&'a Fields),
+    /// A whole text, and some other columns.
+    Described(&'a str, &'a Fields),
 }
 
 /// A stored row that a text or a record matches.
@@ -71,6 +75,12 @@ pub struct Match {
     pub cosine: f64,
     /// The row's cluster.
     pub cluster_id: u64,
+    /// The score of the next best row.
+    pub(crate) next_score: Option<f64>,
+    /// Whether the score reaches the stored job's threshold.
+    pub(crate) is_link: bool,
+    /// The parts of the score, if they were asked for.
+    pub(crate) why: Option<Value>,
 }
 
 /// A record that was looked up, and what it matches.
@@ -101,19 +111,52 @@ struct Prepared {
 }
 
 impl Lookup {
-    pub(crate) fn answer(&mut self, reader: &mut Reader, query: Query, options: LookupOptions) -> Result<Answer> {
-        options.check()?;
-
+    /// All queries see the result in one state.
+    pub(crate) fn answers(&mut self, reader: &mut Reader, queries: &[(Query, LookupOptions)]) -> Result<Vec<Answer>> {
+        queries.iter().try_for_each(|(_, options)| options.check())?;
         reader.read(|tables, manifest, monitor| {
-            let (_, prepared) = match self.0.take().filter(|(known, _)| Arc::ptr_eq(known, manifest)) {
-                Some(kept) => self.0.insert(kept),
-                None => self.0.insert((manifest.clone(), Prepared::new(manifest, monitor)?)),
+            let prepared = self.prepared(manifest, monitor)?;
+            let answer = |(place, (query, options)): (usize, &(Query, LookupOptions))| {
+                prepared.records += 1;
+                if prepared.records == WARM_AFTER {
+                    manifest.index.hold(tables)?;
+                }
+                let answer = prepared.answer(tables, manifest, *query, *options, monitor);
+                answer.map_err(|error| if queries.len() > 1 { error.within(format!("record {place}")) } else { error })
             };
-            prepared.records += 1;
-            if prepared.records == WARM_AFTER {
-                manifest.index.hold(tables)?;
-            }
-            prepared.answer(tables, manifest, query, options, monitor)
+            (1..).zip(queries).map(answer).collect()
+        })
+    }
+
+    fn prepared(&mut self, manifest: &Arc<Manifest>, monitor: &Monitor) -> Result<&mut Prepared> {
+        let kept = self.0.take().filter(|(known, _)| Arc::ptr_eq(known, manifest));
+        let new = || Prepared::new(manifest, monitor).map(|prepared| (manifest.clone(), prepared));
+        Ok(&mut self.0.insert(kept.map_or_else(new, Ok)?).1)
+    }
+
+    /// The names of the sources, the columns of a text, and the other columns that a record may have.
+    pub(crate) fn columns(&mut self, reader: &mut Reader) -> Result<[Vec<String>; 3]> {
+        reader.read(|_, manifest, monitor| {
+            let sources = Vec::from_iter(self.prepared(manifest, monitor)?.shapes.iter().map(|shape| &shape.source));
+            let mut seen = rustc_hash::FxHashSet::default();
+            let others = sources
+                .iter()
+                .flat_map(|it| [&it.attributes, &it.block, &it.aliases])
+                .flatten()
+                .filter(|name| seen.insert(*name));
+            let on = sources.iter().take(1).flat_map(|it| it.on.iter().chain(&it.or_on));
+            Ok([sources.iter().map(|it| it.name.clone()).collect(), on.cloned().collect(), others.cloned().collect()])
+        })
+    }
+
+    /// The stored rows of any source that have one of these ids, each with its source and its cluster.
+    pub(crate) fn rows(&mut self, reader: &mut Reader, ids: &[&str]) -> Result<Vec<(String, Row, u64)>> {
+        reader.read(|tables, manifest, monitor| {
+            let (rows, stored) = rows::read_ids(tables, &self.prepared(manifest, monitor)?.job, ids)?;
+            let named = |(row, stored): (Row, StoredRow)| {
+                (rows.sources[row.source as usize].clone(), row, stored.cluster.0.into())
+            };
+            Ok(rows.rows.into_iter().zip(stored).map(named).collect())
         })
     }
 }
@@ -145,17 +188,28 @@ impl Prepared {
     ) -> Result<Answer> {
         let longest = RowLimits::default().max_text_length;
         let row = match query {
-            Query::Text(text) if text.chars().count() > longest => {
+            Query::Text(text) | Query::Described(text, _) if text.chars().count() > longest => {
                 return Err(Error::refused(format!("a text has more than {longest} characters. Shorten it")));
             }
             Query::Text(text) => {
                 let values = vec![Box::default(); self.wanted.kept.len() + self.wanted.rules.len()].into();
                 Row { text: text.into(), values, block: Some(Box::default()), ..Row::default() }
             }
-            Query::Record(fields) => {
-                let mut row = row_of_record(&self.shapes, &self.wanted, fields, monitor)?;
-                self.wanted.readings.key_block(&mut row);
-                row
+            Query::Record(fields) => self.row_of(fields, monitor)?,
+            Query::Described(text, fields) => {
+                let source = &self.shapes[0].source;
+                let lacking =
+                    source.on.iter().chain(&source.block).filter(|name| fields.iter().all(|field| field.0 != **name));
+                let row = self.row_of(
+                    &lacking.map(|name| (name.clone(), String::new())).chain(fields.iter().cloned()).collect(),
+                    monitor,
+                )?;
+                Row {
+                    text: text.into(),
+                    ends: Box::default(),
+                    block: Some(row.block.clone().unwrap_or_default()),
+                    ..row
+                }
             }
         };
         let sources = self.job.sources.iter().map(|source| source.name.clone()).collect();
@@ -163,12 +217,19 @@ impl Prepared {
         self.rules.apply_to(&mut asked, monitor)?;
         let near = self.rows_near(tables, manifest, &asked, options.top as usize)?;
         let (id, text) = (asked.rows[0].id.to_string(), asked.rows[0].text.to_string());
-        let mut matches = self.score(tables, manifest, asked, near, options.top as usize, monitor)?;
+        let mut matches = self.score(tables, manifest, asked, near, options, monitor)?;
+        (1..matches.len()).for_each(|next| matches[next - 1].next_score = Some(matches[next].score));
         let (merging, nearest) = (self.job.scoring.merging, matches.first().cloned());
         let merging = Merging { threshold: options.threshold.unwrap_or(merging.threshold), ..merging };
         matches.retain(|found| merging.links(found.score));
         matches.truncate(options.top as usize);
         Ok(Answer { id: Some(id).filter(|id| !id.is_empty()), text, matches, nearest })
+    }
+
+    fn row_of(&self, fields: &Fields, monitor: &Monitor) -> Result<Row> {
+        let mut row = row_of_record(&self.shapes, &self.wanted, fields, monitor)?;
+        self.wanted.readings.key_block(&mut row);
+        Ok(row)
     }
 
     /// The stored rows of the record's block that have a similar text, or share a name or a rare value with it.
@@ -230,12 +291,13 @@ impl Prepared {
         manifest: &Manifest,
         mut asked: Rows,
         near: Vec<(Row, StoredRow)>,
-        top: usize,
+        options: LookupOptions,
         monitor: &Monitor,
     ) -> Result<Vec<Match>> {
         let Some(record) = asked.rows.pop().filter(|_| !near.is_empty()) else { return Ok(Vec::new()) };
         let mut weigh = |texts: &[Box<str>]| manifest.index.weigh(tables, Vectors::new(texts, self.job.join.tokens));
-        let Shortlist { near, texts, vectors } = likeliest_rows(&record, near, FIRST_ROWS as usize + top, &mut weigh)?;
+        let Shortlist { near, texts, vectors } =
+            likeliest_rows(&record, near, FIRST_ROWS as usize + options.top as usize, &mut weigh)?;
         // Each row is a member and a record of its own, and rows are in the order of their sources.
         let query = near.partition_point(|(row, ..)| row.source <= record.source);
         let mut stored: Vec<Option<StoredRow>> = near.iter().map(|(_, stored, _)| Some(*stored)).collect();
@@ -273,7 +335,12 @@ impl Prepared {
             let [source, id, text] = [dataset.rows.source_name(row), &row.id, &row.text].map(str::to_owned);
             // Rules may have dealt equal rows out to several clusters.
             let is_own = [is_equal, row.id == record.id, row.source == record.source];
-            Some((Match { source, id, text, score, cosine: pair.cosine, cluster_id }, is_own))
+            let (is_link, why) =
+                (self.job.scoring.merging.links(score), options.explains.then(|| json!(scored.parts_of(pair))));
+            Some((
+                Match { source, id, text, score, cosine: pair.cosine, cluster_id, next_score: None, is_link, why },
+                is_own,
+            ))
         };
         let mut ranked: Vec<_> = RecordId::enumerate(dataset.rows.rows.iter().zip(&stored)).filter_map(found).collect();
         ranked.sort_by(|(a, x), (b, y)| b.score.total_cmp(&a.score).then(y.cmp(x)).then(b.cosine.total_cmp(&a.cosine)));

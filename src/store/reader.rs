@@ -11,7 +11,7 @@ use crate::monitor::Monitor;
 pub(crate) struct Reader {
     pub(super) tables: StoredTables,
     pub monitor: Monitor,
-    place: (Url, TableName),
+    pub place: (Url, TableName),
     /// The manifest as it was last read, with its JSON.
     known: Option<(String, Arc<Manifest>)>,
 }

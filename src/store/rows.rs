@@ -163,12 +163,28 @@ pub(super) fn read(
     wanted: Wanted,
     of_texts: Option<(&[TextNumber], Range<u32>)>,
 ) -> Result<(Rows, Vec<StoredRow>)> {
-    let sources: Vec<String> = job.sources.iter().map(|source| source.name.clone()).collect();
     let within = |(_, places): &(_, Range<u32>)| format!("place >= {} AND place < {}", places.start, places.end);
     let condition = of_texts.as_ref().map_or_else(|| "1 = 1".to_owned(), within);
     let numbers: Option<Vec<u32>> = of_texts.map(|(numbers, _)| numbers.iter().map(|number| number.0).collect());
-    let (among, mut rows) = (numbers.as_deref().map(|numbers| ("text_number", numbers)), Vec::new());
-    tables.fetch(Role::Rows, [&format!("{COLUMNS}, content"), &condition], among, |cells| {
+    read_where(tables, job, wanted, &condition, numbers.as_deref().map(|numbers| ("text_number", numbers)))
+}
+
+/// Reads the rows that have one of some ids. No index has those, so the database goes through all rows.
+pub(super) fn read_ids(tables: &mut StoredTables, job: &Job, ids: &[&str]) -> Result<(Rows, Vec<StoredRow>)> {
+    let literals = ids.iter().filter(|id| !id.contains('\0')).map(|id| tables.connection.dialect().literal(id));
+    let condition = format!("id IN ({})", Vec::from_iter(literals.chain(["NULL".to_owned()])).join(", "));
+    read_where(tables, job, Wanted::default(), &condition, None)
+}
+
+fn read_where(
+    tables: &mut StoredTables,
+    job: &Job,
+    wanted: Wanted,
+    condition: &str,
+    among: Option<(&str, &[u32])>,
+) -> Result<(Rows, Vec<StoredRow>)> {
+    let (sources, mut rows) = (Vec::from_iter(job.sources.iter().map(|source| source.name.clone())), Vec::new());
+    tables.fetch(Role::Rows, [&format!("{COLUMNS}, content"), condition], among, |cells| {
         let source = sources.iter().position(|name| Some(name.as_str()) == cells[0]);
         let source = source.ok_or_else(|| damaged("a row is of no source"))? as u32;
         let (stored, id) = StoredRow::of(cells[1])?;

@@ -70,7 +70,10 @@ pub(crate) fn choose(spec: &Spec, monitor: &Monitor) -> Result<(Spec, Vec<Findin
     }
     // With three sources, the duplicates within one already meet through the other two.
     let is_pooled = findings.len() > 2 && findings.iter().any(|finding| finding.columns.len() > 1);
-    spec.dedupe |= is_pooled && !spec.one_to_one && spec.unique.is_empty() && spec.emit != Some(Emit::Matches);
+    spec.dedupe |= is_pooled
+        && !spec.one_to_one
+        && spec.unique.is_empty()
+        && !matches!(spec.emit, Some(Emit::Matches | Emit::Candidates));
     Ok((spec, findings))
 }
 

@@ -1,7 +1,6 @@
 """An audit goes out as a frame and comes back."""
 
 import pandas as pd
-
 import textjoin
 
 

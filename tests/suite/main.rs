@@ -63,10 +63,13 @@ mod row_limits;
 mod safety;
 mod same_if;
 mod saved_files;
+mod saved_model;
 mod schemas;
 mod scores;
 mod scoring;
+mod screening;
 mod scripts;
+mod serve;
 mod sources;
 #[cfg(feature = "spark")]
 mod spark;

@@ -132,11 +132,7 @@ fn a_rule_that_objects_is_named_and_nothing_is_saved() {
     let review = Review::start(&sandbox, "ours.csv theirs.csv --on name --one-to-one");
     let objections =
         [review.try_ask(&json!({ "ask": "merge", "rows": [0, 3] })), review.mark("ours:1", "ours:2", true)];
-    assert!(
-        objections
-            .iter()
-            .all(|answer| answer.as_ref().is_err_and(|words| words.contains("--one-to-one, since ")))
-    );
+    assert!(objections.iter().all(|answer| answer.as_ref().is_err_and(|words| words.contains("--one-to-one, since "))));
     assert!(!sandbox.path("overrides.csv").exists());
     // A single verdict may take a row from its cluster.
     review.mark("ours:1", "theirs:2", true).unwrap();

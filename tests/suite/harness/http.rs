@@ -8,7 +8,7 @@ use std::time::Duration;
 pub(super) const PATIENCE: Duration = Duration::from_secs(120);
 
 /// `target` is a method and a path, and each of the `headers` ends its line. Returns the status and the body.
-pub(super) fn request(port: u16, target: &str, headers: &str, body: &str) -> io::Result<(u16, String)> {
+pub fn request(port: u16, target: &str, headers: &str, body: &str) -> io::Result<(u16, String)> {
     let mut stream = TcpStream::connect(("127.0.0.1", port))?;
     stream.set_read_timeout(Some(PATIENCE))?;
     let own = format!("Content-Type: application/json\r\nContent-Length: {}\r\n", body.len());

@@ -18,6 +18,7 @@ mod table;
 
 pub use browser::Browser;
 pub use database::{Database, Engine};
+pub use http::request;
 pub use outcome::{Outcome, Pair, Record, assert_same_pairs};
 pub use people::{PEOPLE_JOB, People};
 pub use proxy::{Outage, Proxy};

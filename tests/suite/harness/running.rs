@@ -38,6 +38,11 @@ impl Running {
         self.child.wait().unwrap().code()
     }
 
+    /// The port of the address that it prints.
+    pub fn port(&self) -> u16 {
+        self.read_line().parse::<url::Url>().unwrap().port().unwrap()
+    }
+
     /// Sends what Ctrl-C sends, and returns the exit status.
     pub fn interrupt(mut self) -> Option<i32> {
         let _input = self.child.stdin.take();

@@ -64,9 +64,13 @@ impl Sandbox {
 
     /// Starts the binary, and does not wait for it.
     pub fn start(&self, arguments: &str) -> Running {
+        self.start_with_env(arguments, &[])
+    }
+
+    pub fn start_with_env(&self, arguments: &str, variables: &[(&str, &str)]) -> Running {
         let mut command = std::process::Command::new(binary());
         command.args(shlex::split(arguments).expect("balanced quotes")).current_dir(self.work.path());
-        Running::of(command.env_remove("DATABASE_URL").env("TMPDIR", self.tmp.path()))
+        Running::of(command.env_remove("DATABASE_URL").env("TMPDIR", self.tmp.path()).envs(variables.iter().copied()))
     }
 
     /// Runs the binary with these arguments, split as a shell would.
