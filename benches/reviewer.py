@@ -63,7 +63,7 @@ def answer_questions(page: Page, judge: Callable[[Row], bool | None]) -> Answers
                 answers[left, right] = is_same
             except urllib.error.HTTPError as error:
                 # The labels may break the job's own rule, and the page then refuses the verdict.
-                if b"objects" not in (words := error.read()) and b"contradicts" not in words:
+                if b"contradicts" not in error.read():
                     raise
         page.ask("refit")
     return answers

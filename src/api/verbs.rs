@@ -36,8 +36,11 @@ impl Spec {
         self.watched(|monitor| {
             let spec = self.completed(&monitor)?;
             let job = Job::for_run(&spec)?;
-            Files::of(self).writing("--save-model", self.save_model.as_ref()).check()?;
-            let model_file = self.save_model.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
+            let open = |path: &Path| {
+                Files::of(self).writing("--save-model", Some(path)).check()?;
+                Destination::open(Some(path))
+            };
+            let model_file = self.save_model.as_deref().map(open).transpose()?;
             let mut outcome = match &job.into {
                 Some(into) => store::run(&spec, &job, into, &monitor)?,
                 None => pipeline::run(&job, &monitor)?,

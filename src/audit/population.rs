@@ -8,6 +8,7 @@ use crate::groups::{Groups, clusters_by, least};
 use crate::ids::{ClusterId, Id, MemberId, RecordId, RowId};
 use crate::pipeline::{Dataset, Scored};
 use crate::rules::Pairing;
+use crate::score::plus::log_odds;
 
 /// About this many linked pairs are scored, and this many of the others.
 const SCORED_PAIRS: (f64, f64) = (15_000.0, 30_000.0);
@@ -33,8 +34,7 @@ impl Fate {
     /// The log-odds of a true pair, before any answer, in a stratum of this mean score. They lie below the score's own by what
     /// is usual on the labelled sets, and far below for a pair that the search for candidates has passed over.
     pub(super) fn expected(self, score: f64) -> f64 {
-        let score = score.clamp(1e-5, 0.999);
-        (score / (1.0 - score)).ln()
+        log_odds(score.clamp(1e-5, 0.999))
             - match self {
                 Self::Linked => 0.7,
                 Self::Refused => 1.0,

@@ -34,11 +34,13 @@ impl Session<'_> {
         let lines = if typed.is_empty() { textjoin::read_text(None, monitor)? } else { String::new() };
         let texts: Vec<&str> = typed.iter().map(String::as_str).chain(lines.lines()).collect();
         let mut stored = open()?;
+        let answers = stored.answer_all(&texts)?;
         if args.emit.is_some() {
-            return self.finish(output, Stored::candidates(&stored.answer_all(&texts)?), || None);
+            return self.finish(output, Stored::candidates(&answers), || None);
         }
-        let found = stored.lookup_all(&texts)?;
-        match args.scores.then(|| stored.nearest(&texts)).transpose()? {
+        let (found, nearest): (Vec<_>, Vec<_>) =
+            answers.into_iter().map(|answer| (answer.matches, answer.nearest)).unzip();
+        match args.scores.then_some(nearest) {
             Some(nearest) => self.finish(output, Stored::table_with_nearest(&texts, &found, &nearest), || None),
             None => self.finish(output, Stored::table(&texts, &found), || None),
         }?;

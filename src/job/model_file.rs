@@ -78,7 +78,9 @@ impl ModelFile {
             let own = [&mut source.on, &mut source.or_on, &mut source.attributes, &mut source.aliases];
             let lists = own.into_iter().zip([saved.on, saved.or_on, saved.attributes, saved.aliases]);
             lists.filter(|(own, _)| own.is_empty()).for_each(|(own, saved)| *own = saved);
-            source.rename.extend(saved.rename.into_iter().take(if source.rename.is_empty() { usize::MAX } else { 0 }));
+            if source.rename.is_empty() {
+                source.rename = saved.rename;
+            }
         }
         Ok(())
     }

@@ -27,9 +27,7 @@ impl Answer {
         }
         format!("{}\n", printable_json(&Value::Object(object).to_string()))
     }
-}
 
-impl Answer {
     /// The objects that `lookup --format jsonl` writes for the matches, each with `why` if that was asked for.
     pub(crate) fn objects(&self) -> Value {
         let table = tables::answers(std::slice::from_ref(self), false);

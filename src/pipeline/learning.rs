@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::groups::Groups;
 use crate::ids::RecordId;
 use crate::score::correction::{Correction, Example, Features};
-use crate::score::plus::probability;
+use crate::score::plus::{log_odds, probability};
 use crate::score::{Candidate, Model, Part};
 use crate::text::{fingerprint, normalise, round9};
 
@@ -57,10 +57,6 @@ pub(crate) struct Learning {
     /// For each record, its likely matches in order.
     likely: Groups<RecordId, RecordId>,
     pub correction: Correction,
-}
-
-fn log_odds(score: f64) -> f64 {
-    (score / (1.0 - score)).ln()
 }
 
 fn bounded_log_odds(score: f64) -> f64 {

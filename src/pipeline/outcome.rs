@@ -99,8 +99,7 @@ impl Scored<'_> {
         let doubtful_parts = self.doubtful_parts(&divided, pairs.iter().chain(&forbidden).filter(|_| has_parts));
         learned.iter().flat_map(|learned| &learned.doubt).for_each(|doubt| monitor.warn(doubt));
         let saved = job.saves_model.then(|| self.model.save()).transpose()?.flatten();
-        let model =
-            saved.map(|saved| (saved, self.learning.as_ref().map(|own| own.correction.clone()).unwrap_or_default()));
+        let model = saved.map(|saved| (saved, self.correction()));
         // The model is most of the memory, and is not needed from here on.
         drop((self.model, self.scores, self.learning));
         let (dataset, wants_matches) = (&self.dataset, job.emit == Emit::Matches);

@@ -106,6 +106,11 @@ impl Scored<'_> {
         Ok(())
     }
 
+    /// What the verdicts have taught, which is nothing without `--learn`.
+    pub(crate) fn correction(&self) -> Correction {
+        self.learning.as_ref().map(|own| own.correction.clone()).unwrap_or_default()
+    }
+
     /// Prepares for [`Self::features`], and changes no score.
     pub(crate) fn start_learning(&mut self) {
         self.learning.get_or_insert_with(|| Learning::new(&self.dataset, self.scores.clone(), Correction::default()));

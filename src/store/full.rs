@@ -63,7 +63,7 @@ pub(super) fn run(
         Manifest { generation, settings, index, model, format: FORMAT, rows_at_full_run, ..Manifest::default() };
     manifest.remembered.brands.clone_from(&rules.settings.brand_list);
     manifest.remembered.synonyms.clone_from(&rules.settings.synonym_list);
-    manifest.remembered.correction = scored.learning.as_ref().map(|own| own.correction.clone()).unwrap_or_default();
+    manifest.remembered.correction = scored.correction();
     Draft {
         outcome: scored.conclude()?,
         before,
