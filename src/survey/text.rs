@@ -160,7 +160,7 @@ fn has_streets(column: &Profile) -> bool {
 }
 
 /// Rates a column as the text, with the other columns of `whole`. Names are seldom missing, differ from each other,
-/// are made of letters, are a few words long, and tend to come early in a table.
+/// have words of their own, are made of letters, are a few words long, and tend to come early in a table.
 fn rate(source: &Source, profiles: &Profiles, place: usize, whole: &[usize]) -> f64 {
     let column = &profiles.columns[place];
     let rows = (0..column.cells.len()).filter(|row| !column.cells[*row].is_empty());
@@ -168,8 +168,13 @@ fn rate(source: &Source, profiles: &Profiles, place: usize, whole: &[usize]) -> 
     let distinct = rows.clone().map(text).collect::<FxHashSet<_>>().len() as f64 / rows.count().max(1) as f64;
     let shape = column.values.iter().map(|value| shape(value)).sum::<f64>() / column.values.len().max(1) as f64;
 
+    // Many values that are made of few words describe things, and do not name them.
+    let words = FxHashSet::from_iter(column.cells.iter().flat_map(|cell| cell.split(' '))).len();
+    let novelty = (words as f64 / FxHashSet::from_iter(&column.cells).len().max(1) as f64).min(1.0);
+
     // The floor lets the headers decide where there are no rows.
-    let values = (column.filled() * distinct.sqrt() * shape * if column.is_wording() { 1.0 } else { 0.2 }).max(1e-6);
+    let values =
+        (column.filled() * distinct.sqrt() * novelty * shape * if column.is_wording() { 1.0 } else { 0.2 }).max(1e-6);
     let header = match column.header.weight(&Header::new(&source.name)) {
         1.0 if has_streets(column) => 0.8,
         1.0 if has_legal_forms(column) => 1.5,

@@ -207,3 +207,17 @@ on_every_database!(
     a_nightly_run_keeps_the_first_choice,
     renamed_columns_are_stored_and_looked_up
 );
+
+#[test]
+fn descriptions_made_of_a_few_words_are_not_taken_for_the_names() {
+    let words = ["steel", "oak", "matte", "heavy", "round", "indoor"];
+    let letter = |number: usize| char::from(b'a' + (number % 26) as u8);
+    let row = |n: usize| {
+        let description = [n % 6, n / 6 % 6, n / 36].map(|place| words[place]).join(" ");
+        format!("{description},Tar{0}o{1}en Vel{1}a{0}is Works\n", letter(n), letter(n / 26))
+    };
+    let sandbox = crate::harness::Sandbox::new();
+    sandbox.write("rows.csv", format!("a,b\n{}", String::from_iter((0..200).map(row))));
+    let run = sandbox.textjoin("run rows.csv");
+    assert!(run.stderr().contains("--on b"), "{run}");
+}
