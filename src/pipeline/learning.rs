@@ -15,8 +15,10 @@ use crate::score::plus::{log_odds, probability};
 use crate::score::{Candidate, Model, Part};
 use crate::text::{fingerprint, normalise, round9};
 
-/// A pair whose log-odds are below the first figure is not corrected, and the others' count up to the second.
-const LOG_ODDS: (f64, f64) = (-7.0, 7.0);
+/// A pair below these log-odds is not corrected. Verdicts would seldom lift it to a match, and most candidates are such.
+const HOPELESS: f64 = -4.5;
+/// Log-odds count only up to this size, either way.
+const BOUND: f64 = 7.0;
 /// This many of the words that two texts share are features, and as many of the others.
 const MOST_WORDS: usize = 24;
 /// This many likely candidates are examples too, with their own scores as labels, and as many unlikely ones. Each kind weighs
@@ -60,7 +62,7 @@ pub(crate) struct Learning {
 }
 
 fn bounded_log_odds(score: f64) -> f64 {
-    log_odds(score).clamp(LOG_ODDS.0, LOG_ODDS.1)
+    log_odds(score).clamp(-BOUND, BOUND)
 }
 
 impl Learning {
@@ -129,7 +131,7 @@ impl Learning {
 
     /// Equal records stay a match, and those that have nothing in common stay none.
     fn is_corrected(&self, score: f64) -> bool {
-        score < 1.0 && log_odds(score) > LOG_ODDS.0
+        score < 1.0 && log_odds(score) > HOPELESS
     }
 
     /// The corrected score of each candidate.

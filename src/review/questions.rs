@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Session;
 use crate::groups::least;
@@ -17,6 +17,8 @@ const SIZE_EXPONENTS: (f64, f64) = (0.15, 0.6);
 /// Questions take turns between pairs that are together and pairs that are apart. One that is out of turn counts for this
 /// share.
 const OUT_OF_TURN: f64 = 0.1;
+/// A row is as typical of its cluster as this power of its mean score there.
+const TYPICALITY_EXPONENT: i32 = 4;
 
 #[derive(Clone, Copy)]
 struct Question {
@@ -25,11 +27,14 @@ struct Question {
     is_together: bool,
     /// The pairs of rows that another answer would change.
     pairs: f64,
+    /// For rows that are apart, how typical the less typical one is of its cluster, from 0 to 1. An answer of "same" merges both
+    /// clusters, which is wrong if the row is in its own by mistake.
+    typicality: f64,
 }
 
 impl Question {
     fn stake(&self, size_exponent: f64) -> f64 {
-        self.score * (1.0 - self.score) * self.pairs.powf(size_exponent)
+        self.score * (1.0 - self.score) * self.pairs.powf(size_exponent) * self.typicality
     }
 }
 
@@ -76,10 +81,21 @@ impl Session<'_> {
             verdicts.iter().map(|one| one.rows).chain(skipped.iter().copied()).collect();
         let parted: FxHashSet<_> =
             verdicts.iter().filter(|one| !one.is_same).map(|one| self.clusters_of(one.rows)).collect();
+        let mut inner: FxHashMap<RowId, (f64, f64)> = FxHashMap::default();
+        for (rows, score) in self.compared_rows().filter(|(rows, _)| self.clusters.are_together(*rows)) {
+            for row in rows {
+                let (sum, count) = inner.entry(row).or_default();
+                (*sum, *count) = (*sum + score, *count + 1.0);
+            }
+        }
+
+        let typicality = |row: RowId| inner.get(&row).map_or(1.0, |(sum, count)| sum / count).powi(TYPICALITY_EXPONENT);
         let question = |(rows, score): ([RowId; 2], f64)| {
             let ([a, b], is_together) =
                 (rows.map(|row| self.clusters.with(&row).len() as f64), self.clusters.are_together(rows));
-            Question { rows, score, is_together, pairs: if is_together { a - 1.0 } else { a * b } }
+            let (pairs, typicality) =
+                if is_together { (a - 1.0, 1.0) } else { (a * b, typicality(rows[0]).min(typicality(rows[1]))) };
+            Question { rows, score, is_together, pairs, typicality }
         };
         let is_open = |rows: [RowId; 2]| !judged.contains(&rows) && !parted.contains(&self.clusters_of(rows));
         let open = self.compared_rows().filter(|(rows, score)| *score > 1e-3 && is_open(*rows)).map(question);
