@@ -93,7 +93,7 @@ impl Scored<'_> {
         let clustering = monitor.step("cluster", || self.clustering())?;
         summary::warn_of_phi(&self);
         let divided = self.dataset.divided();
-        let (pairs, forbidden) = self.pairs_of_nodes(&divided, true);
+        let (mut pairs, forbidden) = self.pairs_of_nodes(&divided, true);
         let learned = self.model.summary();
         let has_parts = job.has_report && job.scoring.scorer.scorer().learns();
         let doubtful_parts = self.doubtful_parts(&divided, pairs.iter().chain(&forbidden).filter(|_| has_parts));
@@ -114,8 +114,9 @@ impl Scored<'_> {
             confidence: confidence::of_rows(&divided, all_pairs.as_ref().unwrap_or(&pairs), &clustering.cluster_of_row),
             nearest: matches::nearest(&divided, &pairs, &matches),
         });
-        let (links, mut unlinked): (Vec<_>, Vec<_>) =
-            pairs.into_iter().partition(|pair| job.scoring.merging.links(pair.score));
+        // There may be many more pairs than rows, so they are not copied.
+        let links = Vec::from_iter(pairs.extract_if(.., |pair| job.scoring.merging.links(pair.score)));
+        let mut unlinked = pairs;
         let mut clusters = summary::of_clusters((dataset, &divided), &clustering, &forbidden);
         unlinked.extend(forbidden);
         let (rows_of_record, cluster_of_row) = (divided.rows(), clustering.cluster_of_row);

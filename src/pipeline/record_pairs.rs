@@ -54,7 +54,7 @@ pub(super) fn of_members(rows: &Rows, records: &Records, pairs: &[MemberPair], i
 
 /// Sorts the pairs and removes repeats.
 pub(super) fn sort(candidates: &mut Vec<Candidate>) {
-    candidates.par_sort_by_key(|pair| (pair.left, pair.right));
+    candidates.par_sort_unstable_by_key(|pair| (pair.left, pair.right, !pair.cosine.to_bits()));
     candidates.dedup_by_key(|pair| (pair.left, pair.right));
 }
 

@@ -107,9 +107,11 @@ impl<'a> Divided<'a> {
 
     /// Scored pairs of records as pairs of nodes, in order. Those come second that are parted.
     pub(crate) fn scored(&self, pairs: impl Iterator<Item = ScoredPair>) -> (Vec<ScoredPair>, Vec<ScoredPair>) {
-        let of_nodes =
-            pairs.flat_map(|pair| self.pairs(pair.ends()).map(move |(left, right)| ScoredPair { left, right, ..pair }));
-        let (mut allowed, parted): (Vec<_>, Vec<_>) = of_nodes.partition(|pair| !self.are_parted(pair.ends()));
+        let mut allowed = Vec::with_capacity(pairs.size_hint().0);
+        allowed.extend(
+            pairs.flat_map(|pair| self.pairs(pair.ends()).map(move |(left, right)| ScoredPair { left, right, ..pair })),
+        );
+        let parted = allowed.extract_if(.., |pair| self.are_parted(pair.ends())).collect();
         allowed.sort_unstable_by_key(ScoredPair::ends);
         (allowed, parted)
     }
