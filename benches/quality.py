@@ -313,13 +313,31 @@ def screening(bench: Bench, _: list[str]) -> None:
     print(output_of(python, "-B", BENCHES / "screening.py", bench.textjoin, bench.data), end="")
 
 
+def meaning(bench: Bench, names: list[str]) -> None:
+    """Check that --meaning costs no set more than 0.01 of F1, and show what it makes of translated country names."""
+    generated = bench.new_folder()
+    output_of(python_with("babel", ["babel"]), "-B", BENCHES / "meaning_sets.py", bench.data, generated)
+    jobs = {name: bench.job(name) for name in names}
+    for folder in sorted((generated / "countries").iterdir()):
+        jobs[f"countries-{folder.name}"] = Job.parse(folder, "left.csv right.csv --on name --unique right")
+    print_header("Set", "F1", "With `--meaning`", "Its recall")
+    for name, job in jobs.items():
+        plain, own = (
+            [bench.measures(replace(part, flags=part.flags + flags)) for part in job.parts()]
+            for flags in ([], ["--meaning"])
+        )
+        before, after = (statistics.mean(part["f1"] for part in each) for each in (plain, own))
+        print_row(name, before, after, statistics.mean(part["recall"] for part in own))
+        bench.require(f"{name} with --meaning", after, "the job without it", before, 0.01)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benches/quality", description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA_FOLDER", help="The folder that holds the public sets.")
     parser.add_argument("--only", metavar="SET,...", help="Use these sets in place of the mode's own.")
     parser.add_argument("--sets", type=Path, default=BENCHES / "quality.tsv", help="Another file like quality.tsv.")
     modes = parser.add_mutually_exclusive_group()
-    for mode in (columns, calibration, no_flags, learn, scale, screening, splink):
+    for mode in (columns, calibration, no_flags, learn, meaning, scale, screening, splink):
         flag = f"--{mode.__name__.replace('_', '-')}"
         modes.add_argument(flag, dest="mode", action="store_const", const=mode, help=mode.__doc__)
     options = parser.parse_args()

@@ -36,6 +36,7 @@ mod groups;
 mod ids;
 mod job;
 mod join;
+mod meaning;
 mod monitor;
 mod output;
 mod pipeline;

@@ -10,5 +10,8 @@ mod cli;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // `--meaning` gives each core a batch of its own, and candle's further threads would only wait for those cores.
+    // SAFETY: No other thread has started yet.
+    unsafe { std::env::set_var("CANDLE_NUM_THREADS", "1") };
     textjoin::command_line()
 }

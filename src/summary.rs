@@ -30,6 +30,8 @@ pub struct Summary {
     /// The rows that `--skip-oversized` left unmatched.
     pub(crate) rows_oversized: u64,
     pub(crate) distinct_texts: u64,
+    /// Under `--meaning`, the texts and aliases whose embeddings had to be computed.
+    pub(crate) embedded_texts: Option<u64>,
     /// The texts that most rows share, each with its number of rows.
     pub(crate) commonest_texts: Vec<(String, u64)>,
     /// The number of candidate pairs of texts.

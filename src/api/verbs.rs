@@ -53,7 +53,7 @@ impl Spec {
                 monitor.warn(format!("{flag} is ignored without --emit golden or --into"));
             }
             if let Some((file, model)) = model_file.zip(outcome.model.take()) {
-                file.write_text(&ModelFile::text(&spec.sources, model)?)?;
+                file.write_text(&ModelFile::text(&spec, model)?)?;
             }
             outcome.summary.chosen_flags = self.chosen_flags(&spec);
             let merged = if job.emit == Emit::Golden { outcome.merge(&self.merge) } else { Vec::new() };

@@ -230,7 +230,7 @@ impl Config {
             "incremental" => matches.get_flag("full") || typed("into") == Some(""),
             "sample" => is_exact(typed("method")),
             "method" => typed("sample").is_some() && is_exact(self.options[id].as_str()),
-            "learn" => typed("scorer").is_some_and(|scorer| scorer != "msm-plus"),
+            "learn" | "meaning" => typed("scorer").is_some_and(|scorer| scorer != "msm-plus"),
             "alpha" | "beta" | "gamma" | "mu" => matches!(typed("scorer"), Some("msm-plus" | "cosine")),
             // The messages of `clean` are its only result, so the `quiet` of a nightly job must not hide them.
             "quiet" => command == "clean" || matches.get_flag("verbose"),
@@ -258,7 +258,7 @@ impl Config {
                 &pairs
             }
             Value::Null => return Ok(Vec::new()),
-            Value::Bool(set) if !arg.get_action().takes_values() => {
+            Value::Bool(set) if !arg.get_action().takes_values() || arg.get_id() == "meaning" => {
                 return Ok(set.then(|| flag.into()).into_iter().collect());
             }
             _ if !arg.get_action().takes_values() => return Err(usage("write true or false")),
@@ -270,6 +270,9 @@ impl Config {
             match (scalar(value)?, arg.get_value_hint()) {
                 (path, ValueHint::FilePath) => spelled.push(self.folder().join(path)),
                 (url, _) if arg.get_id() == "work_url" => spelled.push(self.anchor(&url)),
+                (path, _) if arg.get_id() == "meaning" && self.folder().join(&path).is_dir() => {
+                    spelled.push(self.folder().join(path))
+                }
                 (text, _) => spelled.push(text),
             }
             Ok(spelled)

@@ -118,6 +118,9 @@ pub(super) struct ScoreFlags {
     /// Also take the overrides as labels, from which the model learns
     #[arg(long)]
     pub learn: bool,
+    /// Also compare what the texts mean, by a model on Hugging Face or in a folder [default: a multilingual MiniLM, downloaded once]
+    #[arg(long, value_name = "MODEL", num_args = 0..=1, require_equals = true, default_missing_value = Spec::DEFAULT_MEANING)]
+    pub meaning: Option<String>,
     /// Score with what --save-model has written, and fit nothing
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub model: Option<PathBuf>,
@@ -313,6 +316,7 @@ impl ScoreFlags {
         spec.legal_forms = self.legal_forms;
         spec.overrides.clone_from(&self.overrides);
         spec.learn = self.learn;
+        spec.meaning.clone_from(&self.meaning);
         spec.model.clone_from(&self.model);
         spec.prefer.clone_from(&self.prefer);
     }

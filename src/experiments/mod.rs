@@ -16,6 +16,8 @@ Measures the figures in the docs, and prints them as Markdown.
   experiments train DATA_FOLDER GENERATED_FOLDER
       Trains msm-plus on the sets that benches/quality.tsv and GENERATED_FOLDER/sets.tsv list, rewrites its weights, and
       prints the F1 of each set when it and its relatives are left out. benches/train runs it
+  experiments meaning DATA_FOLDER GENERATED_FOLDER
+      Does the same for the network of --meaning, on the sets that GENERATED_FOLDER/sets.tsv lists
   experiments audit DATA_FOLDER
       Simulates audits of the sets that benches/quality.tsv lists, for docs/audit.md";
 
@@ -31,6 +33,7 @@ pub fn main() -> Result<()> {
     match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         [name, folder] if name == "paper" => paper::run(Path::new(folder)),
         [name, data, generated] if name == "train" => train::run(Path::new(data), Path::new(generated)),
+        [name, data, generated] if name == "meaning" => train::run_meaning(Path::new(data), Path::new(generated)),
         [name, data] if name == "audit" => audit::run(Path::new(data)),
         _ => Err(Error::usage(USAGE)),
     }

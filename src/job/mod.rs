@@ -18,6 +18,7 @@ pub(crate) use work_place::origins;
 use std::sync::Arc;
 
 use crate::error::Result;
+use crate::meaning::Embedder;
 use crate::score::Schema;
 use crate::spec::{Emit, Source, Spec};
 
@@ -38,6 +39,8 @@ pub(crate) struct Job {
     /// The model of `--model`.
     pub model: Option<Arc<ModelFile>>,
     pub saves_model: bool,
+    /// The model of `--meaning`.
+    pub meaning: Option<Arc<Embedder>>,
     /// Whether the result shows confidences and nearest rows.
     pub shows_scores: bool,
     /// Whether a report may be made of the result.
@@ -63,6 +66,7 @@ impl Job {
             listing: None,
             model: None,
             saves_model: false,
+            meaning: None,
             shows_scores: false,
             has_report: !spec.skips_report,
             phi_follows_threshold: false,
@@ -119,7 +123,16 @@ impl Job {
             (rules.learns, rules.correction) = (!model.correction.is_empty(), model.correction.clone());
         }
         let schema = Some(scoring::schema(spec, &job.join, &rules)?);
-        Ok(Self { rules, schema, model, saves_model: spec.save_model.is_some(), shows_scores: spec.scores, ..job })
+        let meaning = spec.meaning.as_deref().map(Embedder::new).transpose()?.map(Arc::new);
+        Ok(Self {
+            rules,
+            schema,
+            model,
+            meaning,
+            saves_model: spec.save_model.is_some(),
+            shows_scores: spec.scores,
+            ..job
+        })
     }
 
     /// Takes `--learn` out of a job whose verdicts are given later, and returns whether it had the flag.

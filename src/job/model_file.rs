@@ -23,6 +23,9 @@ struct Versioned {
 pub(crate) struct ModelFile {
     textjoin_model: u32,
     sources: Vec<Columns>,
+    /// The model of `--meaning`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    meaning: Option<String>,
     /// The scorer's own JSON.
     pub model: Box<RawValue>,
     pub(super) correction: Correction,
@@ -47,9 +50,19 @@ impl Columns {
 }
 
 impl ModelFile {
-    pub(crate) fn text(sources: &[Source], (saved, correction): (SavedModel, Correction)) -> Result<String> {
+    pub(crate) fn text(
+        Spec { sources, meaning, .. }: &Spec,
+        (saved, correction): (SavedModel, Correction),
+    ) -> Result<String> {
         let (sources, statistics) = (sources.iter().map(Columns::of).collect(), saved.statistics.into_iter().collect());
-        let file = Self { textjoin_model: VERSION, sources, model: saved.json, correction, statistics };
+        let file = Self {
+            textjoin_model: VERSION,
+            sources,
+            meaning: meaning.clone(),
+            model: saved.json,
+            correction,
+            statistics,
+        };
         serde_json::to_string_pretty(&file)
             .map(|json| json + "\n")
             .map_err(|error| Error::failed(format!("cannot save the model: {error}")))
@@ -71,10 +84,12 @@ impl ModelFile {
         }
     }
 
-    /// Gives the sources of a spec that names a model the columns of that model, where they name none.
+    /// Gives the sources of a spec that names a model the columns of that model, where they name none, and its `--meaning`.
     pub(crate) fn complete(spec: &mut Spec) -> Result<()> {
         let Some(path) = &spec.model else { return Ok(()) };
-        for (source, saved) in spec.sources.iter_mut().zip(Self::read(path)?.sources) {
+        let file = Self::read(path)?;
+        spec.meaning = spec.meaning.take().or(file.meaning);
+        for (source, saved) in spec.sources.iter_mut().zip(file.sources) {
             let own = [&mut source.on, &mut source.or_on, &mut source.attributes, &mut source.aliases];
             let lists = own.into_iter().zip([saved.on, saved.or_on, saved.attributes, saved.aliases]);
             lists.filter(|(own, _)| own.is_empty()).for_each(|(own, saved)| *own = saved);
@@ -107,6 +122,11 @@ impl ModelFile {
             return Err(Error::usage(fault));
         }
         let Some(file) = spec.model.as_deref().map(Self::read).transpose()? else { return Ok(None) };
+        if file.meaning.is_none() && spec.meaning.is_some() {
+            return Err(Error::usage(
+                "--model was fitted without --meaning. Drop the flag, or fit the model anew with it",
+            ));
+        }
         if file.sources != Vec::from_iter(spec.sources.iter().map(Columns::of)) {
             let each = file
                 .sources

@@ -48,7 +48,11 @@ impl ScoreSettings {
 
     pub(super) fn check_other_names(&self, spec: &Spec) -> Result<()> {
         let has_aliases = spec.sources.iter().any(|source| !source.aliases.is_empty());
-        let given = [("--aliases", has_aliases), ("--synonyms", spec.synonyms.is_some())];
+        let given = [
+            ("--aliases", has_aliases),
+            ("--synonyms", spec.synonyms.is_some()),
+            ("--meaning", spec.meaning.is_some()),
+        ];
         match given.into_iter().find(|(_, is_given)| *is_given && !self.scorer.scorer().reads_other_names()) {
             Some((flag, _)) => Err(Error::usage(format!(
                 "--scorer {} compares the texts as they are. Drop {flag}, or use the default scorer",

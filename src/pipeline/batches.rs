@@ -25,6 +25,7 @@ pub(super) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
         (!job.rules.same_if.is_empty(), "--same-if"),
         (job.sources.iter().any(|source| !source.aliases.is_empty()), "--aliases"),
         (job.rules.synonym_file.is_some(), "--synonyms"),
+        (job.meaning.is_some(), "--meaning"),
         (job.shows_scores, "--scores"),
     ];
     if let Some((_, flag)) = needs_every_row.iter().find(|(is_given, _)| *is_given) {

@@ -5,12 +5,15 @@ use crate::error::{Error, Result};
 use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::job::Job;
 use crate::join::{MemberPair, check_pair_count};
+use crate::meaning::Vector;
 use crate::monitor::Monitor;
 use crate::rules::{Records, Rules};
 use crate::score::{Candidate, Input, Origin, Record, Schema};
-use crate::source::{Corpus, Rows};
+use crate::source::{Corpus, Row, Rows};
 use crate::summary::Summary;
 use crate::text::{Vectors, round9};
+
+type Meanings = Vec<Box<[Vector]>>;
 
 pub(crate) struct Dataset<'a> {
     pub job: &'a Job,
@@ -18,6 +21,8 @@ pub(crate) struct Dataset<'a> {
     pub rows: Rows,
     pub corpus: Corpus,
     pub vectors: Vectors,
+    /// Under `--meaning`, the embeddings of each record's text and aliases.
+    pub meanings: Meanings,
     pub rules: Rules,
     pub records: Records,
     pub summary: Summary,
@@ -38,6 +43,15 @@ pub(crate) struct Dataset<'a> {
     pub(super) probed: Vec<(Candidate, bool)>,
 }
 
+/// Under `--meaning`, the embeddings of each record, and the number of texts that were new to the model.
+fn embed(job: &Job, rows: &Rows, records: &Records, monitor: &Monitor) -> Result<(Meanings, Option<u64>)> {
+    let Some(embedder) = &job.meaning else { return Ok(Default::default()) };
+    let all = || RecordId::below(records.nodes.len()).map(|record| records.row(rows, record));
+    let (vectors, computed) = embedder.embed(&Vec::from_iter(all().flat_map(Row::names)), monitor)?;
+    let mut vectors = vectors.into_iter();
+    Ok((all().map(|row| vectors.by_ref().take(row.names().count()).collect()).collect(), Some(computed as u64)))
+}
+
 impl<'a> Dataset<'a> {
     /// The rules must have been applied to the rows. `weigh` computes the texts' vectors and starts the summary. It
     /// comes last, so that an override that contradicts a rule fails the job before that work.
@@ -51,7 +65,9 @@ impl<'a> Dataset<'a> {
         if let Some(objection) = rules.objection(&records, &rows, job.scoring.merging) {
             return Err(Error::failed(format!("{objection}. Drop one of the two")));
         }
-        let ((vectors, summary), (candidates, forbidden, probed)) = (weigh(&rows, &corpus)?, Default::default());
+        let ((vectors, mut summary), (candidates, forbidden, probed)) = (weigh(&rows, &corpus)?, Default::default());
+        let meanings;
+        (meanings, summary.embedded_texts) = embed(job, &rows, &records, monitor)?;
         let (share_given, same_if) = (1.0, same_if::links(job, &rules, &rows, &records));
         Ok(Self {
             same_if,
@@ -60,6 +76,7 @@ impl<'a> Dataset<'a> {
             rows,
             corpus,
             vectors,
+            meanings,
             rules,
             records,
             summary,
@@ -85,8 +102,9 @@ impl<'a> Dataset<'a> {
         all.extend(more.iter().map(|(a, b)| self.candidate(*a, *b)));
         all.extend(self.candidates.iter().chain(&self.forbidden));
         record_pairs::sort(&mut all);
-        (self.candidates, self.forbidden) =
-            all.into_iter().partition(|pair| self.records.refusal(pair.left, pair.right).is_none());
+        self.forbidden = all.extract_if(.., |pair| self.records.refusal(pair.left, pair.right).is_some()).collect();
+        all.shrink_to_fit();
+        self.candidates = all;
         Ok(())
     }
 
@@ -103,6 +121,7 @@ impl<'a> Dataset<'a> {
                 block: row.member.map(|member| self.corpus.members[member].block),
                 ends: &row.ends,
                 aliases: &row.aliases,
+                meanings: self.meanings.get(record.index()).map_or(&[], |own| own),
                 is_query: self.is_query(record),
                 cluster: self.stored_clusters.get(self.records.first_row(record).index()).copied().flatten(),
             }

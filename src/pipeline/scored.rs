@@ -31,7 +31,11 @@ pub(crate) fn find_candidates(dataset: &mut Dataset, scope: &Scope, source: &mut
         // A query is given with all the rows that are to be scored.
         if dataset.query.is_none() {
             let is_in_scope = |record| scope.contains(dataset.records.first_row(record));
-            more.extend(dataset.job.scoring.scorer.scorer().partners(&dataset.scorer_input(|_| true), &is_in_scope));
+            more.extend(dataset.job.scoring.scorer.scorer().partners(
+                &dataset.scorer_input(|_| true),
+                &is_in_scope,
+                dataset.monitor,
+            )?);
         }
         dataset.add_candidates(&pairs, &more)
     })

@@ -9,6 +9,7 @@ use crate::cluster::Linkage;
 use crate::error::Result;
 use crate::groups::Groups;
 use crate::ids::{ClusterId, RecordId};
+use crate::meaning::Vector;
 use crate::monitor::Monitor;
 use crate::text::{Attribute, Synonyms, round9};
 
@@ -28,6 +29,8 @@ pub(crate) struct Origin<'a> {
     /// Where each `--on` column ends in the text. It is empty if there is only one. A thing of the second kind has one end.
     pub ends: &'a [u32],
     pub aliases: &'a [Box<str>],
+    /// Under `--meaning`, the embeddings of its text and its aliases.
+    pub meanings: &'a [Vector],
     /// Whether it is looked up in a list, and chooses among the records that are no queries.
     pub is_query: bool,
     /// The stored cluster of a row that texts are looked up in.
@@ -201,8 +204,13 @@ pub(crate) trait Scorer: Sync {
     }
 
     /// Further candidates for the records that `is_wanted`, which the join of the texts may have missed.
-    fn partners(&self, _input: &Input, _is_wanted: &(dyn Fn(RecordId) -> bool + Sync)) -> Vec<(RecordId, RecordId)> {
-        Vec::new()
+    fn partners(
+        &self,
+        _: &Input,
+        _is_wanted: &(dyn Fn(RecordId) -> bool + Sync),
+        _: &Monitor,
+    ) -> Result<Vec<(RecordId, RecordId)>> {
+        Ok(Vec::new())
     }
 
     /// Learns from the records, and scores the candidates.
@@ -262,12 +270,15 @@ impl Fitted {
 }
 
 /// Measures the candidates on all cores, and stops when the job does.
-pub(super) fn for_each_candidate<T: Send + Clone>(
+pub(super) fn for_each_candidate<T: Send + Clone + Default>(
     candidates: &[Candidate],
     monitor: &Monitor,
     measure: impl Fn(Candidate) -> T + Sync,
 ) -> Result<Vec<T>> {
-    let batch = |pairs: &[Candidate]| monitor.check().map(|()| pairs.iter().map(|pair| measure(*pair)).collect());
-    let batches: Vec<Vec<T>> = monitor.step("score", || candidates.par_chunks(1024).map(batch).collect())?;
-    Ok(batches.concat())
+    let mut measures = vec![T::default(); candidates.len()];
+    let batch = |(measures, pairs): (&mut [T], &[Candidate])| {
+        monitor.check().map(|()| measures.iter_mut().zip(pairs).for_each(|(own, pair)| *own = measure(*pair)))
+    };
+    monitor.step("score", || measures.par_chunks_mut(1024).zip(candidates.par_chunks(1024)).try_for_each(batch))?;
+    Ok(measures)
 }

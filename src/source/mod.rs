@@ -90,6 +90,12 @@ impl Row {
     pub(crate) fn matched_text(&self) -> &str {
         if self.is_oversized { "" } else { &self.text }
     }
+
+    /// That text and the aliases. A row without a text has none.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let all = [self.matched_text()].into_iter().chain(self.aliases.iter().map(|alias| &**alias));
+        all.filter(|_| !self.matched_text().is_empty())
+    }
 }
 
 /// The rows of all sources, by source and then by id.

@@ -93,6 +93,8 @@ pub struct Spec {
     pub brands: Option<PathBuf>,
     /// A CSV file of `term,replacement`, which is applied before rows are compared. An empty replacement marks noise.
     pub synonyms: Option<PathBuf>,
+    /// Also compares what the texts mean, by this model: [`Spec::DEFAULT_MEANING`], a name on Hugging Face, or a folder.
+    pub meaning: Option<String>,
     /// Whether two different legal forms keep two rows apart. Default: loose.
     pub legal_forms: Option<LegalForms>,
     /// A file of pairs that are the same or different whatever their score.
@@ -141,6 +143,9 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// The model that `--meaning` takes if it is given none.
+    pub const DEFAULT_MEANING: &str = crate::meaning::DEFAULT_MODEL;
+
     /// A spec with the command's defaults.
     pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
         Self { sources: sources.into_iter().collect(), ..Self::default() }

@@ -84,6 +84,11 @@ impl Erasure {
         ]))
     }
 
+    /// Also removes these postings, each of this many bytes, from a section.
+    pub(super) fn unpost(&mut self, section: Section, size: usize, postings: impl Iterator<Item = (u64, TextNumber)>) {
+        self.0.push((section, unposted(size, postings)));
+    }
+
     /// It must follow the run's additions.
     pub(super) fn apply(self, tables: &mut StoredTables, generation: u32) -> Result<()> {
         for (section, edits) in self.0 {

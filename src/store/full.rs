@@ -1,5 +1,6 @@
 //! A full run into a stored result, which computes the weights and fits the model again.
 
+use super::embeddings::{Embeddings, Shelf};
 use super::index::Index;
 use super::manifest::Manifest;
 use super::rows::Before;
@@ -23,6 +24,12 @@ pub(super) fn run(
     outdated: Option<&Manifest>,
     monitor: &Monitor,
 ) -> Result<Outcome> {
+    if let Some(shelf) = target.manifest().and_then(|old| old.embeddings)
+        && target.has_rows()
+        && shelf.suits(job, monitor)?
+    {
+        Embeddings::read(&mut target.tables, Some(shelf), job, monitor)?;
+    }
     let mut scored = pipeline::score_all(job, monitor)?;
     let Dataset { rows, corpus, vectors, rules, .. } = &scored.dataset;
     let (model, statistics) = scored.model.save()?.map(|saved| (saved.json, saved.statistics)).unzip();
@@ -32,12 +39,17 @@ pub(super) fn run(
         .iter()
         .map(|row| row.member.map_or(TextNumber::NONE, |member| TextNumber::of_full_run(corpus.text_of(member))))
         .collect();
-    let (index, additions) = monitor.step("index", || {
+    let (index, mut additions) = monitor.step("index", || {
         let (mut index, mut additions) = Index::new(vectors, texts, &job.join);
         let keys = key_index::postings(&scored.dataset, &text_numbers, |_| true);
         index.add_model(&mut additions, statistics.unwrap_or_default(), keys);
         Ok((index, additions))
     })?;
+    let values = Embeddings::of(&scored.dataset, &text_numbers).values();
+    let embeddings = Shelf::new(&values, job, monitor)?;
+    if let Some(shelf) = embeddings {
+        additions.add(shelf.section, values);
+    }
     let mut before = match target.manifest() {
         Some(_) if target.has_rows() => monitor.step("compare", || Before::read(&mut target.tables, rows))?,
         _ => Before::nothing(rows),
@@ -59,8 +71,16 @@ pub(super) fn run(
         scored.scope = Scope::Changed(changed);
     }
     let (generation, rows_at_full_run) = (target.next_generation(), rows.rows.len() as u64);
-    let mut manifest =
-        Manifest { generation, settings, index, model, format: FORMAT, rows_at_full_run, ..Manifest::default() };
+    let mut manifest = Manifest {
+        generation,
+        settings,
+        index,
+        embeddings,
+        model,
+        format: FORMAT,
+        rows_at_full_run,
+        ..Manifest::default()
+    };
     manifest.remembered.brands.clone_from(&rules.settings.brand_list);
     manifest.remembered.synonyms.clone_from(&rules.settings.synonym_list);
     manifest.remembered.correction = scored.correction();

@@ -1,5 +1,6 @@
 //! `--incremental`: clusters again only the rows that the new, changed and deleted rows may affect.
 
+use super::embeddings::Embeddings;
 use super::erasure::Erasure;
 use super::indexed::{self, IndexCandidates};
 use super::key_index;
@@ -69,6 +70,7 @@ pub(super) fn run(
         Ok((before, fresh))
     })?;
 
+    let embedded = Embeddings::read(tables, manifest.embeddings, job, monitor)?;
     let known = before.of_row.iter().zip(&fresh).map(|(stored, fresh)| Some(stored.filter(|_| !fresh)?.text_number));
     let (dataset, mut candidates) = monitor.step("weigh", || {
         IndexCandidates::open(tables, manifest.index, (job, rules, rows), known.collect(), monitor)
@@ -84,7 +86,8 @@ pub(super) fn run(
     scored.dataset.summary.candidates = scored.scores.len() as u64;
     scored.dataset.summary.incremental = Some(summarise(&manifest, changed_rows, &redone, monitor));
     let keys = key_index::postings(&scored.dataset, &candidates.text_numbers, |row| fresh[row]);
-    let erasure = monitor.step("erase", || {
+    let embeddings = Embeddings::of(&scored.dataset, &candidates.text_numbers);
+    let mut erasure = monitor.step("erase", || {
         Erasure::plan(tables, (&manifest, &before), &scored.dataset, (&fresh, &candidates.text_numbers))
     })?;
     let mut outcome = scored.conclude()?;
@@ -94,6 +97,10 @@ pub(super) fn run(
     let manifest = Manifest { generation: target.next_generation(), index, ..manifest };
     let mut additions = index.additions(new_postings);
     additions.add(index.keys, keys);
+    if let Some(shelf) = manifest.embeddings {
+        additions.add(shelf.section, embeddings.without(&embedded).values());
+        erasure.unpost(shelf.section, embedded.value_size(), embedded.without(&embeddings).postings());
+    }
     Draft { outcome, before, text_numbers, manifest, additions, erasure, redone: Some(redone) }
         .save(target, job, monitor)
 }

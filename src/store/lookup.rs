@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::embeddings::Embeddings;
 use super::manifest::Manifest;
 use super::rows::StoredRow;
 use super::{Reader, indexed, key_index, rows};
@@ -106,6 +107,7 @@ struct Prepared {
     rules: Rules,
     wanted: Wanted,
     shapes: Vec<RecordShape>,
+    embeddings: Embeddings,
     slots: Vec<u32>,
     records: u64,
 }
@@ -115,7 +117,7 @@ impl Lookup {
     pub(crate) fn answers(&mut self, reader: &mut Reader, queries: &[(Query, LookupOptions)]) -> Result<Vec<Answer>> {
         queries.iter().try_for_each(|(_, options)| options.check())?;
         reader.read(|tables, manifest, monitor| {
-            let prepared = self.prepared(manifest, monitor)?;
+            let prepared = self.prepared(tables, manifest, monitor)?;
             let answer = |(place, (query, options)): (usize, &(Query, LookupOptions))| {
                 prepared.records += 1;
                 if prepared.records == WARM_AFTER {
@@ -128,16 +130,22 @@ impl Lookup {
         })
     }
 
-    fn prepared(&mut self, manifest: &Arc<Manifest>, monitor: &Monitor) -> Result<&mut Prepared> {
+    fn prepared(
+        &mut self,
+        tables: &mut StoredTables,
+        manifest: &Arc<Manifest>,
+        monitor: &Monitor,
+    ) -> Result<&mut Prepared> {
         let kept = self.0.take().filter(|(known, _)| Arc::ptr_eq(known, manifest));
-        let new = || Prepared::new(manifest, monitor).map(|prepared| (manifest.clone(), prepared));
+        let new = || Prepared::new(tables, manifest, monitor).map(|prepared| (manifest.clone(), prepared));
         Ok(&mut self.0.insert(kept.map_or_else(new, Ok)?).1)
     }
 
     /// The names of the sources, the columns of a text, and the other columns that a record may have.
     pub(crate) fn columns(&mut self, reader: &mut Reader) -> Result<[Vec<String>; 3]> {
-        reader.read(|_, manifest, monitor| {
-            let sources = Vec::from_iter(self.prepared(manifest, monitor)?.shapes.iter().map(|shape| &shape.source));
+        reader.read(|tables, manifest, monitor| {
+            let sources =
+                Vec::from_iter(self.prepared(tables, manifest, monitor)?.shapes.iter().map(|shape| &shape.source));
             let mut seen = rustc_hash::FxHashSet::default();
             let others = sources
                 .iter()
@@ -152,7 +160,8 @@ impl Lookup {
     /// The stored rows of any source that have one of these ids, each with its source and its cluster.
     pub(crate) fn rows(&mut self, reader: &mut Reader, ids: &[&str]) -> Result<Vec<(String, Row, u64)>> {
         reader.read(|tables, manifest, monitor| {
-            let (rows, stored) = rows::read_ids(tables, &self.prepared(manifest, monitor)?.job, ids)?;
+            let prepared = self.prepared(tables, manifest, monitor)?;
+            let (rows, stored) = rows::read_ids(tables, &prepared.job, ids)?;
             let named = |(row, stored): (Row, StoredRow)| {
                 (rows.sources[row.source as usize].clone(), row, stored.cluster.0.into())
             };
@@ -167,7 +176,7 @@ fn are_equal(a: &Row, b: &Row) -> bool {
 }
 
 impl Prepared {
-    fn new(manifest: &Manifest, monitor: &Monitor) -> Result<Self> {
+    fn new(tables: &mut StoredTables, manifest: &Manifest, monitor: &Monitor) -> Result<Self> {
         let mut job = manifest.settings.job(&manifest.remembered)?;
         indexed::check_scorer(&job)?;
         // A record may match the rows of its own source, where its stored twin is.
@@ -175,7 +184,8 @@ impl Prepared {
         let (rules, wanted) = (Rules::read(&job, monitor)?.without_overrides(), manifest.wanted(&job));
         let mut shapes = manifest.settings.shapes();
         shapes.iter_mut().zip(&manifest.text_columns).for_each(|(shape, on)| shape.source.on.clone_from(on));
-        Ok(Self { job, rules, wanted, shapes, slots: manifest.index.slots(), records: 0 })
+        let embeddings = Embeddings::read(tables, manifest.embeddings, &job, monitor)?;
+        Ok(Self { job, rules, wanted, shapes, embeddings, slots: manifest.index.slots(), records: 0 })
     }
 
     fn answer(
@@ -215,7 +225,7 @@ impl Prepared {
         let sources = self.job.sources.iter().map(|source| source.name.clone()).collect();
         let mut asked = Rows { rows: vec![row], sources, wanted: self.wanted.clone(), numbered: Vec::new() };
         self.rules.apply_to(&mut asked, monitor)?;
-        let near = self.rows_near(tables, manifest, &asked, options.top as usize)?;
+        let near = self.rows_near(tables, manifest, &asked, options.top as usize, monitor)?;
         let (id, text) = (asked.rows[0].id.to_string(), asked.rows[0].text.to_string());
         let mut matches = self.score(tables, manifest, asked, near, options, monitor)?;
         (1..matches.len()).for_each(|next| matches[next - 1].next_score = Some(matches[next].score));
@@ -232,13 +242,14 @@ impl Prepared {
         Ok(row)
     }
 
-    /// The stored rows of the record's block that have a similar text, or share a name or a rare value with it.
+    /// The stored rows of the record's block that have a similar text or meaning, or share a name or a rare value with it.
     fn rows_near(
         &mut self,
         tables: &mut StoredTables,
         manifest: &Manifest,
         asked: &Rows,
         top: usize,
+        monitor: &Monitor,
     ) -> Result<Vec<(Row, StoredRow)>> {
         let (row, index) = (&asked.rows[0], &manifest.index);
         let text: Box<str> = normalise(&row.text).into();
@@ -257,6 +268,10 @@ impl Prepared {
                 key_index::search(index.keys, tables, &key_index::keys_of(&self.rules, asked, row), FOUND_TEXTS + top)?;
         }
         numbers.extend(&by_keys);
+        if let Some(embedder) = &self.job.meaning {
+            let (vectors, _) = embedder.embed(&Vec::from_iter(row.names()), monitor)?;
+            numbers.extend(vectors.iter().flat_map(|vector| self.embeddings.nearest(vector, FOUND_TEXTS + top)));
+        }
         numbers.sort_unstable();
         numbers.dedup();
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::damaged;
+use super::embeddings::Shelf;
 use super::index::Index;
 use super::settings::{Remembered, Settings};
 use crate::db::{Cell, FORMAT, Role, StoredTables};
@@ -25,6 +26,8 @@ pub(super) struct Manifest {
     /// The highest id that a cluster has ever had.
     pub last_cluster_id: ClusterId,
     pub index: Index,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub embeddings: Option<Shelf>,
     /// The scorer's own JSON.
     pub model: Option<Box<RawValue>>,
     /// The format in which the model and the keys were derived from the rows. Results of format 1 name none.

@@ -2,6 +2,7 @@
 //!
 //! `docs/stored-format.md` describes what is kept.
 
+mod embeddings;
 mod erasure;
 mod forget;
 mod full;

@@ -1,5 +1,6 @@
 //! All rows of a stored result with their scores, for `explain`, `review` and `audit`, and what those write to it.
 
+use super::embeddings::Embeddings;
 use super::identity;
 use super::indexed::{self, IndexCandidates};
 use super::manifest::Manifest;
@@ -55,6 +56,7 @@ fn scored<'a>(
     }
     let scope = scope(&rows, stored.iter().map(|row| row.cluster).collect())?;
     rules.apply_to(&mut rows, monitor)?;
+    Embeddings::read(tables, manifest.embeddings, job, monitor)?;
     let known = stored.iter().map(|row| Some(row.text_number)).collect();
     let (dataset, mut candidates) = IndexCandidates::open(tables, manifest.index, (job, rules, rows), known, monitor)?;
     Ok((indexed::score(tables, manifest, dataset, scope, &mut candidates)?, stored))

@@ -13,7 +13,7 @@ use super::manifest::Manifest;
 use super::pairs::pair_cells;
 use super::rows::{self, Before};
 use super::target::Target;
-use super::verdict_log;
+use super::{embeddings, verdict_log};
 use crate::db::{Cell, IdType, Role, StoredTables, number};
 use crate::error::Result;
 use crate::groups::Groups;
@@ -141,7 +141,9 @@ fn make_room(
     redone: Option<&[bool]>,
 ) -> Result<Option<(Vec<ClusterId>, Vec<TextNumber>)>> {
     let Some(redone) = redone else {
-        return tables.clear_where(Role::Index, &format!("shelf < {}", verdict_log::SECTION)).map(|()| None);
+        return tables
+            .clear_where(Role::Index, &format!("(shelf < {} OR shelf = {})", verdict_log::SECTION, embeddings::SECTION))
+            .map(|()| None);
     };
     let rows = (0..redone.len()).filter(|row| redone[*row]);
     let stored = rows.clone().filter_map(|row| before.of_row[row]).chain(before.deleted.iter().copied());

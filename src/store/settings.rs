@@ -96,6 +96,7 @@ pub(super) struct ScoreOptions {
     one_to_one: bool,
     /// It is None for the default, as in a result that was stored before there was a choice.
     legal_forms: Option<String>,
+    meaning: Option<String>,
     learn: bool,
     pub prefer: Vec<String>,
     merge: Vec<(String, String)>,
@@ -240,6 +241,7 @@ impl Settings {
                 unique,
                 one_to_one,
                 legal_forms: spec.legal_forms.filter(|forms| *forms != LegalForms::Loose).and_then(name),
+                meaning: job.meaning.as_ref().map(|embedder| embedder.name.clone()),
                 learn: spec.learn,
                 prefer,
                 merge: spec.merge.iter().map(|(column, rule)| (column.clone(), rule.to_string())).collect(),
@@ -322,7 +324,7 @@ impl Settings {
             Spec { merge: merge.collect::<Result<_>>()?, legal_forms: named(self.score.legal_forms.clone())?, ..spec };
         let within =
             self.score.within.iter().map(|(column, typed)| Ok((column.clone(), typed.parse().map_err(damaged)?)));
-        let spec = Spec { within: within.collect::<Result<_>>()?, ..spec };
+        let spec = Spec { within: within.collect::<Result<_>>()?, meaning: self.score.meaning.clone(), ..spec };
         let mut job = Job::for_run(&Spec { also_on, must_agree, unique_within, unique, one_to_one, prefer, ..spec })?;
         job.rules.learns = self.score.learn;
         remembered.complete(&mut job, &[]);

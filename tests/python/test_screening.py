@@ -1,6 +1,9 @@
-"""Several candidates for each query, and a model in a file."""
+"""Several candidates for each query, a model in a file, and matching by meaning."""
+
+import os
 
 import pandas as pd
+import pytest
 import textjoin
 
 
@@ -22,3 +25,10 @@ def test_a_saved_model_repeats_its_run(tmp_path):
     fitted = textjoin.run(rows, emit="pairs", save_model=tmp_path / "vendors.json")
     assert len(fitted) > 0
     pd.testing.assert_frame_equal(textjoin.run(rows, emit="pairs", model=tmp_path / "vendors.json"), fitted)
+
+
+@pytest.mark.skipif("TEXTJOIN_TEST_MEANING" not in os.environ, reason="it downloads a model")
+def test_meaning_matches_a_translation():
+    listed = pd.DataFrame({"id": [1, 2, 3, 4], "name": ["Germany", "Japan", "Egypt", "Brazil"]})
+    typed = pd.DataFrame({"id": [7], "name": ["Deutschland"]})
+    assert textjoin.match(typed, listed, on="name", meaning=True).match_text.tolist() == ["Germany"]

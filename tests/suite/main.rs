@@ -40,6 +40,7 @@ mod lookup;
 mod lookup_choice;
 mod lookup_records;
 mod master_table;
+mod meaning;
 mod methods;
 mod nearest;
 mod no_flags;

@@ -8,20 +8,22 @@ mod descent;
 mod set;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use self::descent::{Example, train};
 use self::set::Set;
 use crate::error::{Error, Result};
+use crate::meaning::{DEFAULT_MODEL, Embedder};
 use crate::score::plus::network::Networks;
 
 /// The family of the generated sets, which are never left out.
 const GENERATED: &str = "generated";
 /// What a generated set weighs, and what share of a public set's examples it gives.
 const GENERATED_WEIGHT: (f32, f32) = (0.036, 0.2);
-/// The number of batches for each of the three networks.
-const BATCHES: [usize; 3] = [4_000, 9_000, 7_000];
+/// The number of batches for each of the networks.
+const BATCHES: [usize; 4] = [4_000, 9_000, 7_000, 5_000];
 /// The first is the default.
 const THRESHOLDS: [f64; 4] = [0.5, 0.2, 0.35, 0.7];
 /// More folds leave less out with each family, and take longer.
@@ -40,7 +42,7 @@ struct Listed {
     examples: Vec<Example>,
 }
 
-fn load(listing: &str, parents: [&Path; 2]) -> Result<Vec<Listed>> {
+fn load(listing: &str, parents: [&Path; 2], meaning: Option<&Arc<Embedder>>) -> Result<Vec<Listed>> {
     let lines = listing.lines().filter(|line| !line.starts_with('#')).map(|line| line.split('\t').collect::<Vec<_>>());
     let lines: Vec<[&str; 4]> = lines.filter_map(|cells| cells.try_into().ok()).collect();
     let public: Vec<&str> = lines.iter().map(|line| line[1]).filter(|family| *family != GENERATED).collect();
@@ -61,7 +63,10 @@ fn load(listing: &str, parents: [&Path; 2]) -> Result<Vec<Listed>> {
         } else {
             relatives.powf(-0.4)
         } / (folders.len() as f32).powf(0.8);
-        let sets = folders.iter().map(|folder| Set::load(folder, arguments, weight)).collect::<Result<_>>()?;
+        let sets = folders
+            .iter()
+            .map(|folder| Set::load(folder, arguments, weight, meaning.cloned()))
+            .collect::<Result<_>>()?;
         Ok(Listed { name: name.to_owned(), fold, is_generated: fold == FOLDS, sets, examples: Vec::new() })
     };
     lines.par_iter().with_max_len(1).map(load).collect()
@@ -86,9 +91,9 @@ fn collect(
     })
 }
 
-/// Trains one of the three networks of each fold.
+/// Trains one of the networks of each fold.
 fn train_folds(all: &[Listed], folds: &mut [Networks], stage: usize) {
-    eprintln!("Training network {} of 3", stage + 1);
+    eprintln!("Training network {}", stage + 1);
     folds.par_iter_mut().enumerate().with_max_len(1).for_each(|(fold, networks)| {
         let others = all.iter().filter(|listed| listed.is_generated || listed.fold != fold);
         let examples: Vec<&Example> = others.flat_map(|listed| &listed.examples).collect();
@@ -102,8 +107,8 @@ pub(super) fn run(data: &Path, generated: &Path) -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let listing =
         [root.join("benches/quality.tsv"), generated.join("sets.tsv")].map(|path| crate::source::read_text(&path));
-    let mut folds = vec![Networks::default(); FOLDS + 1];
-    let mut all = load(&listing.into_iter().collect::<Result<String>>()?, [data, generated])?;
+    let mut folds = vec![Networks::shipped().clone(); FOLDS + 1];
+    let mut all = load(&listing.into_iter().collect::<Result<String>>()?, [data, generated], None)?;
 
     collect(&mut all, false, |set, _, most| Ok(set.pair_examples(&[], most)))?;
     train_folds(&all, &mut folds, 0);
@@ -117,12 +122,25 @@ pub(super) fn run(data: &Path, generated: &Path) -> Result<()> {
     let without_context = &*folds.clone().leak();
     collect(&mut all, true, |set, fold, most| set.context_examples(&without_context[fold], most))?;
     train_folds(&all, &mut folds, 2);
-    write(&root.join("src/score/plus/weights.tsv"), folds[folds.len() - 1].clone())?;
+    write(folds[FOLDS].clone())?;
     report(&mut all, folds.leak());
     Ok(())
 }
 
-fn write(path: &Path, mut networks: Networks) -> Result<()> {
+/// Trains only the network of `--meaning`, on the jobs that the `generated` folder lists.
+pub(super) fn run_meaning(data: &Path, generated: &Path) -> Result<()> {
+    let mut folds = vec![Networks::shipped().clone(); FOLDS + 1];
+    let embedder = Arc::new(Embedder::new(DEFAULT_MODEL)?);
+    let mut all = load(&crate::source::read_text(&generated.join("sets.tsv"))?, [data, generated], Some(&embedder))?;
+    collect(&mut all, true, |set, _, most| set.meaning_examples(most))?;
+    train_folds(&all, &mut folds, 3);
+    write(folds[FOLDS].clone())?;
+    report(&mut all, folds.leak());
+    Ok(())
+}
+
+fn write(mut networks: Networks) -> Result<()> {
+    let path = &Path::new(env!("CARGO_MANIFEST_DIR")).join("src/score/plus/weights.tsv");
     let mut text = "# benches/train writes this file. network.rs says what it holds.\n".to_owned();
     for (name, network, signals) in networks.each() {
         let rest = [("bias", &network.biases[..]), ("output", &network.outputs), ("base", &[network.base])];

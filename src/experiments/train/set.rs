@@ -1,6 +1,7 @@
 //! One labelled table with its candidates, and the examples that it gives.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -10,14 +11,15 @@ use crate::error::Result;
 use crate::eval::{Labels, Quality, Truth};
 use crate::ids::RecordId;
 use crate::job::Job;
+use crate::meaning::Embedder;
 use crate::monitor::Monitor;
 use crate::pipeline::{Dataset, JoinCandidates, Scope, find_candidates};
-use crate::score::Model;
 use crate::score::plus::fit::Learned;
 use crate::score::plus::model::Matcher;
 use crate::score::plus::network::{Network, Networks};
 use crate::score::plus::probability;
 use crate::score::plus::table::Table;
+use crate::score::{Candidate, Model};
 
 /// A table gives about this many true pairs and this many false ones. The false ones are drawn from a pool of this many.
 const EXAMPLES: (f32, f32, f32) = (2_000.0, 4_000.0, 60_000.0);
@@ -57,16 +59,17 @@ fn draw<T>(items: Vec<(T, f32)>, count: f32, interest: impl Fn(&T) -> f32) -> Ve
 
 impl Set {
     /// `arguments` start with files of `folder`, which also has `truth.csv`. The set's true pairs have this `weight` together.
-    pub(super) fn load(folder: &Path, arguments: &str, weight: f32) -> Result<Self> {
-        let spec = crate::experiments::spec_of(folder, arguments)?;
+    pub(super) fn load(folder: &Path, arguments: &str, weight: f32, meaning: Option<Arc<Embedder>>) -> Result<Self> {
+        let mut job = Job::for_run(&crate::experiments::spec_of(folder, arguments)?)?;
+        job.meaning = meaning;
         // The sets are needed until the program ends.
-        let (job, monitor) = &*Box::leak(Box::new((Job::for_run(&spec)?, Monitor::default())));
+        let (job, monitor) = &*Box::leak(Box::new((job, Monitor::default())));
         let (mut dataset, mut join) = JoinCandidates::open(job, monitor)?;
         find_candidates(&mut dataset, &Scope::All, &mut join)?;
         let truth = Labels::read(&folder.join("truth.csv"), monitor)?.of_rows(&dataset.rows, monitor)?;
         let (mut table, _) = Table::of_input(&dataset.scorer_input(|_| true));
         let learned = Learned::from_counts(&mut table);
-        let judge = |(place, pair): (usize, &crate::score::Candidate)| {
+        let judge = |(place, pair): (usize, &Candidate)| {
             let [a, b] = [pair.left, pair.right].map(|record| dataset.records.first_row(record));
             Some((place, truth.judge(a, b)?))
                 .filter(|_| table.certain_log_odds([pair.left, pair.right], &learned).is_none())
@@ -129,20 +132,51 @@ impl Set {
         examples
     }
 
-    /// Scores all candidates, and returns examples of pairs among their rivals.
-    pub(super) fn context_examples(&mut self, networks: &'static Networks, most: f32) -> Result<Vec<Example>> {
-        let Some((table, learned)) = self.table.take().zip(self.learned.take()) else { return Ok(Vec::new()) };
+    fn score(&mut self, networks: &'static Networks) -> Result<()> {
+        let Some((table, learned)) = self.table.take().zip(self.learned.take()) else { return Ok(()) };
         let Dataset { candidates, monitor, .. } = &self.dataset;
         let (model, log_odds, _) =
             Matcher::score_all((table, Default::default(), learned), networks, candidates, monitor)?;
-        let mut examples = self.examples(most, |place| {
-            let context = model.partners.context(&model.table, &model.learned, self.ends(place), log_odds[place]);
-            (context.values().into(), probability(log_odds[place].into()) as f32)
-        });
+        self.scored = Some((model, log_odds));
+        Ok(())
+    }
+
+    /// The examples for a network that gives the final score. `signals` is given a candidate with its own log-odds.
+    fn final_examples(
+        &self,
+        most: f32,
+        signals: impl Fn(&Matcher, Candidate, f32) -> (Vec<f32>, f32) + Sync,
+    ) -> Vec<Example> {
+        let Some((model, log_odds)) = &self.scored else { return Vec::new() };
+        let mut examples = self.examples(most, |place| signals(model, self.dataset.candidates[place], log_odds[place]));
         // In a large cluster, one true link brings with it many true pairs that were no candidates.
         examples.iter_mut().filter(|it| it.is_match).for_each(|it| it.weight *= 1.0 + model.learned.partners / 2.0);
-        self.scored = Some((model, log_odds));
-        Ok(examples)
+        examples
+    }
+
+    /// Scores all candidates, and returns examples of pairs among their rivals.
+    pub(super) fn context_examples(&mut self, networks: &'static Networks, most: f32) -> Result<Vec<Example>> {
+        self.score(networks)?;
+        Ok(self.final_examples(most, |model, pair, own| {
+            let context = model.partners.context(&model.table, &model.learned, [pair.left, pair.right], own);
+            (context.values().into(), probability(own.into()) as f32)
+        }))
+    }
+
+    /// Scores all candidates by the shipped networks, and returns examples for the network of `--meaning`.
+    pub(super) fn meaning_examples(&mut self, most: f32) -> Result<Vec<Example>> {
+        let networks = Networks::shipped();
+        self.learned = self
+            .table
+            .as_mut()
+            .map(|it| Learned::fit(it, &self.dataset.candidates, &[&networks.first, &networks.pair]));
+        self.score(networks)?;
+        Ok(self.final_examples(most, |model, pair, own| {
+            let signals = model.meaning_signals(pair, own).unwrap_or_default();
+            let chance =
+                probability(f64::from(2.0 * signals.spelled_log_odds).max(f64::from(signals.smaller_lead) - 2.5));
+            (signals.values().into(), chance as f32)
+        }))
     }
 
     /// Scores by these networks, and returns the F1 at each threshold, and the score and the label of each judged pair.

@@ -17,7 +17,7 @@ const FAINT: f32 = -7.0;
 /// A table counts as having at least this share of matches, so that its only pair of duplicates is still found.
 const LEAST_MATCHED: f32 = 0.2;
 /// The partners of this rank and better show how many similar records there are.
-const NEAR_PARTNERS: usize = 5;
+pub(super) const NEAR_PARTNERS: usize = 5;
 
 #[derive(Clone, Copy, Default)]
 struct Partner {
@@ -56,6 +56,21 @@ impl Partners {
             places.iter().take(KEPT_PARTNERS).map(partner).collect::<Vec<_>>()
         };
         Self((0..).zip(places.iter_mut()).map(best).collect())
+    }
+
+    /// The figures by which a record's best partners were ranked, but for the `other` record and its equals.
+    pub(super) fn rivals<'a>(
+        &'a self,
+        table: &'a Table,
+        [own, other]: [RecordId; 2],
+    ) -> impl Iterator<Item = f32> + 'a {
+        let is_rival = move |it: &&Partner| table.entries[it.record].identity != table.entries[other].identity;
+        self.0.get(own).iter().filter(is_rival).map(|partner| partner.log_odds)
+    }
+
+    /// Each record that has a partner, with the best one and its figure.
+    pub(super) fn best(&self) -> impl Iterator<Item = (RecordId, RecordId, f32)> {
+        self.0.keys().filter_map(|record| self.0.get(record).first().map(|best| (record, best.record, best.log_odds)))
     }
 
     fn side(&self, table: &Table, [own, other]: [RecordId; 2], log_odds: f32) -> Side {

@@ -5,18 +5,18 @@ use super::fit::LEAST_MATCHES;
 use super::model::Matcher;
 use super::signals::{Columns, Context, Direction, Signal, pair_signals};
 use crate::choice::Choice;
-use crate::ids::RecordId;
-use crate::score::{ColumnSummary, ModelSummary, Part};
+use crate::score::{Candidate, ColumnSummary, ModelSummary, Part};
 
 /// Where the likely matches have a lower mean score than this, the summary says that the result is in doubt.
 const CLEAR: f64 = 0.6;
 
 impl Matcher {
     /// The parts of a score. Their log-odds add up to those of the score.
-    pub(super) fn explain(&self, pair: [RecordId; 2]) -> Vec<Part> {
+    pub(super) fn explain(&self, candidate: Candidate) -> Vec<Part> {
+        let pair = [candidate.left, candidate.right];
         let (table, network) = (&self.table, &self.networks.pair);
         let found = table.compare(pair, &self.learned, network);
-        let (signals, whole) = (pair_signals(), self.among_rivals(pair, found.log_odds));
+        let (signals, whole) = (pair_signals(), self.final_log_odds(candidate, found.log_odds));
         let setting = |(signal, value): (&Signal, &f32)| {
             if signal.direction == Direction::Setting { *value } else { 0.0 }
         };
@@ -61,6 +61,10 @@ impl Matcher {
             parts.extend(
                 (with > without).then(|| part("rivals", "common_partners", context.common_partners, with - without)),
             );
+        }
+        let spelled = self.among_rivals(pair, found.log_odds);
+        if let Some(added) = self.added_by_meaning(candidate, found.log_odds, spelled).filter(|_| is_weighed) {
+            parts.push(part("meaning", "similarity", table.similarity(pair), added));
         }
         let rest = whole - parts.iter().filter_map(|part| part.log_odds).sum::<f64>();
         parts.push(if is_weighed {

@@ -54,6 +54,19 @@ pub(crate) struct Learned {
     pub(crate) partners: f32,
     /// The number of things that the fit has learned from.
     pub(super) matches: f32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) meaning: Option<Scale>,
+}
+
+/// What similarities of embeddings are usual in a table.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Scale {
+    /// The mean similarity of random pairs.
+    pub unlike: f32,
+    /// Quantiles of the similarity of a record to its nearest.
+    pub nearest: Vec<f32>,
+    /// How often the likely matches by spelling are also the nearest by meaning.
+    pub agreement: f32,
 }
 
 /// A pair of the sample as one of its records sees it.
@@ -125,6 +138,7 @@ impl Learned {
             matched_share: PRIOR_MATCHED.0,
             partners: 0.0,
             matches: 0.0,
+            meaning: None,
         };
         learned.give_losses(table);
         learned

@@ -11,6 +11,7 @@ mod explain;
 pub(crate) mod fit;
 mod key_index;
 pub(crate) mod keys;
+mod meaning;
 pub(crate) mod model;
 mod names;
 pub(crate) mod network;
@@ -55,8 +56,13 @@ impl Scorer for MsmPlus {
         true
     }
 
-    fn partners(&self, input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sync)) -> Vec<(RecordId, RecordId)> {
-        key_index::partners(input, is_wanted)
+    fn partners(
+        &self,
+        input: &Input,
+        is_wanted: &(dyn Fn(RecordId) -> bool + Sync),
+        monitor: &Monitor,
+    ) -> Result<Vec<(RecordId, RecordId)>> {
+        Ok([key_index::partners(input, is_wanted), meaning::partners(input, is_wanted, monitor)?].concat())
     }
 
     fn fit(&self, input: Input, monitor: &Monitor) -> Result<Fitted> {

@@ -4,9 +4,11 @@ use rayon::prelude::*;
 
 use super::columns::Layout;
 use super::context::Partners;
-use super::fit::Learned;
+use super::fit::{Learned, Scale};
+use super::meaning::Neighbours;
 use super::network::Networks;
 use super::probability;
+use super::signals::Meaning;
 use super::table::{Counts, LEAST_COUNT, Table};
 use crate::error::Result;
 use crate::ids::RecordId;
@@ -23,6 +25,8 @@ pub(crate) struct Matcher {
     pub learned: Learned,
     pub networks: &'static Networks,
     pub partners: Partners,
+    /// They are there under `--meaning`.
+    pub(super) meaning: Option<(Neighbours, Scale)>,
     /// The counts that a stored result keeps.
     pub(super) counts: Counts,
     /// The sum of the candidates' scores, and of their squares.
@@ -44,7 +48,7 @@ impl Table {
 impl Matcher {
     /// Scores the candidates.
     pub(crate) fn score_all(
-        (table, counts, learned): (Table, Counts, Learned),
+        (table, counts, mut learned): (Table, Counts, Learned),
         networks: &'static Networks,
         candidates: &[Candidate],
         monitor: &Monitor,
@@ -52,7 +56,11 @@ impl Matcher {
         let own = |pair: Candidate| table.compare([pair.left, pair.right], &learned, &networks.pair).log_odds;
         let log_odds = for_each_candidate(candidates, monitor, own)?;
         let partners = Partners::new(table.entries.len(), candidates, &log_odds);
-        let mut model = Self { table, learned, networks, partners, counts, sums: (0.0, 0.0) };
+        let meaning = Neighbours::new(&table, candidates, &log_odds).map(|neighbours| {
+            let scale = learned.meaning.get_or_insert_with(|| neighbours.scale(&table, &partners)).clone();
+            (neighbours, scale)
+        });
+        let mut model = Self { table, learned, networks, partners, meaning, counts, sums: (0.0, 0.0) };
         let scores = model.final_scores(candidates, &log_odds);
         let distinct = candidates.iter().zip(&scores).filter(|(pair, _)| pair.left != pair.right);
         model.sums = distinct.fold((0.0, 0.0), |(sum, squares), (_, score)| (sum + score, squares + score * score));
@@ -61,17 +69,42 @@ impl Matcher {
 
     /// The scores of the candidates, given their own log-odds.
     pub(crate) fn final_scores(&self, candidates: &[Candidate], log_odds: &[f32]) -> Vec<f64> {
-        let score =
-            |(pair, own): (&Candidate, &f32)| round9(probability(self.among_rivals([pair.left, pair.right], *own)));
+        let score = |(pair, own): (&Candidate, &f32)| round9(probability(self.final_log_odds(*pair, *own)));
         candidates.par_iter().zip(log_odds).map(score).collect()
     }
 
-    pub(super) fn among_rivals(&self, pair: [RecordId; 2], own: f32) -> f64 {
-        if let Some(log_odds) = self.table.certain_log_odds(pair, &self.learned) {
+    /// What the last network is given under `--meaning`.
+    pub(crate) fn meaning_signals(&self, pair: Candidate, own: f32) -> Option<Meaning> {
+        let (neighbours, scale) = self.meaning.as_ref()?;
+        let context = self.partners.context(&self.table, &self.learned, [pair.left, pair.right], own);
+        Some(neighbours.signals(
+            &self.table,
+            scale,
+            pair,
+            &context,
+            [own, self.networks.context.log_odds(&context.values())],
+        ))
+    }
+
+    /// What `--meaning` adds to the log-odds by spelling. Where a record has many partners, its leads say little, and a
+    /// small change moves whole clusters.
+    pub(super) fn added_by_meaning(&self, pair: Candidate, own: f32, spelled: f32) -> Option<f32> {
+        let signals = self.meaning_signals(pair, own)?;
+        let crowding = if signals.unique_sides == 0.0 { self.learned.partners } else { 0.0 };
+        Some((-crowding).exp() * (self.networks.meaning.log_odds(&signals.values()) - spelled))
+    }
+
+    /// The log-odds of a pair among its rivals, by its spelling alone.
+    pub(super) fn among_rivals(&self, pair: [RecordId; 2], own: f32) -> f32 {
+        self.networks.context.log_odds(&self.partners.context(&self.table, &self.learned, pair, own).values())
+    }
+
+    pub(super) fn final_log_odds(&self, pair: Candidate, own: f32) -> f64 {
+        if let Some(log_odds) = self.table.certain_log_odds([pair.left, pair.right], &self.learned) {
             return log_odds;
         }
-        let context = self.partners.context(&self.table, &self.learned, pair, own);
-        let log_odds = f64::from(self.networks.context.log_odds(&context.values()));
+        let spelled = self.among_rivals([pair.left, pair.right], own);
+        let log_odds = f64::from(spelled + self.added_by_meaning(pair, own, spelled).unwrap_or(0.0));
         // High log-odds keep their order.
         if log_odds > 0.0 { NEARLY_CERTAIN * (log_odds / NEARLY_CERTAIN).tanh() } else { log_odds }
     }
@@ -88,12 +121,12 @@ impl Matcher {
 
 impl Model for Matcher {
     fn score(&self, pair: Candidate) -> f64 {
-        let pair = [pair.left, pair.right];
-        probability(self.among_rivals(pair, self.table.compare(pair, &self.learned, &self.networks.pair).log_odds))
+        let own = self.table.compare([pair.left, pair.right], &self.learned, &self.networks.pair).log_odds;
+        probability(self.final_log_odds(pair, own))
     }
 
     fn parts(&self, pair: Candidate) -> Vec<Part> {
-        self.explain([pair.left, pair.right])
+        self.explain(pair)
     }
 
     fn aliases(&self, pair: Candidate) -> [Option<usize>; 2] {

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use super::signals::{Context, Signal, pair_signals};
+use super::signals::{Context, Meaning, Signal, pair_signals};
 
 /// The number of hidden units. More of them fit the training tables better, and other tables no better.
 pub(crate) const UNITS: usize = 48;
@@ -29,6 +29,8 @@ pub(crate) struct Networks {
     pub pair: Network,
     /// Gives the final score, from a pair's own and those of its rivals.
     pub context: Network,
+    /// Under `--meaning`, gives the final score from that one and the embeddings.
+    pub meaning: Network,
 }
 
 impl Default for Network {
@@ -79,16 +81,17 @@ impl Network {
 
 impl Networks {
     /// Each network with its name in the file, and its signals.
-    pub(crate) fn each(&mut self) -> [(&'static str, &mut Network, Vec<Signal>); 3] {
+    pub(crate) fn each(&mut self) -> [(&'static str, &mut Network, Vec<Signal>); 4] {
         [
             ("first", &mut self.first, pair_signals()),
             ("pair", &mut self.pair, pair_signals()),
             ("context", &mut self.context, Context::LIST.to_vec()),
+            ("meaning", &mut self.meaning, Meaning::LIST.to_vec()),
         ]
     }
 
     /// A line of the file has a network's name, a signal's key or another name, and a number for each unit.
-    pub(super) fn shipped() -> &'static Self {
+    pub(crate) fn shipped() -> &'static Self {
         static SHIPPED: LazyLock<Networks> = LazyLock::new(|| {
             let mut networks = Networks::default();
             for (name, network, signals) in networks.each() {

@@ -255,6 +255,39 @@ signals! {
     }
 }
 
+signals! {
+    /// The inputs of the network that `--meaning` adds after the others.
+    Meaning = "meaning" {
+        /// The log-odds by spelling, among the rivals.
+        spelled_log_odds: For,
+        /// The similarity of the embeddings, from 0 for the table's random pairs to 1.
+        similarity: For,
+        /// The share of the table's records whose nearest record is less similar.
+        rank: For,
+        /// How far the similarity leads the best rival's, for the record that leads by less and for the other, and how far it
+        /// leads the mean of the nearest ones.
+        smaller_lead: For,
+        larger_lead: For,
+        smaller_near_lead: For,
+        larger_near_lead: For,
+        /// The pair's own log-odds, and its lead by those.
+        own_log_odds: For,
+        spelled_lead: For,
+        /// The leads by spelling and meaning together.
+        smaller_joint_lead: For,
+        larger_joint_lead: For,
+        share_of_fewer: For,
+        /// How often the table's likely matches by spelling are also the nearest by meaning.
+        agreement: Setting,
+        /// Texts that are spelled alike have similar embeddings whatever they mean.
+        similar_grams: Setting,
+        unique_sides: Setting,
+        is_lookup: Setting,
+        person: Setting,
+        few_records: Setting,
+    }
+}
+
 #[derive(Default)]
 pub(super) struct PairSignals {
     pub texts: Texts,

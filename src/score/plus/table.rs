@@ -8,6 +8,7 @@ use super::names::{content_hash, names, rewritten};
 use super::text::{Kind, LegalForms, Text, Word};
 use crate::groups::Groups;
 use crate::ids::{Id, RecordId};
+use crate::meaning::Vector;
 use crate::score::Input;
 use crate::text::{fingerprint, normalise};
 use crate::value::is_dummy;
@@ -97,6 +98,8 @@ pub(crate) struct Table {
     pub(super) entries: Vec<Entry>,
     /// Each distinct value of each column, with the number of records that have it.
     pub(super) values: Vec<(Value, u32)>,
+    /// Under `--meaning`, the embeddings of each record.
+    pub(super) meanings: Vec<Box<[Vector]>>,
     pub gram_weights: Vec<f32>,
     /// The number of records that rarities refer to.
     pub size: f32,
@@ -185,7 +188,19 @@ impl Table {
         }
         let (exclusive, is_lookup, within_sources) =
             (input.exclusive.clone(), input.is_lookup, input.schema.within_sources);
-        Self { layout, entries, values, gram_weights: Vec::new(), size: 0.0, exclusive, is_lookup, within_sources }
+        let has_meanings = input.origins.iter().any(|origin| !origin.meanings.is_empty());
+        let meanings = input.origins.iter().filter(|_| has_meanings).map(|origin| origin.meanings.into()).collect();
+        Self {
+            layout,
+            entries,
+            values,
+            meanings,
+            gram_weights: Vec::new(),
+            size: 0.0,
+            exclusive,
+            is_lookup,
+            within_sources,
+        }
     }
 
     /// The keys of all that a record has, each once.
