@@ -27,6 +27,7 @@ mod choice;
 mod cli;
 mod cluster;
 mod db;
+mod draft;
 mod error;
 mod eval;
 #[cfg(any(test, feature = "experiments"))]
@@ -51,6 +52,7 @@ mod store;
 mod summary;
 mod survey;
 mod text;
+mod threads;
 mod typed;
 mod value;
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::engine::Engine;
-use super::joiner::{Joiner, alongside};
+use super::joiner::Joiner;
 use super::search::{Found, MemberPair, Search};
 use crate::error::{Error, Result};
 use crate::job::{Job, Method, Sample};
@@ -12,6 +12,7 @@ use crate::source::{Corpus, Rows};
 use crate::spec::{MethodName, Spec};
 use crate::summary::Summary;
 use crate::text::{Vectors, round9};
+use crate::threads::alongside;
 
 const DEFAULT_SAMPLES: [u32; 3] = [32, 128, 512];
 /// No method is skipped before this many seconds have passed.

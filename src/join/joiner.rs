@@ -6,26 +6,16 @@ use super::engine::Engine;
 use super::plan::{Plan, Shape};
 use super::search::{Found, MemberPair, Search};
 use crate::db::{Workspace, unsupported};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::job::{Job, JoinSettings, Method};
 use crate::monitor::Monitor;
 use crate::source::{Corpus, Opened, Rows, Wanted};
 use crate::summary::{AddedNearest, Summary};
 use crate::text::Vectors;
+use crate::threads::{alongside, on_threads};
 
 /// Below this, the summary warns that a sampled join missed many pairs.
 const LOW_RECALL: f64 = 0.9;
-
-/// Does the driver's `work` while this thread waits for the database. The work stays in the caller's pool of threads,
-/// since a forked process has none of the threads of the global one.
-pub(super) fn alongside<T: Send, U>(work: impl FnOnce() -> T + Send, wait: impl FnOnce() -> Result<U>) -> Result<T> {
-    let mut done = None;
-    rayon::in_place_scope(|scope| {
-        scope.spawn(|_| done = Some(work()));
-        wait()
-    })?;
-    done.ok_or_else(|| Error::failed("the driver's part of the join was not done"))
-}
 
 /// What will join a job's texts. Dropping it drops any scratch tables.
 pub(crate) struct Joiner {
@@ -175,10 +165,4 @@ fn estimate_recall(search: &Search, engine: &mut Engine, found: &Found, monitor:
         ));
     }
     Ok(Some(recall))
-}
-
-fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let Some(threads) = threads else { return work() };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|error| Error::failed(format!("cannot start {threads} threads: {error}. Lower --jobs")))?.install(work)
 }

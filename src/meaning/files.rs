@@ -7,6 +7,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::monitor::{Event, Monitor};
 
@@ -47,20 +48,17 @@ fn client() -> ureq::AgentBuilder {
     ureq::builder().try_proxy_from_env(true).timeout_read(PATIENCE)
 }
 
-/// Writes the file whole or not at all.
 fn download(url: &str, path: &Path, monitor: &Monitor) -> io::Result<()> {
     let response = client().build().get(url).call().map_err(io::Error::other)?;
     let total = response.header("content-length").and_then(|bytes| bytes.parse().ok()).unwrap_or(0);
-    let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder)?;
-    let (mut body, mut done) = (response.into_reader(), 0);
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    while let bytes @ 1.. = io::copy(&mut body.by_ref().take(PIECE), &mut draft)? {
+    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+    let (mut body, mut draft, mut done) = (response.into_reader(), Draft::of(path)?, 0);
+    while let bytes @ 1.. = io::copy(&mut body.by_ref().take(PIECE), draft.file())? {
         monitor.check().map_err(io::Error::other)?;
         done += bytes;
         monitor.tell(Event::Advanced { done, total: done.max(total) });
     }
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    draft.commit()
 }
 
 /// The commit that a revision stands for. That of a branch is asked for once, and then noted at this `path`.

@@ -13,14 +13,11 @@ use tokenizers::{Tokenizer, TruncationParams};
 use super::{Vector, files};
 use crate::error::{Error, Result};
 use crate::monitor::{Event, Monitor};
-use crate::text::fingerprint;
 
 /// Such models are trained on texts of at most this many tokens.
 const MOST_TOKENS: usize = 128;
 /// A batch has about this many tokens, so that its matrices stay in the processor's cache.
 const BATCH_TOKENS: usize = 512;
-/// The end of the weights tells one model from another.
-const TELLING_BYTES: usize = 1 << 12;
 
 #[derive(Deserialize)]
 struct Pooling {
@@ -31,6 +28,7 @@ pub(super) struct Model {
     bert: BertModel,
     tokenizer: Tokenizer,
     pooling: Pooling,
+    /// The checksum of all its files.
     pub identity: u64,
 }
 
@@ -46,9 +44,10 @@ impl Model {
                  safetensors weights"
             ))
         };
-        let read = |file: &str| {
-            std::fs::read(files::find(name, file, monitor)?)
-                .map_err(|error| unfit(&format!("{file}: {}", error.kind())))
+        let mut checksum = flate2::Crc::new();
+        let mut read = |file: &str| {
+            let bytes = std::fs::read(files::find(name, file, monitor)?);
+            bytes.inspect(|bytes| checksum.update(bytes)).map_err(|error| unfit(&format!("{file}: {}", error.kind())))
         };
         let config: Config = serde_json::from_slice(&read("config.json")?).map_err(|error| unfit(&error))?;
         if let Some(other) = config.model_type.as_ref().filter(|kind| *kind != "bert") {
@@ -59,8 +58,7 @@ impl Model {
         let truncation =
             TruncationParams { max_length: MOST_TOKENS.min(config.max_position_embeddings), ..Default::default() };
         tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|error| unfit(&error))?;
-        let weights = read("model.safetensors")?;
-        let identity = fingerprint(&hex::encode(&weights[weights.len().saturating_sub(TELLING_BYTES)..]));
+        let (weights, identity) = (read("model.safetensors")?, checksum.sum().into());
         let bert = VarBuilder::from_buffered_safetensors(weights, DType::F32, &Device::Cpu)
             .and_then(|weights| BertModel::load(weights, &config));
         Ok(Self { bert: bert.map_err(|error| unfit(&error))?, tokenizer, pooling, identity })

@@ -4,9 +4,10 @@ use instant_distance::{Builder, Point, Search};
 use rayon::prelude::*;
 
 use super::Vector;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::groups::least;
 use crate::monitor::Monitor;
+use crate::threads::on_threads;
 
 /// To put a vector into the index costs about as much as to compare it with this many others.
 const INDEX_COST: usize = 40_000;
@@ -32,11 +33,9 @@ pub(crate) fn nearest(sought: &[Vector], among: &[Vector], count: usize, monitor
 }
 
 fn through_index(sought: &[Vector], among: &[Vector], count: usize, monitor: &Monitor) -> Result<Vec<Vec<usize>>> {
-    // On several threads, the graph would depend on their timing.
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build();
     let builder = Builder::default().seed(0).select_heuristic(None).ef_search(count.max(64));
-    let index = (one_thread.map_err(|error| Error::failed(error.to_string()))?)
-        .install(|| builder.build(among.to_vec(), Vec::from_iter(0..among.len())));
+    // On several threads, the graph would depend on their timing.
+    let index = on_threads(Some(1), || Ok(builder.build(among.to_vec(), Vec::from_iter(0..among.len()))))?;
     let search = |search: &mut Search, own| {
         monitor.check().map(|()| index.search(own, search).take(count).map(|found| *found.value).collect())
     };

@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Format, Style};
+use crate::draft::Draft;
 use crate::error::{Error, Result};
-use crate::files::Draft;
 use crate::spelling::printable;
 
 /// Standard output, or a file that appears whole or not at all. A file that is replaced keeps its permissions.

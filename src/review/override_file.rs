@@ -6,8 +6,8 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::draft::Draft;
 use crate::error::{Error, Result};
-use crate::files::Draft;
 use crate::monitor::Monitor;
 use crate::source::{Fields, Sheet};
 use crate::spec::{Edit, Verdict};

@@ -224,7 +224,14 @@ impl Sheet {
 
     /// Treats a file that lacks even a header as an empty source that has whatever columns the job names.
     pub(super) fn columns_for(&self, source: &Source, wanted: &Wanted) -> Vec<Column> {
-        if self.header.is_empty() { source.named_columns(&wanted.rules, "text") } else { self.columns() }
+        if !self.header.is_empty() {
+            return self.columns();
+        }
+        source
+            .named_columns(&wanted.rules, "text")
+            .into_iter()
+            .filter(|column| column.name != super::wanted::ALL)
+            .collect()
     }
 
     pub(super) fn rows(&self, layout: &Layout, source: u32) -> Result<Vec<Row>> {

@@ -28,23 +28,13 @@ pub(super) struct Embeddings {
 }
 
 impl Embeddings {
-    /// Reads those of the `shelf`, and lets the job's embedder know them.
+    /// Reads those of the `shelf`, which must be of the job's model.
     pub(super) fn read(tables: &mut StoredTables, shelf: Option<Shelf>, job: &Job, monitor: &Monitor) -> Result<Self> {
-        let mut stored = Self::default();
-        let Some((shelf, embedder)) = shelf.zip(job.meaning.as_ref()) else { return Ok(stored) };
-        if !shelf.suits(job, monitor)? {
-            return Err(Error::usage(format!(
-                "{} is not the model that the result was stored with. Run the job with --full",
-                embedder.name
-            )));
-        }
-        shelf.section.read_all(tables, |key, bytes| {
-            let Some((number, vector)) = bytes.split_first_chunk() else { return };
-            stored.numbers.push(TextNumber(u32::from_le_bytes(*number)));
-            stored.vectors.push(Vector::of_bytes(key, vector));
-        })?;
-        embedder.remember(&stored.vectors);
-        Ok(stored)
+        let Some((shelf, embedder)) = shelf.zip(job.meaning.as_ref()) else { return Ok(Self::default()) };
+        shelf.read(tables, job, monitor)?.ok_or_else(|| {
+            let name = &embedder.name;
+            Error::usage(format!("{name} is not the model that the result was stored with. Run the job with --full"))
+        })
     }
 
     pub(super) fn of(dataset: &Dataset, text_numbers: &[TextNumber]) -> Self {
@@ -91,8 +81,19 @@ impl Shelf {
         Ok(model.map(|model| Self { model, section: Section::sized_for(SECTION, values) }))
     }
 
-    /// Whether the job has the model that made the vectors.
-    pub(super) fn suits(self, job: &Job, monitor: &Monitor) -> Result<bool> {
-        job.meaning.as_ref().map_or(Ok(false), |embedder| Ok(embedder.identity(monitor)? == self.model))
+    /// Reads the vectors and lets the job's embedder know them, if its model has made them.
+    pub(super) fn read(self, tables: &mut StoredTables, job: &Job, monitor: &Monitor) -> Result<Option<Embeddings>> {
+        let Some(embedder) = &job.meaning else { return Ok(None) };
+        if embedder.identity(monitor)? != self.model {
+            return Ok(None);
+        }
+        let mut stored = Embeddings::default();
+        self.section.read_all(tables, |key, bytes| {
+            let Some((number, vector)) = bytes.split_first_chunk() else { return };
+            stored.numbers.push(TextNumber(u32::from_le_bytes(*number)));
+            stored.vectors.push(Vector::of_bytes(key, vector));
+        })?;
+        embedder.remember(&stored.vectors);
+        Ok(Some(stored))
     }
 }

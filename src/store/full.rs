@@ -26,9 +26,8 @@ pub(super) fn run(
 ) -> Result<Outcome> {
     if let Some(shelf) = target.manifest().and_then(|old| old.embeddings)
         && target.has_rows()
-        && shelf.suits(job, monitor)?
     {
-        Embeddings::read(&mut target.tables, Some(shelf), job, monitor)?;
+        shelf.read(&mut target.tables, job, monitor)?;
     }
     let mut scored = pipeline::score_all(job, monitor)?;
     let Dataset { rows, corpus, vectors, rules, .. } = &scored.dataset;

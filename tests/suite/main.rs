@@ -79,6 +79,7 @@ mod stored_formats;
 mod stored_people;
 mod surprises;
 mod synonyms;
+mod type_samples;
 mod typed_values;
 mod values;
 mod walkthrough;

@@ -172,7 +172,7 @@ impl Set {
             .map(|it| Learned::fit(it, &self.dataset.candidates, &[&networks.first, &networks.pair]));
         self.score(networks)?;
         Ok(self.final_examples(most, |model, pair, own| {
-            let signals = model.meaning_signals(pair, own).unwrap_or_default();
+            let signals = model.among_rivals(pair, own).meaning.unwrap_or_default();
             let chance =
                 probability(f64::from(2.0 * signals.spelled_log_odds).max(f64::from(signals.smaller_lead) - 2.5));
             (signals.values().into(), chance as f32)

@@ -53,18 +53,19 @@ impl Matcher {
 
         let is_weighed = table.certain_log_odds(pair, &self.learned).is_none();
         if is_weighed {
-            let context = self.partners.context(table, &self.learned, pair, found.log_odds);
-            let without_partners =
-                Context { best_path: 0.0, common_partners: 0.0, share_of_fewer: 0.0, share_of_more: 0.0, ..context };
-            let [with, without] =
-                [context, without_partners].map(|context| self.networks.context.log_odds(&context.values()));
+            let among = self.among_rivals(candidate, found.log_odds);
+            let alone = Context {
+                best_path: 0.0,
+                common_partners: 0.0,
+                share_of_fewer: 0.0,
+                share_of_more: 0.0,
+                ..among.context
+            };
+            let gain = among.spelled - self.networks.context.log_odds(&alone.values());
+            parts.extend((gain > 0.0).then(|| part("rivals", "common_partners", among.context.common_partners, gain)));
             parts.extend(
-                (with > without).then(|| part("rivals", "common_partners", context.common_partners, with - without)),
+                self.added_by_meaning(&among).map(|added| part("meaning", "similarity", table.similarity(pair), added)),
             );
-        }
-        let spelled = self.among_rivals(pair, found.log_odds);
-        if let Some(added) = self.added_by_meaning(candidate, found.log_odds, spelled).filter(|_| is_weighed) {
-            parts.push(part("meaning", "similarity", table.similarity(pair), added));
         }
         let rest = whole - parts.iter().filter_map(|part| part.log_odds).sum::<f64>();
         parts.push(if is_weighed {

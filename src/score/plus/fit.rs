@@ -17,7 +17,7 @@ use crate::ids::{Id, RecordId};
 use crate::score::{Candidate, ColumnType};
 
 /// The sample has all candidates of some records, and about this many in all.
-const SAMPLED_PAIRS: usize = 60_000;
+const SAMPLED_PAIRS: usize = 120_000;
 
 /// A pair below these log-odds teaches nothing, and is not scored again in a later round.
 const HOPELESS: f32 = -6.0;
@@ -70,6 +70,7 @@ pub(super) struct Scale {
 }
 
 /// A pair of the sample as one of its records sees it.
+#[derive(Clone, Default)]
 struct Sampled {
     own: RecordId,
     other: RecordId,
@@ -79,6 +80,20 @@ struct Sampled {
     compared: Vec<Compared>,
     /// The words of both names, each with whether the other record lacks it. They are kept for likely matches only.
     words: Vec<(u32, Kind, bool)>,
+}
+
+impl Sampled {
+    fn compare(&mut self, table: &Table, learned: &Learned, network: &Network) {
+        let found = table.compare([self.own, self.other], learned, network);
+        let words = (0..2).filter(|_| found.log_odds > HOPELESS).flat_map(|side| {
+            let other = found.names.entries[1 - side];
+            found.names.content(side).map(move |(word, link)| {
+                (word.hash, word.kind, link.agreement == Agreement::None && other.attribute_word(word.hash).is_none())
+            })
+        });
+        (self.words, self.beyond_chance) = (words.collect(), found.beyond_chance);
+        (self.log_odds, self.similar_grams, self.compared) = (found.log_odds, found.similar_grams, found.compared);
+    }
 }
 
 /// Counts of levels, to which a prior is added.
@@ -155,34 +170,22 @@ impl Learned {
         let bound = (u64::MAX as f64 * (SAMPLED_PAIRS as f64 / all.max(1) as f64)) as u64;
         let is_drawn = |record: &RecordId| is_seed(*record) && table.entries[*record].sample_hash <= bound;
         let seeds: Vec<RecordId> = RecordId::below(table.entries.len()).filter(is_drawn).collect();
-        let start = |(own, other)| Sampled {
-            own,
-            other,
-            log_odds: 0.0,
-            beyond_chance: 0.0,
-            similar_grams: 0.0,
-            compared: Vec::new(),
-            words: Vec::new(),
-        };
+        let start = |(own, other)| Sampled { own, other, ..Sampled::default() };
         let mut sample: Vec<Sampled> = ends().filter(|(own, _)| is_drawn(own)).map(start).collect();
         sample.par_sort_unstable_by_key(|pair| (pair.own, pair.other));
+        // A pair of two drawn records is in the sample twice, and is compared once.
+        let twin = |pair: &Sampled| {
+            let place = || sample.binary_search_by_key(&(pair.other, pair.own), |it| (it.own, it.other)).ok();
+            (pair.own > pair.other).then(place).flatten()
+        };
+        let twins: Vec<Option<usize>> = sample.par_iter().map(twin).collect();
         for network in networks {
-            sample.par_iter_mut().filter(|pair| pair.log_odds > HOPELESS).for_each(|pair| {
-                let found = table.compare([pair.own, pair.other], &learned, network);
-                let words = (0..2).filter(|_| found.log_odds > HOPELESS).flat_map(|side| {
-                    let other = found.names.entries[1 - side];
-                    found.names.content(side).map(move |(word, link)| {
-                        (
-                            word.hash,
-                            word.kind,
-                            link.agreement == Agreement::None && other.attribute_word(word.hash).is_none(),
-                        )
-                    })
-                });
-                (pair.words, pair.beyond_chance) = (words.collect(), found.beyond_chance);
-                (pair.log_odds, pair.similar_grams, pair.compared) =
-                    (found.log_odds, found.similar_grams, found.compared);
-            });
+            let open =
+                sample.par_iter_mut().zip(&twins).filter(|(pair, twin)| twin.is_none() && pair.log_odds > HOPELESS);
+            open.for_each(|(pair, _)| pair.compare(table, &learned, network));
+            for (place, twin) in twins.iter().enumerate().filter_map(|(place, twin)| Some((place, (*twin)?))) {
+                sample[place] = Sampled { own: sample[twin].other, other: sample[twin].own, ..sample[twin].clone() };
+            }
             let (chances, votes) = learned.learn_rates(table, &sample, &seeds);
             learned.learn_columns(table, &sample, &chances, &votes);
             learned.learn_losses(&sample, &votes);

@@ -4,14 +4,14 @@ use rayon::prelude::*;
 
 use super::columns::Layout;
 use super::context::Partners;
-use super::fit::{Learned, Scale};
+use super::fit::Learned;
 use super::meaning::Neighbours;
 use super::network::Networks;
 use super::probability;
-use super::signals::Meaning;
+use super::signals::{Context, Meaning};
 use super::table::{Counts, LEAST_COUNT, Table};
 use crate::error::Result;
-use crate::ids::RecordId;
+
 use crate::monitor::Monitor;
 use crate::score::scorer::for_each_candidate;
 use crate::score::{Candidate, Fitted, Input, Model, ModelSummary, Part, SavedModel};
@@ -26,11 +26,20 @@ pub(crate) struct Matcher {
     pub networks: &'static Networks,
     pub partners: Partners,
     /// They are there under `--meaning`.
-    pub(super) meaning: Option<(Neighbours, Scale)>,
+    pub(super) neighbours: Option<Neighbours>,
     /// The counts that a stored result keeps.
     pub(super) counts: Counts,
     /// The sum of the candidates' scores, and of their squares.
     pub(super) sums: (f64, f64),
+}
+
+/// A pair beside the other candidates of its records.
+pub(crate) struct AmongRivals {
+    pub context: Context,
+    /// Its log-odds by spelling alone.
+    pub spelled: f32,
+    /// What the last network is given under `--meaning`.
+    pub meaning: Option<Meaning>,
 }
 
 impl Table {
@@ -56,11 +65,11 @@ impl Matcher {
         let own = |pair: Candidate| table.compare([pair.left, pair.right], &learned, &networks.pair).log_odds;
         let log_odds = for_each_candidate(candidates, monitor, own)?;
         let partners = Partners::new(table.entries.len(), candidates, &log_odds);
-        let meaning = Neighbours::new(&table, candidates, &log_odds).map(|neighbours| {
-            let scale = learned.meaning.get_or_insert_with(|| neighbours.scale(&table, &partners)).clone();
-            (neighbours, scale)
-        });
-        let mut model = Self { table, learned, networks, partners, meaning, counts, sums: (0.0, 0.0) };
+        let neighbours = Neighbours::new(&table, candidates, &log_odds);
+        if let Some(neighbours) = &neighbours {
+            learned.meaning.get_or_insert_with(|| neighbours.scale(&table, &partners));
+        }
+        let mut model = Self { table, learned, networks, partners, neighbours, counts, sums: (0.0, 0.0) };
         let scores = model.final_scores(candidates, &log_odds);
         let distinct = candidates.iter().zip(&scores).filter(|(pair, _)| pair.left != pair.right);
         model.sums = distinct.fold((0.0, 0.0), |(sum, squares), (_, score)| (sum + score, squares + score * score));
@@ -73,38 +82,28 @@ impl Matcher {
         candidates.par_iter().zip(log_odds).map(score).collect()
     }
 
-    /// What the last network is given under `--meaning`.
-    pub(crate) fn meaning_signals(&self, pair: Candidate, own: f32) -> Option<Meaning> {
-        let (neighbours, scale) = self.meaning.as_ref()?;
+    pub(crate) fn among_rivals(&self, pair: Candidate, own: f32) -> AmongRivals {
         let context = self.partners.context(&self.table, &self.learned, [pair.left, pair.right], own);
-        Some(neighbours.signals(
-            &self.table,
-            scale,
-            pair,
-            &context,
-            [own, self.networks.context.log_odds(&context.values())],
-        ))
+        let spelled = self.networks.context.log_odds(&context.values());
+        let meaning = self.neighbours.as_ref().zip(self.learned.meaning.as_ref());
+        let meaning = meaning.map(|(near, scale)| near.signals(&self.table, scale, pair, &context, [own, spelled]));
+        AmongRivals { context, spelled, meaning }
     }
 
     /// What `--meaning` adds to the log-odds by spelling. Where a record has many partners, its leads say little, and a
     /// small change moves whole clusters.
-    pub(super) fn added_by_meaning(&self, pair: Candidate, own: f32, spelled: f32) -> Option<f32> {
-        let signals = self.meaning_signals(pair, own)?;
+    pub(super) fn added_by_meaning(&self, pair: &AmongRivals) -> Option<f32> {
+        let signals = pair.meaning.as_ref()?;
         let crowding = if signals.unique_sides == 0.0 { self.learned.partners } else { 0.0 };
-        Some((-crowding).exp() * (self.networks.meaning.log_odds(&signals.values()) - spelled))
-    }
-
-    /// The log-odds of a pair among its rivals, by its spelling alone.
-    pub(super) fn among_rivals(&self, pair: [RecordId; 2], own: f32) -> f32 {
-        self.networks.context.log_odds(&self.partners.context(&self.table, &self.learned, pair, own).values())
+        Some((-crowding).exp() * (self.networks.meaning.log_odds(&signals.values()) - pair.spelled))
     }
 
     pub(super) fn final_log_odds(&self, pair: Candidate, own: f32) -> f64 {
         if let Some(log_odds) = self.table.certain_log_odds([pair.left, pair.right], &self.learned) {
             return log_odds;
         }
-        let spelled = self.among_rivals([pair.left, pair.right], own);
-        let log_odds = f64::from(spelled + self.added_by_meaning(pair, own, spelled).unwrap_or(0.0));
+        let pair = self.among_rivals(pair, own);
+        let log_odds = f64::from(pair.spelled + self.added_by_meaning(&pair).unwrap_or(0.0));
         // High log-odds keep their order.
         if log_odds > 0.0 { NEARLY_CERTAIN * (log_odds / NEARLY_CERTAIN).tanh() } else { log_odds }
     }

@@ -40,10 +40,10 @@ pub(super) fn names<'a>(
 
 /// An evenly spread hash of a record. Samples are drawn by it, so that a further row hardly changes them.
 pub(super) fn content_hash(record: &Record) -> u64 {
-    let values = record.attributes.iter().map(|(_, value)| &**value);
-    let mix = |hash: u64, text| {
-        let hash = (hash ^ fingerprint(text)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let mixed = |text| {
+        let hash = fingerprint(text).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     };
-    [record.text].into_iter().chain(values).fold(0, mix)
+    // A sum does not depend on the order of the columns.
+    record.attributes.iter().map(|(_, value)| mixed(value)).fold(mixed(record.text), u64::wrapping_add)
 }

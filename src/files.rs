@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::final_path;
 use crate::db::Url;
+use crate::draft::final_path;
 use crate::error::{Error, Result};
 use crate::spec::{Location, Source, Spec};
 
