@@ -49,8 +49,16 @@ pub(crate) fn activate(mut sums: Units) -> Units {
 impl Network {
     pub(crate) fn sums(&self, signals: &[f32]) -> Units {
         let mut sums = self.biases;
-        for (value, weights) in signals.iter().zip(&self.weights) {
-            (0..UNITS).for_each(|unit| sums[unit] += value * weights[unit]);
+        // Most signals are 0. A mask of the others passes over them, where a test for each would often be mispredicted.
+        for (values, weights) in signals.chunks(64).zip(self.weights.chunks(64)) {
+            let mut others =
+                (0..).zip(values).fold(0_u64, |mask, (place, value)| mask | u64::from(*value != 0.0) << place);
+            while others != 0 {
+                let place = others.trailing_zeros() as usize;
+                let (value, weights) = (values[place], &weights[place]);
+                (0..UNITS).for_each(|unit| sums[unit] += value * weights[unit]);
+                others &= others - 1;
+            }
         }
         sums
     }
