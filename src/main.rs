@@ -5,9 +5,8 @@
 #[allow(dead_code)]
 mod cli;
 
-// Scoring makes many small allocations on several threads, which this serves in less time than the system's allocator.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: textjoin::Allocator = textjoin::Allocator;
 
 fn main() -> std::process::ExitCode {
     // `--meaning` gives each core a batch of its own, and candle's further threads would only wait for those cores.

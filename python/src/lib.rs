@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use pyo3::prelude::*;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: textjoin::Allocator = textjoin::Allocator;
 
 /// Runs the command line, and returns its exit status.
 #[pyfunction]

@@ -9,6 +9,7 @@ use crate::eval::{self, Labels, Measured};
 use crate::files::Files;
 use crate::job::{Job, ModelFile};
 use crate::join::{self, CompareOptions, check_pair_count};
+use crate::memory;
 use crate::monitor::Monitor;
 use crate::output::{Destination, Table, tables};
 use crate::pipeline::{self, Explanation, Question};
@@ -237,7 +238,9 @@ impl Spec {
     }
 
     pub(super) fn watched<T: Send>(&self, work: impl FnOnce(Monitor) -> Result<T> + Send) -> Result<T> {
-        outside_runtime(|| work(self.monitor.clone().unwrap_or_default()))
+        let monitor = self.monitor.clone().unwrap_or_default();
+        memory::bound(self.memory, &monitor)?;
+        outside_runtime(|| work(monitor))
     }
 
     /// The spec of a verb that stores nothing.

@@ -7,7 +7,7 @@ use textjoin::{Format, LegalForms, Linkage, MethodName, RowLimits, ScorerName, S
 
 use super::values::{
     ColumnList, ColumnTolerances, ColumnTypes, UrlParser, choice, column_list, column_tolerances, column_types,
-    seconds, share,
+    seconds, share, size,
 };
 
 #[derive(Args)]
@@ -55,6 +55,9 @@ pub(super) struct JoinFlags {
     /// Refuse a job whose join would go through more rows than this [default: 5000000000]
     #[arg(long, value_name = "ROWS", help_heading = "Limits")]
     pub max_work: Option<u64>,
+    /// Take at most this much memory, such as 500MB or 4GB, and spill the rest to TMPDIR [default: half of what there is]
+    #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
+    pub memory: Option<u64>,
     /// On Spark with --in-database, `run` scores about this many distinct texts at a time [default: 500000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Limits")]
     pub batch_size: Option<u32>,
@@ -287,6 +290,7 @@ impl JoinFlags {
         spec.jobs = self.jobs;
         spec.max_pairs = self.max_pairs;
         spec.max_work = self.max_work;
+        spec.memory = self.memory;
         spec.batch_size = self.batch_size;
         spec.work_url.clone_from(&self.work_url);
         spec.work_schema.clone_from(&self.work_schema);

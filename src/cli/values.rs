@@ -41,6 +41,10 @@ pub(super) fn seconds(text: &str) -> Result<f64, &'static str> {
     seconds.filter(|seconds| (0.0..1e9).contains(seconds)).ok_or("write a time such as 90, 90s, 5m or 2h")
 }
 
+pub(super) fn size(text: &str) -> Result<u64, &'static str> {
+    text.trim().parse().map(|bytesize::ByteSize(bytes)| bytes).or(Err("write a size such as 500MB or 4GB"))
+}
+
 pub(super) fn share(text: &str) -> Result<f64, &'static str> {
     let share = match text.strip_suffix('%') {
         Some(percent) => percent.trim().parse::<f64>().map(|percent| percent / 100.0),

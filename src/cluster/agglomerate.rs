@@ -7,7 +7,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::merger::Merger;
 use super::{Link, Linkage, Merging};
@@ -16,18 +18,22 @@ use crate::ids::{Id, RecordId};
 /// For large groups, the mean is taken over this many evenly spaced nodes of each.
 const REPRESENTATIVES: usize = 12;
 
+/// Pairs are scored this many at a time, until those that are left could no longer reach the threshold.
+const BATCH: usize = 24;
+
+type Scores = FxHashMap<(RecordId, RecordId), Option<f64>>;
+
 /// Merges what the linkage and the rules allow, and returns each node's group.
 pub(super) fn groups(
     merger: &mut Merger,
     nodes: usize,
     best_first: &[&Link],
     merging: Merging,
-    score: impl Fn(RecordId, RecordId) -> Option<f64>,
+    score: impl Fn(RecordId, RecordId) -> Option<f64> + Sync,
 ) -> Vec<RecordId> {
     let mut group_of: Vec<RecordId> = RecordId::below(nodes).collect();
-    let mut members: Vec<Vec<RecordId>> = group_of.iter().map(|node| vec![*node]).collect();
-    let mut scores: FxHashMap<(RecordId, RecordId), Option<f64>> =
-        best_first.iter().map(|link| ((link.left, link.right), Some(link.score))).collect();
+    let mut members: Vec<SmallVec<[RecordId; 2]>> = group_of.iter().map(|node| smallvec![*node]).collect();
+    let mut scores: Scores = best_first.iter().map(|link| ((link.left, link.right), Some(link.score))).collect();
     // Maps two groups, at their current sizes, to the link that represents them in the queue.
     let mut weighed = FxHashMap::default();
     let mut queue: BinaryHeap<_> =
@@ -46,9 +52,9 @@ pub(super) fn groups(
             Some(_) => {}
             None => {
                 weighed.insert(by_size, index);
-                let score =
-                    |x: RecordId, y: RecordId| *scores.entry((x.min(y), x.max(y))).or_insert_with(|| score(x, y));
-                let figure = billionths(between(&members[a], &members[b], merging, score).unwrap_or(link.score));
+
+                let figure =
+                    billionths(between(&members[a], &members[b], merging, &mut scores, &score).unwrap_or(link.score));
                 if figure >= billionths(merging.threshold) {
                     queue.push((figure, Reverse(index)));
                 }
@@ -65,26 +71,36 @@ pub(super) fn groups(
     group_of
 }
 
-/// The linkage of two groups, over the pairs that have a score.
+/// The linkage of two groups, over the pairs that have a score. Below the threshold it may be only a bound.
 fn between(
     a: &[RecordId],
     b: &[RecordId],
     merging: Merging,
-    mut score: impl FnMut(RecordId, RecordId) -> Option<f64>,
+    known: &mut Scores,
+    score: impl Fn(RecordId, RecordId) -> Option<f64> + Sync,
 ) -> Option<f64> {
     let step = |group: &[RecordId]| match merging.linkage {
         Linkage::Average => group.len().div_ceil(REPRESENTATIVES),
         _ => 1,
     };
-    let pairs = a.iter().step_by(step(a)).flat_map(|x| b.iter().step_by(step(b)).map(move |y| (*x, *y)));
-    let (mut least, mut sum, mut count) = (f64::INFINITY, 0.0, 0.0);
-    for score in pairs.filter_map(|(x, y)| score(x, y)) {
-        (least, sum, count) = (least.min(score), sum + score, count + 1.0);
-        if merging.linkage == Linkage::Complete && least < merging.threshold {
-            break;
+    let mut pairs = a.iter().step_by(step(a)).flat_map(|x| b.iter().step_by(step(b)).map(move |y| (*x, *y)));
+    let mut left = (a.len().div_ceil(step(a)) * b.len().div_ceil(step(b))) as f64;
+    let (mut least, mut sum, mut count, ends) =
+        (f64::INFINITY, 0.0, 0.0, |&(x, y): &(RecordId, RecordId)| (x.min(y), x.max(y)));
+    let mut bound = 1.0;
+    while left > 0.0 && billionths(bound) >= billionths(merging.threshold) {
+        let batch = Vec::from_iter(pairs.by_ref().take(BATCH));
+        let new = Vec::from_iter(batch.iter().filter(|pair| !known.contains_key(&ends(pair))));
+        known.extend(Vec::from_par_iter(
+            new.into_par_iter().with_min_len(BATCH / 4).map(|pair| (ends(pair), score(pair.0, pair.1))),
+        ));
+        for score in batch.iter().filter_map(|pair| known[&ends(pair)]) {
+            (least, sum, count) = (least.min(score), sum + score, count + 1.0);
         }
+        left -= batch.len() as f64;
+        bound = if merging.linkage == Linkage::Average { (sum + left) / (count + left) } else { least.min(1.0) };
     }
-    (count > 0.0).then(|| if merging.linkage == Linkage::Average { sum / count } else { least })
+    (count > 0.0).then_some(bound)
 }
 
 fn billionths(score: f64) -> u64 {

@@ -8,8 +8,11 @@ mod tests;
 mod union_find;
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::Arc;
 
 pub(crate) use position::Position;
+use smallvec::SmallVec;
 
 use self::merger::Merger;
 use crate::choice::choices;
@@ -61,7 +64,7 @@ pub(crate) fn cluster(
     forced: &[(RecordId, RecordId)],
     links: &[Link],
     merging: Merging,
-    score: impl Fn(RecordId, RecordId) -> Option<f64>,
+    score: impl Fn(RecordId, RecordId) -> Option<f64> + Sync,
 ) -> Clustering {
     let mut best_first: Vec<&Link> = links.iter().collect();
     best_first.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then((a.left, a.right).cmp(&(b.left, b.right))));
@@ -93,7 +96,13 @@ pub(crate) fn cluster(
 #[derive(Clone)]
 pub(crate) struct Node {
     /// The rows, in ascending order.
-    pub rows: Vec<RowId>,
+    pub rows: SmallVec<[RowId; 2]>,
+    /// Most nodes have the same.
+    pub constraints: Arc<Constraints>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Constraints {
     /// Two rows that share one of these keys never share a cluster, even rows of one node.
     pub exclusive: Vec<u32>,
     /// Pairs of (rule, value). A cluster never holds two values of one rule.
@@ -101,7 +110,15 @@ pub(crate) struct Node {
     pub positions: Box<[Position]>,
 }
 
-impl Node {
+impl Deref for Node {
+    type Target = Constraints;
+
+    fn deref(&self) -> &Constraints {
+        &self.constraints
+    }
+}
+
+impl Constraints {
     /// Whether any rule applies to it.
     pub(crate) fn is_bound(&self) -> bool {
         !(self.exclusive.is_empty() && self.agree.is_empty() && self.positions.is_empty())

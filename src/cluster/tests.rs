@@ -22,9 +22,8 @@ fn single_linkage(nodes: &[Node], links: &[Link]) -> Found {
 fn node(rows: impl IntoIterator<Item = u32>, exclusive: &[u32], agree: &[(u32, u32)]) -> Node {
     Node {
         rows: rows.into_iter().map(RowId).collect(),
-        exclusive: exclusive.to_vec(),
-        agree: agree.to_vec(),
-        positions: Box::default(),
+        constraints: Constraints { exclusive: exclusive.to_vec(), agree: agree.to_vec(), positions: Box::default() }
+            .into(),
     }
 }
 
@@ -113,11 +112,10 @@ fn random_nodes(rng: &mut fastrand::Rng) -> Vec<Node> {
     }
     rows.retain(|rows| !rows.is_empty());
     rows.sort();
-    let constrain = |rows| Node {
-        rows,
-        positions: Box::default(),
-        exclusive: (0..5).filter(|_| rng.u8(..5) == 0).collect(),
-        agree: (0..2).map(|rule| (rule, rng.u32(..8))).filter(|&(_, value)| value < 3).collect(),
+    let constrain = |rows: Vec<RowId>| {
+        let exclusive = Vec::from_iter((0..5).filter(|_| rng.u8(..5) == 0));
+        let agree = Vec::from_iter((0..2).map(|rule| (rule, rng.u32(..8))).filter(|&(_, value)| value < 3));
+        node(rows.iter().map(|row| row.0), &exclusive, &agree)
     };
     rows.into_iter().map(constrain).collect()
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Node, Position, Refusal};
+use super::{Constraints, Position, Refusal};
 
 /// Why two sets cannot merge. Sets only grow, so a conflict is permanent.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,7 +58,7 @@ impl ConstrainedUnionFind {
     }
 
     /// Adds an element in a set of its own.
-    pub(super) fn push(&mut self, rows: u32, Node { exclusive, agree, positions, .. }: &Node) {
+    pub(super) fn push(&mut self, rows: u32, Constraints { exclusive, agree, positions }: &Constraints) {
         let element = self.len();
         self.positions.extend((!positions.is_empty()).then(|| (element as usize, positions.to_vec())));
         let exclusive = exclusive.iter().map(|&key| (Slot::Exclusive(key), element));

@@ -1,17 +1,20 @@
 //! A job's rows on their way through the pipeline: their texts, their records, and the candidate pairs so far.
 
+use rayon::prelude::*;
+
 use super::{record_pairs, same_if};
 use crate::error::{Error, Result};
 use crate::ids::{ClusterId, Id, RecordId, RowId};
 use crate::job::Job;
 use crate::join::{MemberPair, check_pair_count};
 use crate::meaning::Vector;
+use crate::memory;
 use crate::monitor::Monitor;
 use crate::rules::{Records, Rules};
 use crate::score::{Candidate, Input, Origin, Record, Schema};
 use crate::source::{Corpus, Row, Rows};
 use crate::summary::Summary;
-use crate::text::{Vectors, round9};
+use crate::text::{Attributes, Vectors, round9};
 
 type Meanings = Vec<Box<[Vector]>>;
 
@@ -99,7 +102,10 @@ impl<'a> Dataset<'a> {
         check_pair_count(settings, pairs.iter().filter(is_asked_for).map(count).sum())?;
         check_pair_count(&settings.with_default_pair_limit(), pairs.iter().map(count).sum())?;
         let mut all = record_pairs::of_members(&self.rows, &self.records, pairs, is_blocked);
-        all.extend(more.iter().map(|(a, b)| self.candidate(*a, *b)));
+        for others in memory::ranges(self.records.nodes.len()) {
+            let more = more.par_iter().filter(|(_, other)| others.contains(&other.index()));
+            all.par_extend(more.map(|(a, b)| self.candidate(*a, *b)));
+        }
         all.extend(self.candidates.iter().chain(&self.forbidden));
         record_pairs::sort(&mut all);
         self.forbidden = all.extract_if(.., |pair| self.records.refusal(pair.left, pair.right).is_some()).collect();
@@ -112,7 +118,7 @@ impl<'a> Dataset<'a> {
     pub(crate) fn scorer_input(&self, is_needed: impl Fn(RecordId) -> bool) -> Input<'_> {
         let view = |record: RecordId| match self.records.row(&self.rows, record) {
             row if is_needed(record) => Record { text: row.matched_text(), attributes: row.compared_attributes() },
-            _ => Record { text: "", attributes: &[] },
+            _ => Record { text: "", attributes: Attributes::NONE },
         };
         let origin = |record: RecordId| {
             let row = self.records.row(&self.rows, record);

@@ -114,8 +114,8 @@ impl Explanation {
             [0, 1].map(|side| Some(dataset.rows.rows[pair[side]].aliases[aliases[side]?].clone()));
         let mut used = Vec::new();
         for (row, alias) in pair.iter().map(|row| &dataset.rows.rows[*row]).zip([&left_alias, &right_alias]) {
-            let values = row.compared_attributes().iter().map(|(_, value)| value);
-            for text in values.chain([alias.as_ref().unwrap_or(&row.text)]) {
+            let values = row.compared_attributes().values();
+            for text in values.chain([alias.as_deref().unwrap_or(&row.text)]) {
                 dataset.rules.synonyms.iter().for_each(|synonyms| drop(synonyms.apply(text, &mut used)));
             }
         }

@@ -71,15 +71,17 @@ impl Outcome {
 pub(crate) const DOUBTFUL_PAIRS: usize = 1000;
 
 impl Scored<'_> {
-    fn doubtful_parts<'p>(
+    fn doubtful_parts(
         &self,
         divided: &Divided,
-        pairs: impl Iterator<Item = &'p ScoredPair>,
+        pairs: impl Iterator<Item = ScoredPair>,
     ) -> FxHashMap<(RecordId, RecordId), Vec<Part>> {
         let distance =
             |pair: &ScoredPair| ((pair.score - self.dataset.job.scoring.merging.threshold).abs() * 1e9).round() as u64;
-        let nearest = least(pairs, DOUBTFUL_PAIRS, |pair| (distance(pair), pair.ends())).into_iter();
-        let parts = |&ScoredPair { left, right, cosine, .. }: &ScoredPair| {
+        let nearest =
+            least(pairs.flat_map(|pair| divided.pairs_of(pair)), DOUBTFUL_PAIRS, |pair| (distance(pair), pair.ends()))
+                .into_iter();
+        let parts = |ScoredPair { left, right, cosine, .. }| {
             let [a, b] = [left, right].map(|node| divided.record(node));
             ((left, right), self.parts_of(Candidate { left: a.min(b), right: a.max(b), cosine }))
         };
@@ -93,15 +95,21 @@ impl Scored<'_> {
         let clustering = monitor.step("cluster", || self.clustering())?;
         summary::warn_of_phi(&self);
         let divided = self.dataset.divided();
-        let (mut pairs, forbidden) = self.pairs_of_nodes(&divided, true);
+        let forbidden =
+            Vec::from_iter(self.dataset.forbidden.iter().map(|pair| ScoredPair::new(*pair, self.score_of(*pair))));
         let learned = self.model.summary();
         let has_parts = job.has_report && job.scoring.scorer.scorer().learns();
-        let doubtful_parts = self.doubtful_parts(&divided, pairs.iter().chain(&forbidden).filter(|_| has_parts));
+        let doubtful_parts = self.doubtful_parts(
+            &divided,
+            self.dataset.with_scores(&self.scores).chain(forbidden.iter().copied()).take_while(|_| has_parts),
+        );
         learned.iter().flat_map(|learned| &learned.doubt).for_each(|doubt| monitor.warn(doubt));
         let saved = job.saves_model.then(|| self.model.save()).transpose()?.flatten();
         let model = saved.map(|saved| (saved, self.correction()));
         // The model is most of the memory, and is not needed from here on.
-        drop((self.model, self.scores, self.learning));
+        drop((self.model, self.learning));
+        let (mut pairs, forbidden) = divided.scored(self.dataset.with_scores(&self.scores).chain(forbidden));
+        drop(self.scores);
         let (dataset, wants_matches) = (&self.dataset, job.emit == Emit::Matches);
         let matches = if wants_matches {
             matches::best((dataset, &divided), &pairs, &clustering.cluster_of_row, job.scoring.merging)

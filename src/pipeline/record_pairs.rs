@@ -112,7 +112,7 @@ fn values(row: &Row) -> Vec<u64> {
         FxBuildHasher.hash_one(value)
     }
     let mut values = Vec::new();
-    for value in row.compared_attributes().iter().map(|(_, value)| normalise(value)) {
+    for value in row.compared_attributes().values().map(normalise) {
         let words: Vec<&str> = value.split(' ').collect();
         values.extend(words.iter().map(hash).chain(words.windows(2).map(hash)).chain([hash(words.concat())]));
     }

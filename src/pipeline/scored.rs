@@ -85,8 +85,7 @@ pub(crate) fn score<'a>(
     if dataset.job.shows_scores && matches!(scope, Scope::Changed(_)) {
         let own = (dataset.candidates.clone(), dataset.forbidden.clone());
         let scores = pass(&mut dataset, &Scope::All)?.scores;
-        all_pairs =
-            Some(dataset.candidates.iter().zip(scores).map(|(pair, score)| ScoredPair::new(*pair, score)).collect());
+        all_pairs = Some(dataset.with_scores(&scores).collect());
         (dataset.candidates, dataset.forbidden) = own;
         fitted = pass(&mut dataset, &scope)?;
     }
@@ -177,18 +176,18 @@ impl Scored<'_> {
         self.dataset.monitor.check().map(|()| clustering)
     }
 
-    /// The candidates as pairs of the nodes into which the overrides divide the records, in order. Those come second that a
-    /// rule or an override keeps apart, and with `all` they include the forbidden ones.
-    pub(crate) fn pairs_of_nodes(&self, divided: &Divided, all: bool) -> (Vec<ScoredPair>, Vec<ScoredPair>) {
-        let forbidden =
-            self.dataset.forbidden.iter().filter(|_| all).map(|pair| ScoredPair::new(*pair, self.score_of(*pair)));
-        let scored =
-            self.dataset.candidates.iter().zip(&self.scores).map(|(pair, score)| ScoredPair::new(*pair, *score));
-        divided.scored(scored.chain(forbidden))
+    /// The candidates as pairs of the nodes into which the overrides divide the records, in order, but for those that an
+    /// override keeps apart.
+    pub(crate) fn pairs_of_nodes(&self, divided: &Divided) -> Vec<ScoredPair> {
+        divided.scored(self.dataset.with_scores(&self.scores)).0
     }
 }
 
 impl Dataset<'_> {
+    pub(super) fn with_scores(&self, scores: &[f64]) -> impl Iterator<Item = ScoredPair> {
+        self.candidates.iter().zip(scores).map(|(pair, score)| ScoredPair::new(*pair, *score))
+    }
+
     /// For each link, a row of either record.
     pub(crate) fn linked_rows(&self, scores: &[f64], merging: Merging) -> Vec<[RowId; 2]> {
         let links = self.candidates.iter().zip(scores).filter(|(_, score)| merging.links(**score));
@@ -207,7 +206,7 @@ impl Dataset<'_> {
         rows: Option<&[RowId]>,
         scores: &[f64],
         merging: Merging,
-        score_of: impl Fn(Candidate) -> f64,
+        score_of: impl Fn(Candidate) -> f64 + Sync,
     ) -> Clustering {
         let Self { records, candidates, monitor, job, .. } = self;
         let divided = Divided::new(records, rows, &self.rules.overrides.judged());

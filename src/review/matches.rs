@@ -15,7 +15,7 @@ const CHOICES: usize = 4;
 impl Session<'_> {
     pub(crate) fn matches(&self) -> Vec<Option<BestMatch>> {
         let (divided, clusters) = (self.dataset().divided(), clusters_by(self.clusters.of_row.iter()));
-        best((self.dataset(), &divided), &self.scored.pairs_of_nodes(&divided, false).0, &clusters, self.merging)
+        best((self.dataset(), &divided), &self.scored.pairs_of_nodes(&divided), &clusters, self.merging)
     }
 
     /// The best rows of the list for a row, which include its match.

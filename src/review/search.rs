@@ -20,13 +20,13 @@ fn dialled(value: &str) -> Option<String> {
 impl SearchTexts {
     pub(super) fn new(rows: &Rows) -> Self {
         let of_row = |row: &Row| {
-            let attributes = row.attributes.iter().map(|(_, value)| value);
             let mut values: Vec<&str> = [&row.text]
                 .into_iter()
                 .chain(&row.aliases)
                 .chain(&row.values)
-                .chain(attributes)
-                .map(|value| value.trim())
+                .map(|value| &**value)
+                .chain(row.attributes.values())
+                .map(str::trim)
                 .collect();
             let label = format!("{}:{}", rows.source_name(row), row.id);
             values.extend([&*row.id].into_iter().chain((rows.sources.len() > 1).then_some(&*label)));

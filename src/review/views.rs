@@ -77,8 +77,7 @@ impl Session<'_> {
 
     pub(crate) fn merged_rows(&self) -> Result<Vec<MergedRow>> {
         let (Dataset { rows, job, .. }, divided) = (self.dataset(), self.dataset().divided());
-        let (mut clusters, (pairs, _)) =
-            (clusters_by(self.clusters.of_row.iter()), self.scored.pairs_of_nodes(&divided, false));
+        let (mut clusters, pairs) = (clusters_by(self.clusters.of_row.iter()), self.scored.pairs_of_nodes(&divided));
         let merit = Merit::new(&clusters, &divided.rows(), pairs.iter(), (job, self.merging));
         let mut canonical = merit.choose(rows, &clusters);
         let keeps_canonical = self.is_incremental || job.rules.preferences.is_empty();

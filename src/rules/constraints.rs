@@ -68,8 +68,7 @@ impl Rules {
                 let value: Box<str> = rows.rule_cell(&rows.rows[index], column).1.trim().into();
                 let attributes = &mut rows.rows[index].attributes;
                 if !value.is_empty() && attributes.iter().all(|(key, _)| agreement_key(key) != agreement_key(column)) {
-                    *attributes =
-                        std::mem::take(attributes).into_iter().chain([(column.as_str().into(), value)]).collect();
+                    *attributes = attributes.iter().chain([(&**column, &*value)]).collect();
                 }
             }
         }

@@ -3,6 +3,7 @@
 //! Verdicts come after the scores, so that they change no model. A row that one names becomes a node of its own.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -55,14 +56,9 @@ impl<'a> Divided<'a> {
             let (record, next, own) = (records.of_row[*row], RecordId::at(nodes.len()), sides.get(row));
             let node = if own.is_some() { next } else { *of_record.entry(record).or_insert(next) };
             if node == next {
-                let Node { exclusive, agree, positions, .. } = &records.nodes[record];
-                let agree = agree.iter().chain(own.into_iter().flatten()).copied().collect();
-                nodes.push(Node {
-                    rows: Vec::new(),
-                    exclusive: exclusive.clone(),
-                    agree,
-                    positions: positions.clone(),
-                });
+                let mut constraints = records.nodes[record].constraints.clone();
+                own.into_iter().for_each(|sides| Arc::make_mut(&mut constraints).agree.extend(sides));
+                nodes.push(Node { rows: Default::default(), constraints });
                 origins.push(record);
             }
             nodes[node].rows.push(place);
@@ -105,12 +101,15 @@ impl<'a> Divided<'a> {
         self.origins.is_none().then_some((a, b)).into_iter().chain(pairs)
     }
 
+    /// The same, each with the score of the two records.
+    pub(crate) fn pairs_of(&self, pair: ScoredPair) -> impl Iterator<Item = ScoredPair> + use<> {
+        self.pairs(pair.ends()).map(move |(left, right)| ScoredPair { left, right, ..pair })
+    }
+
     /// Scored pairs of records as pairs of nodes, in order. Those come second that are parted.
     pub(crate) fn scored(&self, pairs: impl Iterator<Item = ScoredPair>) -> (Vec<ScoredPair>, Vec<ScoredPair>) {
         let mut allowed = Vec::with_capacity(pairs.size_hint().0);
-        allowed.extend(
-            pairs.flat_map(|pair| self.pairs(pair.ends()).map(move |(left, right)| ScoredPair { left, right, ..pair })),
-        );
+        allowed.extend(pairs.flat_map(|pair| self.pairs_of(pair)));
         let parted = allowed.extract_if(.., |pair| self.are_parted(pair.ends())).collect();
         allowed.sort_unstable_by_key(ScoredPair::ends);
         (allowed, parted)

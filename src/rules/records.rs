@@ -1,10 +1,13 @@
 //! Groups the rows into records. The rows of a record are equal in text, attributes and constraints, so they are scored
 //! once.
 
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::constraints::{RuleValues, Rules};
-use crate::cluster::{Node, Refusal};
+use crate::cluster::{Constraints, Node, Refusal};
 use crate::groups::Groups;
 use crate::ids::{Id, MemberId, RecordId, RowId};
 use crate::source::{Corpus, Row, Rows};
@@ -20,35 +23,73 @@ pub(crate) struct Records {
     pub(crate) values: RuleValues,
 }
 
+/// What the rows of one record have in common.
+struct Identity<'a> {
+    row: &'a Row,
+    same_if: Box<[Option<Vec<String>>]>,
+    constraints: Arc<Constraints>,
+}
+
+impl Identity<'_> {
+    fn parts(&self) -> impl Hash + Eq + use<'_> {
+        let (Self { row, same_if, .. }, Constraints { exclusive, agree, positions }) = (self, &*self.constraints);
+        let positions = Vec::from_iter(positions.iter().map(|it| (it.rule, it.class, it.point.map(f64::to_bits))));
+        (
+            row.member,
+            &row.text,
+            &row.ends,
+            row.compared_attributes(),
+            &row.aliases,
+            same_if,
+            exclusive,
+            agree,
+            positions,
+        )
+    }
+}
+
+impl Hash for Identity<'_> {
+    fn hash<State: Hasher>(&self, state: &mut State) {
+        self.parts().hash(state);
+    }
+}
+
+impl PartialEq for Identity<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts() == other.parts()
+    }
+}
+
+impl Eq for Identity<'_> {}
+
 impl Records {
     pub(crate) fn new(rows: &Rows, corpus: &Corpus, rules: &Rules) -> Self {
         let mut of_row = Vec::with_capacity(rows.rows.len());
         let mut nodes: Vec<Node> = Vec::new();
         let mut values = RuleValues::default();
-        let mut known = FxHashMap::default();
+        let (mut known, mut constraints) = (FxHashMap::default(), Arc::<Constraints>::default());
         for (index, row) in RowId::enumerate(&rows.rows) {
             let exclusive = rules.exclusive(rows, row, &mut values);
             let agree = rules.agree(rows, index, &mut values);
             let positions = rules.positions(rows, row);
+            let own = Constraints { exclusive, agree, positions };
+            if *constraints != own {
+                constraints = own.into();
+            }
             let shares_text = row.member.is_some_and(|member| corpus.rows_of_member.get(member).len() > 1);
             let node = if shares_text {
                 *known
-                    .entry((
-                        row.member,
-                        &row.text,
-                        &row.ends,
-                        rules.same_if_keys(rows, row),
-                        (row.compared_attributes(), &row.aliases),
-                        exclusive.clone(),
-                        agree.clone(),
-                        Vec::from_iter(positions.iter().map(|it| (it.rule, it.class, it.point.map(f64::to_bits)))),
-                    ))
+                    .entry(Identity {
+                        row,
+                        same_if: rules.same_if_keys(rows, row).into(),
+                        constraints: constraints.clone(),
+                    })
                     .or_insert(nodes.len())
             } else {
                 nodes.len()
             };
             if node == nodes.len() {
-                nodes.push(Node { rows: Vec::new(), exclusive, agree, positions });
+                nodes.push(Node { rows: Default::default(), constraints: constraints.clone() });
             }
             nodes[node].rows.push(index);
             of_row.push(RecordId::at(node));

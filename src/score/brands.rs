@@ -29,7 +29,7 @@ impl Brands {
     /// attributes that name two brands name none.
     pub(crate) fn of(&self, record: &Record) -> Option<u32> {
         self.first_in(record.text).or_else(|| {
-            let values = record.attributes.iter().map(|(_, value)| normalise(value));
+            let values = record.attributes.values().map(normalise);
             let mut named = values.filter_map(|value| self.ids.get(&value).copied());
             let first = named.next()?;
             named.all(|brand| brand == first).then_some(first)
@@ -52,7 +52,7 @@ mod tests {
     use super::*;
 
     fn brand(text: &str, values: &[&str]) -> Option<u32> {
-        let attributes: Vec<_> = values.iter().map(|&v| ("key".into(), v.into())).collect();
+        let attributes = values.iter().map(|value| ("key", value)).collect();
         // Numbered in byte order: norvik 0, orla 1, orla tools 2.
         Brands::new(["Orla Tools", "Orla", "", "Norvik", "NORVIK"]).of(&Record { text, attributes: &attributes })
     }

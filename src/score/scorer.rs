@@ -8,16 +8,17 @@ use super::Schema;
 use crate::cluster::Linkage;
 use crate::error::Result;
 use crate::groups::Groups;
-use crate::ids::{ClusterId, RecordId};
+use crate::ids::{ClusterId, Id, RecordId};
 use crate::meaning::Vector;
+use crate::memory;
 use crate::monitor::Monitor;
-use crate::text::{Attribute, Synonyms, round9};
+use crate::text::{Attributes, Synonyms, round9};
 
 /// A record as its source has it, before any normalisation.
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
     pub text: &'a str,
-    pub attributes: &'a [Attribute],
+    pub attributes: &'a Attributes,
 }
 
 /// Where a record comes from.
@@ -264,21 +265,29 @@ pub(crate) struct Fitted {
 
 impl Fitted {
     pub(crate) fn new(model: impl Model + 'static, candidates: &[Candidate], monitor: &Monitor) -> Result<Self> {
-        let scores = for_each_candidate(candidates, monitor, |pair| round9(model.score(pair)))?;
+        let scores = for_each_candidate(candidates, monitor, |_, pair| round9(model.score(pair)))?;
         Ok(Self { model: Box::new(model), scores })
     }
 }
 
-/// Measures the candidates on all cores, and stops when the job does.
+/// Measures the candidates on all cores, and stops when the job does. `measure` is also given the place of each.
 pub(super) fn for_each_candidate<T: Send + Clone + Default>(
     candidates: &[Candidate],
     monitor: &Monitor,
-    measure: impl Fn(Candidate) -> T + Sync,
+    measure: impl Fn(usize, Candidate) -> T + Sync,
 ) -> Result<Vec<T>> {
+    const BATCH: usize = 1024;
     let mut measures = vec![T::default(); candidates.len()];
-    let batch = |(measures, pairs): (&mut [T], &[Candidate])| {
-        monitor.check().map(|()| measures.iter_mut().zip(pairs).for_each(|(own, pair)| *own = measure(*pair)))
-    };
-    monitor.step("score", || measures.par_chunks_mut(1024).zip(candidates.par_chunks(1024)).try_for_each(batch))?;
+    // The left records come in order, and the right ones do not.
+    for rights in memory::ranges(candidates.iter().map(|pair| pair.right.index() + 1).max().unwrap_or(0)) {
+        let candidates = &candidates[..candidates.partition_point(|pair| pair.left.index() < rights.end)];
+        let batch = |(batch, (measures, pairs)): (usize, (&mut [T], &[Candidate]))| {
+            let wanted =
+                (batch * BATCH..).zip(pairs).zip(measures).filter(|((_, it), _)| rights.contains(&it.right.index()));
+            monitor.check().map(|()| wanted.for_each(|((place, pair), own)| *own = measure(place, *pair)))
+        };
+        let batches = measures.par_chunks_mut(BATCH).zip(candidates.par_chunks(BATCH)).enumerate();
+        monitor.step("score", || batches.try_for_each(batch))?;
+    }
     Ok(measures)
 }

@@ -199,7 +199,7 @@ impl Layout {
             id: id.into(),
             text: text.into(),
             ends: ends.into(),
-            attributes: pairs.into(),
+            attributes: pairs.into_iter().collect(),
             respelled: None,
             aliases: names.into(),
             values: self.values.iter().map(|column| joined(column).into()).collect(),

@@ -26,7 +26,8 @@ impl RowLimits {
     /// Refuses the job, or under `--skip-oversized` leaves the row unmatched.
     pub(super) fn enforce(&self, row: &mut Row, excess: Excess) -> Result<()> {
         if self.skip_oversized {
-            (row.is_oversized, row.block, row.attributes, row.aliases) = (true, None, Box::default(), Box::default());
+            (row.is_oversized, row.block, row.attributes, row.aliases) =
+                (true, None, Default::default(), Box::default());
             return Ok(());
         }
         let count = |count: usize| HumanCount(count as u64);

@@ -50,7 +50,7 @@ use crate::ids::{Id, MemberId, RowId};
 use crate::job::Job;
 use crate::monitor::Monitor;
 use crate::spec::{Location, Source, parse_table_name};
-use crate::text::{Attribute, fingerprint};
+use crate::text::{Attributes, fingerprint};
 
 /// One input row.
 #[derive(Debug, Default)]
@@ -62,9 +62,9 @@ pub(crate) struct Row {
     /// Where each `--on` column ends in the text. It is empty if there is only one. A thing of the second kind, whose
     /// text is from `--or-on`, has just the end of that text.
     pub ends: Box<[u32]>,
-    pub attributes: Box<[Attribute]>,
+    pub attributes: Attributes,
     /// The attributes in the one spelling of their values, where that is another.
-    pub respelled: Option<Box<[Attribute]>>,
+    pub respelled: Option<Attributes>,
     /// Its other names, sorted.
     pub aliases: Box<[Box<str>]>,
     /// The values of the kept columns, and then of the columns that rules name. A value is empty if the source lacks

@@ -12,7 +12,7 @@ use crate::monitor::Monitor;
 use crate::score::{ColumnType, stated_type};
 use crate::spec::Source;
 use crate::spelling::quote_name;
-use crate::text::{Attribute, agreement_key};
+use crate::text::{Attributes, agreement_key};
 use crate::value::{Evidence, Kind, Reading};
 
 /// What decides how a job's columns are read, beside their cells.
@@ -179,13 +179,13 @@ impl Readings {
     }
 
     /// A row's attributes in the one spelling of their values, unless that is how they are written.
-    fn respell(&self, row: &Row) -> Option<Box<[Attribute]>> {
+    fn respell(&self, row: &Row) -> Option<Attributes> {
         let readings = self.attributes.as_ref()?;
         let spell = |key: &str, cell| of_source(readings.get(key), row).unwrap_or_default().spell(cell);
         let spellings: Vec<_> = row.attributes.iter().map(|(key, cell)| spell(key, cell)).collect();
         let pairs = row.attributes.iter().zip(&spellings);
         let differs = pairs.clone().any(|((_, cell), spelling)| spelling.as_deref() != Some(cell));
-        differs.then(|| pairs.filter_map(|((key, _), cell)| Some((key.clone(), cell.as_deref()?.into()))).collect())
+        differs.then(|| pairs.filter_map(|((key, _), cell)| Some((key, cell.as_deref()?))).collect())
     }
 
     /// Whether a row means something else than it did under the `earlier` readings. Its block is a key already.
@@ -201,7 +201,7 @@ impl Readings {
 
 impl Row {
     /// The attributes that the scorer is given.
-    pub(crate) fn compared_attributes(&self) -> &[Attribute] {
+    pub(crate) fn compared_attributes(&self) -> &Attributes {
         self.respelled.as_ref().unwrap_or(&self.attributes)
     }
 }

@@ -104,8 +104,9 @@ impl<'a> OpenTable<'a> {
         for row in rows.iter_mut().filter(|row| !row.is_oversized) {
             if let Some(mut more) = attributes.remove(&*row.id) {
                 more.sort();
-                row.attributes = std::mem::take(&mut row.attributes).into_iter().chain(more).collect();
-                let size = match row.attributes.len() {
+                row.attributes =
+                    row.attributes.iter().chain(more.iter().map(|(key, value)| (&**key, &**value))).collect();
+                let size = match row.attributes.iter().count() {
                     count if count > limits.max_attributes => Err(Excess::Attributes),
                     _ => row.attributes.iter().try_for_each(|(key, value)| limits.check_length(value, key)),
                 };

@@ -63,6 +63,9 @@ pub struct Spec {
     pub max_pairs: Option<u64>,
     /// Refuses a job whose join would go through more rows. Default: 5 billion.
     pub max_work: Option<u64>,
+    /// The most bytes of memory to take, on Linux and with [`Allocator`](crate::Allocator). The rest is spilled to a file.
+    /// It holds for the whole process, until the next job. Default: half of what the machine or its container has.
+    pub memory: Option<u64>,
     /// On Spark with `in_database`, how many distinct texts are scored at a time. Default: 500,000.
     pub batch_size: Option<u32>,
     /// How to score a candidate pair. Default: `msm-plus`.

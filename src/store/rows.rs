@@ -13,7 +13,7 @@ use crate::ids::{ClusterId, Id, RowId, TextNumber};
 use crate::job::Job;
 use crate::pipeline::Outcome;
 use crate::source::{Readings, Row, Rows, Wanted};
-use crate::text::{Attribute, fingerprint};
+use crate::text::{Attributes, fingerprint};
 use crate::typed::Scalar;
 
 #[derive(Clone, Copy)]
@@ -73,7 +73,7 @@ fn hash(rows: &Rows, row: &Row) -> i64 {
 struct Content(
     Box<str>,
     Option<Box<str>>,
-    Box<[Attribute]>,
+    Attributes,
     Box<[Box<str>]>,
     bool,
     #[serde(default)] Box<[u32]>,

@@ -1,19 +1,18 @@
 //! Normalises texts, cuts them into tokens, weighs those by tf-idf, and indexes them.
 
+mod attributes;
 mod normalise;
 mod synonyms;
 mod token_index;
 mod tokens;
 mod vectors;
 
+pub(crate) use attributes::{Attribute, Attributes};
 pub(crate) use normalise::{agreement_key, fold, is_unspaced, is_word_part, normalise};
 pub(crate) use synonyms::{Synonym, Synonyms};
 pub(crate) use token_index::{Hit, POSTING_BYTES, TokenIndex, likeliest};
 pub(crate) use tokens::Tokens;
 pub(crate) use vectors::{Entry, Probe, Vectors, round9};
-
-/// A key and its value. A key may repeat within a record.
-pub(crate) type Attribute = (Box<str>, Box<str>);
 
 /// FNV-1a, which is the same on every machine and in every release. Stored results rely on that.
 pub(crate) fn fingerprint(text: &str) -> u64 {

@@ -8,7 +8,9 @@ use parquet::arrow::ArrowWriter;
 use textjoin::arrow_array::*;
 
 use crate::harness::{Database, Engine, FAILED, Reader};
-use crate::type_samples::{MARIADB, MYSQL, POSTGRES, POSTGRES_TYPES, ROWS, SQLITE, Sample, arrow_cases};
+use crate::type_samples::{
+    MARIADB, MYSQL, POSTGRES, POSTGRES_TYPES, ROWS, SQLITE, Sample, anything, arrow_cases, blob, text,
+};
 
 const STORE: &str = "run t --on name --into found --emit golden --max-change 1";
 

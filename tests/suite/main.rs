@@ -41,6 +41,8 @@ mod lookup_choice;
 mod lookup_records;
 mod master_table;
 mod meaning;
+#[cfg(target_os = "linux")]
+mod memory;
 mod methods;
 mod nearest;
 mod no_flags;

@@ -16,7 +16,7 @@ fn pick(rng: &mut Rng, literals: &[&str]) -> String {
     literals[rng.usize(..literals.len())].to_owned()
 }
 
-fn text(rng: &mut Rng) -> String {
+pub(crate) fn text(rng: &mut Rng) -> String {
     let pieces = ["", " ", "007", "1.10", "NULL", "''", "\"", "\\", "\\N", "é", "😀", "\n", ",", "=1+1", "true"];
     format!("'{}'", (0..rng.usize(..4)).map(|_| pick(rng, &pieces)).collect::<String>())
 }
@@ -25,7 +25,7 @@ fn hex(rng: &mut Rng) -> String {
     (0..rng.usize(..5)).map(|_| format!("{:02x}", rng.u8(..))).collect()
 }
 
-fn blob(rng: &mut Rng) -> String {
+pub(crate) fn blob(rng: &mut Rng) -> String {
     format!("X'{}'", hex(rng))
 }
 
@@ -78,7 +78,7 @@ fn json(rng: &mut Rng) -> String {
 }
 
 /// A value of any of SQLite's classes, which a column of any type may hold.
-fn anything(rng: &mut Rng) -> String {
+pub(crate) fn anything(rng: &mut Rng) -> String {
     [text, blob, integer, double, date, small][rng.usize(..6)](rng)
 }
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::score::{Brands, Record};
-use crate::text::Attribute;
+use crate::text::Attributes;
 
 /// The list of brands is model-written, because the paper does not publish its own.
 const BRANDS: &str = include_str!("../../../benches/tv-brands.txt");
@@ -20,7 +20,7 @@ pub(super) struct Offer {
     pub id: u64,
     pub shop: String,
     pub title: String,
-    pub attributes: Vec<Attribute>,
+    pub attributes: Attributes,
 }
 
 /// What clustering and counting need to know of an offer.

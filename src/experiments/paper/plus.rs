@@ -9,9 +9,9 @@ use crate::spec::{Source, Spec};
 pub(super) fn clusters(offers: &[&Offer]) -> Result<Vec<ClusterId>> {
     let line = |(id, offer): (usize, &&Offer)| {
         let mut specs = serde_json::Map::new();
-        for (key, value) in &offer.attributes {
-            let values = specs.entry(&**key).or_insert_with(|| serde_json::json!([]));
-            values.as_array_mut().into_iter().for_each(|values| values.push((**value).into()));
+        for (key, value) in offer.attributes.iter() {
+            let values = specs.entry(key).or_insert_with(|| serde_json::json!([]));
+            values.as_array_mut().into_iter().for_each(|values| values.push(value.into()));
         }
         [id.to_string(), offer.shop.to_string(), offer.title.to_string(), serde_json::Value::from(specs).to_string()]
     };

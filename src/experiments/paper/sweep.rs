@@ -109,10 +109,13 @@ mod tests {
             let swept = Clusters::singletons(&labels, &sample).sweep(&Links::new(&pairs, &scores, &epsilons));
 
             let node = |(row, &offer): (RowId, &usize)| Node {
-                rows: vec![row],
-                positions: Box::default(),
-                exclusive: vec![labels[offer].shop],
-                agree: labels[offer].brand.map(|brand| (0, brand)).into_iter().collect(),
+                rows: smallvec::smallvec![row],
+                constraints: crate::cluster::Constraints {
+                    positions: Box::default(),
+                    exclusive: vec![labels[offer].shop],
+                    agree: labels[offer].brand.map(|brand| (0, brand)).into_iter().collect(),
+                }
+                .into(),
             };
             let nodes: Vec<Node> = RowId::enumerate(&sample).map(node).collect();
             let row = |offer| sample.binary_search(&offer).ok().map(RecordId::at);

@@ -183,7 +183,7 @@ impl Set {
     pub(super) fn measure(&mut self, networks: &'static Networks, thresholds: &[f64]) -> (Vec<f64>, Vec<(f64, bool)>) {
         let Some((model, log_odds)) = &mut self.scored else { return Default::default() };
         model.networks = networks;
-        let scores = model.final_scores(&self.dataset.candidates, log_odds);
+        let scores = model.final_scores(&self.dataset.candidates, log_odds, self.dataset.monitor).unwrap_or_default();
         let f1 = |&threshold: &f64| {
             let merging = Merging { threshold, ..self.dataset.job.scoring.merging };
             let clusters = self.dataset.cluster(None, &scores, merging, |pair| model.score(pair)).cluster_of_row;

@@ -66,7 +66,7 @@ impl<'a> ShownRow<'a> {
         let parts = names
             .zip(spans)
             .filter_map(|(name, (start, end))| Some([&**name, row.text.get(*start as usize..*end as usize)?.trim()]));
-        let attributes = row.attributes.iter().map(|(key, value)| (&**key, &**value));
+        let attributes = row.attributes.iter();
         let attributes = attributes.filter(|field| kept.clone().all(|(name, value)| (name, value.trim()) != *field));
         let aliases = row.aliases.iter().filter(|_| !rows.wanted.keeps_all).map(|alias| ("alias", &**alias));
         let (source, id) = (rows.source_name(row), printable(&row.id));

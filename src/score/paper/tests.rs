@@ -4,12 +4,12 @@ use super::PaperMethod::{Hsm, Msm, Tfidf, Tmwm};
 use super::scorer::PaperModel;
 use super::*;
 use crate::score::Record;
-use crate::text::Attribute;
+use crate::text::Attributes;
 
 type Row<'a> = (&'a str, &'a [(&'a str, &'a str)]);
 
 fn with_records<T>(rows: &[Row], use_records: impl FnOnce(&mut [Record]) -> T) -> T {
-    let own = |row: &Row| -> Vec<Attribute> { row.1.iter().map(|&(k, v)| (k.into(), v.into())).collect() };
+    let own = |row: &Row| -> Attributes { row.1.iter().copied().collect() };
     let attributes: Vec<_> = rows.iter().map(own).collect();
     let mut records: Vec<_> =
         rows.iter().zip(&attributes).map(|(row, attributes)| Record { text: row.0, attributes }).collect();

@@ -14,11 +14,15 @@ use super::table::Table;
 use super::text::{Agreement, Kind};
 use crate::groups::components;
 use crate::ids::{Id, RecordId};
+use crate::memory;
 use crate::score::{Candidate, ColumnType};
 
 /// The sample has all candidates of some records, and about this many in all.
 const SAMPLED_PAIRS: usize = 120_000;
 
+/// The most further rounds. There is one only if the last has cut a share to less than this much of what it was.
+const FURTHER_ROUNDS: usize = 2;
+const SETTLED: f32 = 0.9;
 /// A pair below these log-odds teaches nothing, and is not scored again in a later round.
 const HOPELESS: f32 = -6.0;
 /// The number of random pairs from which u is taken, and of pairs for each column that show which others repeat it.
@@ -159,7 +163,12 @@ impl Learned {
         learned
     }
 
-    /// Learns from the candidates, in one round for each of the `networks`.
+    /// For each column, the share of the likely matches that wholly differ in it.
+    fn differing(&self) -> Vec<f32> {
+        self.columns.iter().map(|column| column.m[usize::from(DIFFERENT)]).collect()
+    }
+
+    /// Learns from the candidates, in one round for each of the `networks`. The second may get further rounds.
     pub(crate) fn fit(table: &mut Table, candidates: &[Candidate], networks: &[&Network]) -> Self {
         let mut learned = Self::from_counts(table);
         let ends = || {
@@ -179,10 +188,17 @@ impl Learned {
             (pair.own > pair.other).then(place).flatten()
         };
         let twins: Vec<Option<usize>> = sample.par_iter().map(twin).collect();
-        for network in networks {
-            let open =
-                sample.par_iter_mut().zip(&twins).filter(|(pair, twin)| twin.is_none() && pair.log_odds > HOPELESS);
-            open.for_each(|(pair, _)| pair.compare(table, &learned, network));
+        let further = networks.iter().skip(1).cycle().take(FURTHER_ROUNDS);
+        for (round, network) in (1..).zip(networks.iter().chain(further)) {
+            let before = learned.differing();
+            for others in memory::ranges(table.entries.len()) {
+                let open = sample
+                    .par_iter_mut()
+                    .zip(&twins)
+                    .filter(|(pair, twin)| twin.is_none() && others.contains(&pair.other.index()));
+                open.filter(|(pair, _)| pair.log_odds > HOPELESS)
+                    .for_each(|(pair, _)| pair.compare(table, &learned, network));
+            }
             for (place, twin) in twins.iter().enumerate().filter_map(|(place, twin)| Some((place, (*twin)?))) {
                 sample[place] = Sampled { own: sample[twin].other, other: sample[twin].own, ..sample[twin].clone() };
             }
@@ -190,6 +206,13 @@ impl Learned {
             learned.learn_columns(table, &sample, &chances, &votes);
             learned.learn_losses(&sample, &votes);
             learned.give_losses(table);
+            // Where likely matches differ more often than the prior expects, and less often with each round, namesakes are
+            // still among them.
+            let is_weeded =
+                |(now, before): (&f32, f32)| *now > PRIOR_M.0[usize::from(DIFFERENT)] && *now < SETTLED * before;
+            if round >= networks.len() && !learned.differing().iter().zip(before).any(is_weeded) {
+                break;
+            }
         }
         learned
     }

@@ -62,15 +62,18 @@ pub(super) fn partners(input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sy
     let lists_of = Groups::from_pairs(count, of_key.iter().copied());
     drop(of_key);
     let kept = (ADDED_PAIRS / searching.len()).clamp(PARTNERS.0, PARTNERS.1);
+    let has_wanted = Vec::from_iter(lists.iter().map(|list| list.iter().any(|record| is_wanted(*record))));
+    // A record that is not wanted searches too, if what it finds may be.
+    let matters = |it: &&RecordId| is_wanted(**it) || lists_of.get(**it).iter().any(|list| has_wanted[*list as usize]);
     let search = |&record: &RecordId| {
         let postings = lists_of.get(record).iter().map(|list| lists.get(RecordId(*list)).iter().copied());
         let may_pair = |other: RecordId| {
             let is_excluded = input.exclusive.get(record).iter().any(|key| input.exclusive.get(other).contains(key));
             other != record && origins[other].block == origins[record].block && !is_excluded
         };
-        // A record that is not wanted searches too, because what it finds may be.
+
         let found = likeliest(postings, kept, may_pair).into_iter();
         found.filter(move |other| is_wanted(record) || is_wanted(*other)).map(move |other| (record, other))
     };
-    searching.par_iter().flat_map_iter(search).collect()
+    searching.par_iter().filter(matters).flat_map_iter(search).collect()
 }

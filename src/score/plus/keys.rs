@@ -97,7 +97,7 @@ fn value_key(value: &str) -> Option<Key> {
 /// The keys of a record, in order: the words of its names, their sounds, acronyms and single edits, its values, and pairs
 /// of those. Names in other scripts are transliterated first, and meet Latin ones by the keys that are added `with_sounds`.
 pub(crate) fn keys(record: &Record, origin: &Origin, synonyms: Option<&Synonyms>, with_sounds: bool) -> Vec<Key> {
-    let values = record.attributes.iter().map(|(_, value)| rewritten(value, synonyms)).filter(|value| !is_dummy(value));
+    let values = record.attributes.values().map(|value| rewritten(value, synonyms)).filter(|value| !is_dummy(value));
     let mut keys: Vec<Key> =
         values.filter(|value| value.len() <= 100).filter_map(|it| value_key(&it)).take(MOST_VALUES).collect();
     let mut paired: Vec<Key> = keys.iter().copied().take(PAIRED_VALUES).collect();

@@ -1,7 +1,5 @@
 //! The whole model of one table, which scores any pair of its records.
 
-use rayon::prelude::*;
-
 use super::columns::Layout;
 use super::context::Partners;
 use super::fit::Learned;
@@ -62,7 +60,7 @@ impl Matcher {
         candidates: &[Candidate],
         monitor: &Monitor,
     ) -> Result<(Self, Vec<f32>, Vec<f64>)> {
-        let own = |pair: Candidate| table.compare([pair.left, pair.right], &learned, &networks.pair).log_odds;
+        let own = |_, pair: Candidate| table.compare([pair.left, pair.right], &learned, &networks.pair).log_odds;
         let log_odds = for_each_candidate(candidates, monitor, own)?;
         let partners = Partners::new(table.entries.len(), candidates, &log_odds);
         let neighbours = Neighbours::new(&table, candidates, &log_odds);
@@ -70,16 +68,22 @@ impl Matcher {
             learned.meaning.get_or_insert_with(|| neighbours.scale(&table, &partners));
         }
         let mut model = Self { table, learned, networks, partners, neighbours, counts, sums: (0.0, 0.0) };
-        let scores = model.final_scores(candidates, &log_odds);
+        let scores = model.final_scores(candidates, &log_odds, monitor)?;
         let distinct = candidates.iter().zip(&scores).filter(|(pair, _)| pair.left != pair.right);
         model.sums = distinct.fold((0.0, 0.0), |(sum, squares), (_, score)| (sum + score, squares + score * score));
         Ok((model, log_odds, scores))
     }
 
     /// The scores of the candidates, given their own log-odds.
-    pub(crate) fn final_scores(&self, candidates: &[Candidate], log_odds: &[f32]) -> Vec<f64> {
-        let score = |(pair, own): (&Candidate, &f32)| round9(probability(self.final_log_odds(*pair, *own)));
-        candidates.par_iter().zip(log_odds).map(score).collect()
+    pub(crate) fn final_scores(
+        &self,
+        candidates: &[Candidate],
+        log_odds: &[f32],
+        monitor: &Monitor,
+    ) -> Result<Vec<f64>> {
+        for_each_candidate(candidates, monitor, |place, pair| {
+            round9(probability(self.final_log_odds(pair, log_odds[place])))
+        })
     }
 
     pub(crate) fn among_rivals(&self, pair: Candidate, own: f32) -> AmongRivals {

@@ -45,5 +45,5 @@ pub(super) fn content_hash(record: &Record) -> u64 {
         (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     };
     // A sum does not depend on the order of the columns.
-    record.attributes.iter().map(|(_, value)| mixed(value)).fold(mixed(record.text), u64::wrapping_add)
+    record.attributes.values().map(mixed).fold(mixed(record.text), u64::wrapping_add)
 }

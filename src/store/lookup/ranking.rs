@@ -114,8 +114,9 @@ fn likeliest_rows(
     let vectors = weigh(&texts)?;
 
     let values = |row: &Row| {
-        let values = row.compared_attributes().iter().map(|(_, value)| value).chain(&row.aliases).chain([&row.text]);
-        values.map(|value| normalise(value)).collect::<rustc_hash::FxHashSet<_>>()
+        let values =
+            row.aliases.iter().chain([&row.text]).map(|value| &**value).chain(row.compared_attributes().values());
+        values.map(normalise).collect::<rustc_hash::FxHashSet<_>>()
     };
     let own = values(record);
     let mut ranked = near;

@@ -70,7 +70,7 @@ impl Column {
     pub(in crate::score::plus) fn cell(&self, input: &Input, record: RecordId) -> Option<String> {
         let keys = self.keys.get(input.origins[record].source as usize)?;
         let attributes = input.records[record].attributes;
-        let of_keys = keys.iter().flat_map(|key| attributes.iter().filter(move |(own, _)| **own == **key));
+        let of_keys = keys.iter().flat_map(|key| attributes.iter().filter(move |(own, _)| *own == *key));
         let values: Vec<&str> = of_keys.map(|(_, value)| value.trim()).filter(|it| !is_dummy(it)).collect();
         (!values.is_empty()).then(|| values.join(";"))
     }
@@ -123,7 +123,7 @@ fn pair_by_values(input: &Input, named: &[Vec<Vec<String>>]) -> Vec<Vec<Vec<Stri
         let records = input.records.iter().zip(&input.origins).filter(|(_, origin)| origin.source as usize == source);
         let drawn = least(records.map(|(record, _)| (content_hash(record), record)), PAIRED_ROWS, |(hash, _)| *hash);
         let cell =
-            |record: &Record, key: &str| record.attributes.iter().find(|it| *it.0 == *key).map(|it| it.1.to_string());
+            |record: &Record, key: &str| record.attributes.iter().find(|it| it.0 == key).map(|it| it.1.to_string());
         let column = |key: &&String| drawn.iter().map(|(_, record)| cell(record, key).unwrap_or_default()).collect();
         keys[source]
             .iter()
