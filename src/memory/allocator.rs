@@ -43,8 +43,11 @@ pub(super) fn is_installed() -> bool {
 
 pub(super) fn set_ram_share(bytes: usize) {
     // By default mimalloc keeps freed memory for seconds, and so adds what one step has freed to what the next takes.
-    // SAFETY: The option is a number of milliseconds.
-    unsafe { sys::mi_option_set(sys::mi_option_purge_delay, 0) };
+    // SAFETY: The options are in milliseconds and in KiB.
+    unsafe {
+        sys::mi_option_set(sys::mi_option_purge_delay, 20);
+        sys::mi_option_set(sys::mi_option_arena_purge_immediate_size, 4096);
+    }
     RAM_SHARE.store(bytes.try_into().unwrap_or(isize::MAX), Relaxed);
 }
 

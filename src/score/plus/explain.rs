@@ -64,7 +64,8 @@ impl Matcher {
             let gain = among.spelled - self.networks.context.log_odds(&alone.values());
             parts.extend((gain > 0.0).then(|| part("rivals", "common_partners", among.context.common_partners, gain)));
             parts.extend(
-                self.added_by_meaning(&among).map(|added| part("meaning", "similarity", table.similarity(pair), added)),
+                self.added_by_meaning(candidate, &among)
+                    .map(|added| part("meaning", "similarity", table.similarity(pair), added)),
             );
         }
         let rest = whole - parts.iter().filter_map(|part| part.log_odds).sum::<f64>();

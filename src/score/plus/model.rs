@@ -7,7 +7,7 @@ use super::meaning::Neighbours;
 use super::network::Networks;
 use super::probability;
 use super::signals::{Context, Meaning};
-use super::table::{Counts, LEAST_COUNT, Table};
+use super::table::{Counts, LEAST_COUNT, Table, shared};
 use crate::error::Result;
 
 use crate::monitor::Monitor;
@@ -96,18 +96,27 @@ impl Matcher {
 
     /// What `--meaning` adds to the log-odds by spelling. Where a record has many partners, its leads say little, and a
     /// small change moves whole clusters.
-    pub(super) fn added_by_meaning(&self, pair: &AmongRivals) -> Option<f32> {
-        let signals = pair.meaning.as_ref()?;
+    pub(super) fn added_by_meaning(&self, pair: Candidate, among: &AmongRivals) -> Option<f32> {
+        let signals = among.meaning.as_ref()?;
         let crowding = if signals.unique_sides == 0.0 { self.learned.partners } else { 0.0 };
-        Some((-crowding).exp() * (self.networks.meaning.log_odds(&signals.values()) - pair.spelled))
+        let added = self.networks.meaning.log_odds(&signals.values()) - among.spelled;
+        Some(self.left_to_text(pair) * (-crowding).exp() * added)
+    }
+
+    /// How much the texts of a pair have to decide: from 1 if the two have no attribute in common, to 0 if they have enough
+    /// to single out a record.
+    fn left_to_text(&self, pair: Candidate) -> f32 {
+        let [a, b] = [pair.left, pair.right].map(|record| &self.table.entries[record].cells);
+        let equal = shared(a, b, |cell| cell.0).map(|(cell, _)| self.learned.columns[cell.0 as usize].range()[0]);
+        (1.0 - (equal.sum::<f32>() / self.table.size.ln()).powi(2)).max(0.0)
     }
 
     pub(super) fn final_log_odds(&self, pair: Candidate, own: f32) -> f64 {
         if let Some(log_odds) = self.table.certain_log_odds([pair.left, pair.right], &self.learned) {
             return log_odds;
         }
-        let pair = self.among_rivals(pair, own);
-        let log_odds = f64::from(pair.spelled + self.added_by_meaning(&pair).unwrap_or(0.0));
+        let among = self.among_rivals(pair, own);
+        let log_odds = f64::from(among.spelled + self.added_by_meaning(pair, &among).unwrap_or(0.0));
         // High log-odds keep their order.
         if log_odds > 0.0 { NEARLY_CERTAIN * (log_odds / NEARLY_CERTAIN).tanh() } else { log_odds }
     }
