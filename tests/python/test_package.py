@@ -212,6 +212,22 @@ def test_a_forked_child_works_and_leaves_its_parents_connection_alone():
     assert stored.lookup("orla tools") == expected[1]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux spills")
+def test_a_job_that_spills_gives_the_same_rows_and_so_does_a_forked_child():
+    script = """if True:
+        import os, random, textjoin
+        rng = random.Random(0)
+        names = ["".join(rng.choices("abcdefgh ", k=12)) for _ in range(3000)]
+        expected = textjoin.run(names)
+        assert textjoin.run(names, memory="10MB") == expected
+        assert any("(deleted)" in line and " rw-s " in line for line in open("/proc/self/maps"))
+        if not (child := os.fork()):
+            os._exit(textjoin.run(names, memory="10MB") != expected)
+        assert os.waitpid(child, 0)[1] == 0 and textjoin.run(names, memory="10MB") == expected
+    """
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
 def test_frames_need_no_keyword_and_init_gives_those_that_repeat_the_run():
     examples = Path(__file__).parents[2] / "examples"
     crm, billing = (pd.read_csv(examples / f"{name}.csv") for name in ("crm", "billing"))

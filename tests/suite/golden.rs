@@ -40,6 +40,14 @@ fn each_rule_merges_its_column() {
 }
 
 #[test]
+fn an_empty_file_has_no_column_called_star() {
+    let sandbox = Sandbox::new();
+    sandbox.write("empty.csv", "");
+    let merged = sandbox.textjoin("run empty.csv --on name --emit golden");
+    assert!(merged.stdout().contains("name") && !merged.stdout().contains('*'), "{merged:?}");
+}
+
+#[test]
 fn a_tie_goes_to_the_preferred_row() {
     let run = "run vendors.csv --on name --emit golden --keep phone --merge phone=most-common --prefer seen";
     assert!(vendors().textjoin(run).column("phone").contains(&"0104".to_owned()));
