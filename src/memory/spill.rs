@@ -54,7 +54,7 @@ struct Bound {
 }
 
 static SPILL: OnceLock<Spill> = OnceLock::new();
-static HEAP: OnceLock<Option<Heap>> = OnceLock::new();
+static HEAP: OnceLock<Heap> = OnceLock::new();
 static BOUND: Mutex<Option<Bound>> = Mutex::new(None);
 /// The error number with which the file has failed in this job, or 0.
 static FAILURE: AtomicI32 = AtomicI32::new(0);
@@ -108,14 +108,9 @@ pub(super) fn take(layout: Layout, is_zeroed: bool) -> Option<NonNull<u8>> {
     if IS_OPENING.get() || !is_own() || FAILURE.load(Relaxed) != 0 {
         return None;
     }
-    let heap = HEAP.get_or_init(|| {
-        IS_OPENING.set(true);
-        let heap = std::thread::Builder::new().spawn(watch).and_then(|_| open()).inspect_err(fail).ok();
-        IS_OPENING.set(false);
-        heap
-    });
+    let heap = HEAP.get().or_else(first_heap);
     let allocate = if is_zeroed { sys::mi_heap_zalloc_aligned } else { sys::mi_heap_malloc_aligned };
-    let block = heap.as_ref().and_then(|heap| match layout.size() {
+    let block = heap.and_then(|heap| match layout.size() {
         // SAFETY: The heap is never deleted.
         ..LARGE => NonNull::new(unsafe { allocate(heap.0, layout.size(), layout.align()) }.cast()),
         size => {
@@ -143,6 +138,21 @@ pub(super) unsafe fn free(block: *mut u8, layout: Layout) {
     }
 }
 
+/// Opens the file and starts the watch. If that fails, a later job tries again.
+fn first_heap() -> Option<&'static Heap> {
+    static IS_WATCHED: Mutex<bool> = Mutex::new(false);
+    let mut is_watched = lock(&IS_WATCHED);
+    IS_OPENING.set(true);
+    if !*is_watched {
+        // SAFETY: The handler only sets a flag and makes system calls.
+        unsafe { libc::pthread_atfork(None, None, Some(leave_to_parent)) };
+        *is_watched = std::thread::Builder::new().spawn(watch).is_ok();
+    }
+    let heap = HEAP.get().or_else(|| open().inspect_err(fail).ok().map(|heap| HEAP.get_or_init(|| heap)));
+    IS_OPENING.set(false);
+    heap
+}
+
 fn open() -> io::Result<Heap> {
     let file = tempfile::tempfile_in(folder())?;
     file.set_len(FILE_BYTES as u64)?;
@@ -151,16 +161,15 @@ fn open() -> io::Result<Heap> {
     let (start, mut arena) = (map.as_mut_ptr().cast(), ptr::null_mut());
     // SAFETY: The mapping lives as long as the process, and nothing else can open its file.
     let heap = unsafe {
-        libc::pthread_atfork(None, None, Some(leave_to_parent));
-
+        let (is_committed, is_pinned, is_zero, any_node, is_exclusive) = (false, false, true, -1, true);
         sys::mi_manage_memory(
             start,
             HEAP_BYTES,
-            false,
-            false,
-            true,
-            -1,
-            true,
+            is_committed,
+            is_pinned,
+            is_zero,
+            any_node,
+            is_exclusive,
             Some(commit),
             ptr::null_mut(),
             &mut arena,
@@ -217,7 +226,6 @@ unsafe extern "C" fn leave_to_parent() {
 fn watch() {
     // This thread's own blocks stay in RAM.
     IS_OPENING.set(true);
-
     loop {
         std::thread::sleep(BETWEEN_LOOKS);
         let Some(Bound { bytes, is_given, foreign, monitor }) = &*lock(&BOUND) else { continue };

@@ -44,7 +44,7 @@ fn an_empty_file_has_no_column_called_star() {
     let sandbox = Sandbox::new();
     sandbox.write("empty.csv", "");
     let merged = sandbox.textjoin("run empty.csv --on name --emit golden");
-    assert!(merged.stdout().contains("name") && !merged.stdout().contains('*'), "{merged:?}");
+    assert!(merged.stdout().contains("name") && !merged.stdout().contains('*'), "{merged}");
 }
 
 #[test]
