@@ -16,7 +16,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use memmap2::{Advice, MmapRaw};
+use memmap2::MmapRaw;
 use mimalloc::sys;
 
 use crate::error::Error;
@@ -211,8 +211,6 @@ fn map_anew(sharing: libc::c_int) {
         let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, sharing | libc::MAP_FIXED | libc::MAP_NORESERVE);
         // SAFETY: The new mapping replaces the old in one step, and has the same bytes at the same place.
         unsafe { libc::mmap(map.as_mut_ptr().cast(), map.len(), access, flags, file.as_raw_fd(), 0) };
-        // One huge page would map megabytes for a single byte that is read.
-        _ = map.advise(Advice::NoHugePage);
     }
 }
 
