@@ -52,7 +52,6 @@ pub(super) fn groups(
             Some(_) => {}
             None => {
                 weighed.insert(by_size, index);
-
                 let figure =
                     billionths(between(&members[a], &members[b], merging, &mut scores, &score).unwrap_or(link.score));
                 if figure >= billionths(merging.threshold) {
