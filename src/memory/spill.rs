@@ -53,6 +53,14 @@ struct Bound {
     monitor: Monitor,
 }
 
+impl Bound {
+    fn is_near(&self) -> bool {
+        let now = resident();
+        let [anonymous, mapped] = [0, 1].map(|kind| now[kind].saturating_sub(self.foreign[kind]));
+        mapped > LEAST_MAPPED && (anonymous + mapped) as f64 > FULL * self.bytes as f64
+    }
+}
+
 static SPILL: OnceLock<Spill> = OnceLock::new();
 static HEAP: OnceLock<Heap> = OnceLock::new();
 static BOUND: Mutex<Option<Bound>> = Mutex::new(None);
@@ -226,16 +234,15 @@ fn watch() {
     IS_OPENING.set(true);
     loop {
         std::thread::sleep(BETWEEN_LOOKS);
-        let Some(Bound { bytes, is_given, foreign, monitor }) = &*lock(&BOUND) else { continue };
-        let (size, now) = (ByteSize(*bytes as u64).display().si(), resident());
-        let [anonymous, mapped] = [0, 1].map(|kind| now[kind].saturating_sub(foreign[kind]));
+        let Some(bound @ Bound { bytes, is_given, monitor, .. }) = &*lock(&BOUND) else { continue };
         if let failure @ 1.. = FAILURE.load(Relaxed) {
+            let size = ByteSize(*bytes as u64).display().si();
             let (folder, cause) = (folder(), io::Error::from_raw_os_error(failure).kind());
             let fault = format!("cannot spill to {} ({cause}) to stay within {size} of memory", folder.display());
             let fault = format!("{fault}. Name a folder with room in TMPDIR, or raise --memory");
             // A job that has asked for no bound may still fit.
             if *is_given { monitor.stop(Error::failed(fault)) } else { monitor.warn(fault) }
-        } else if *is_given && mapped > LEAST_MAPPED && (anonymous + mapped) as f64 > FULL * *bytes as f64 {
+        } else if *is_given && bound.is_near() {
             map_anew(libc::MAP_SHARED);
         }
     }

@@ -71,7 +71,6 @@ pub(super) fn partners(input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sy
             let is_excluded = input.exclusive.get(record).iter().any(|key| input.exclusive.get(other).contains(key));
             other != record && origins[other].block == origins[record].block && !is_excluded
         };
-
         let found = likeliest(postings, kept, may_pair).into_iter();
         found.filter(move |other| is_wanted(record) || is_wanted(*other)).map(move |other| (record, other))
     };

@@ -9,7 +9,6 @@ use super::probability;
 use super::signals::{Context, Meaning};
 use super::table::{Counts, LEAST_COUNT, Table, shared};
 use crate::error::Result;
-
 use crate::monitor::Monitor;
 use crate::score::scorer::for_each_candidate;
 use crate::score::{Candidate, Fitted, Input, Model, ModelSummary, Part, SavedModel};
