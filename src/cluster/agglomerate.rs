@@ -27,7 +27,7 @@ type Scores = FxHashMap<(RecordId, RecordId), Option<f64>>;
 pub(super) fn groups(
     merger: &mut Merger,
     nodes: usize,
-    best_first: &[&Link],
+    best_first: &[Link],
     merging: Merging,
     score: impl Fn(RecordId, RecordId) -> Option<f64> + Sync,
 ) -> Vec<RecordId> {
@@ -40,7 +40,7 @@ pub(super) fn groups(
         (0..).zip(best_first).map(|(index, link)| (billionths(link.score), Reverse(index))).collect();
 
     while let Some((_, Reverse(index))) = queue.pop() {
-        let link: &Link = best_first[index];
+        let link: &Link = &best_first[index];
         let (a, b) = (group_of[link.left], group_of[link.right]);
         if a == b {
             continue;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Node;
 use super::union_find::{Conflict, ConstrainedUnionFind};
-use crate::ids::{ClusterId, RecordId};
+use crate::ids::{RecordId, RowId};
 
 pub(super) struct Merger<'a> {
     nodes: &'a [Node],
@@ -103,28 +103,15 @@ impl<'a> Merger<'a> {
         next
     }
 
-    pub(super) fn number_clusters(mut self) -> Vec<ClusterId> {
-        let mut root_of_row = vec![None; self.nodes.iter().map(|node| node.rows.len()).sum()];
-        for (index, node) in self.nodes.iter().enumerate() {
-            if self.linked[index] {
-                for (&row, element) in node.rows.iter().zip(self.elements[index].clone().cycle()) {
-                    root_of_row[row] = Some(self.sets.find(element));
-                }
+    /// Each row of a linked node, with a row that stands for its cluster.
+    pub(super) fn leaders(mut self) -> Vec<(RowId, RowId)> {
+        let (mut leader_of_root, mut leaders) = (vec![None; self.sets.len() as usize], Vec::new());
+        for (index, node) in self.nodes.iter().enumerate().filter(|(index, _)| self.linked[*index]) {
+            for (&row, element) in node.rows.iter().zip(self.elements[index].clone().cycle()) {
+                leaders.push((row, *leader_of_root[self.sets.find(element) as usize].get_or_insert(row)));
             }
         }
-        let mut cluster_of_root = vec![None; self.sets.len() as usize];
-        let mut clusters = 0;
-        let mut new_cluster = || {
-            clusters += 1;
-            ClusterId(clusters)
-        };
-        root_of_row
-            .into_iter()
-            .map(|root| match root {
-                Some(root) => *cluster_of_root[root as usize].get_or_insert_with(&mut new_cluster),
-                None => new_cluster(),
-            })
-            .collect()
+        leaders
     }
 }
 

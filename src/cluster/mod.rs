@@ -12,11 +12,17 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 pub(crate) use position::Position;
+use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use self::merger::Merger;
 use crate::choice::choices;
-use crate::ids::{ClusterId, RecordId, RowId};
+use crate::groups::{Groups, clusters_by, components};
+use crate::ids::{ClusterId, Id, RecordId, RowId};
+
+/// Connected components do not affect each other, so they are clustered in batches of about this many links, on all cores. The
+/// scores that a linkage has asked for are then kept only for a batch.
+const BATCH_LINKS: usize = 4096;
 
 choices! {
     /// Which of the scores between two clusters must reach the threshold for them to merge.
@@ -66,7 +72,45 @@ pub(crate) fn cluster(
     merging: Merging,
     score: impl Fn(RecordId, RecordId) -> Option<f64> + Sync,
 ) -> Clustering {
-    let mut best_first: Vec<&Link> = links.iter().collect();
+    let component_of =
+        components(nodes.len(), links.iter().map(|link| (link.left, link.right)).chain(forced.iter().copied()));
+    let batches = links.len().div_ceil(BATCH_LINKS).max(1);
+    let batch_of = |node: RecordId| RecordId::at(component_of[node].index() % batches);
+    let own_links = Groups::from_pairs(batches, links.iter().map(|link| (batch_of(link.left), *link)));
+    let own_forced = Groups::from_pairs(batches, forced.iter().map(|ends| (batch_of(ends.0), *ends)));
+    let of_batch = |batch: RecordId| {
+        let (links, forced) = (own_links.get(batch), own_forced.get(batch));
+        let ends = links.iter().map(|link| (link.left, link.right)).chain(forced.iter().copied());
+        let mut linked = Vec::from_iter(ends.flat_map(<[RecordId; 2]>::from));
+        linked.sort_unstable();
+        linked.dedup();
+        let place = |node: RecordId| RecordId::at(linked.partition_point(|other| *other < node));
+        let links = links.iter().map(|link| Link { left: place(link.left), right: place(link.right), ..*link });
+        let forced = Vec::from_iter(forced.iter().map(|(a, b)| (place(*a), place(*b))));
+        let nodes = Vec::from_iter(linked.iter().map(|node| nodes[node.index()].clone()));
+        merge(&nodes, &forced, links.collect(), merging, |a, b| score(linked[a], linked[b]))
+    };
+    let merged: Vec<Merged> = (0..batches).into_par_iter().map(RecordId::at).map(of_batch).collect();
+    let mut leaders = Vec::from_iter(RowId::below(nodes.iter().map(|node| node.rows.len()).sum()));
+    let mut refused = BTreeMap::new();
+    for (own_leaders, own_refused) in merged {
+        own_leaders.into_iter().for_each(|(row, leader)| leaders[row] = leader);
+        own_refused.into_iter().for_each(|(refusal, links)| *refused.entry(refusal).or_default() += links);
+    }
+    Clustering { cluster_of_row: clusters_by(leaders.into_iter()), refused }
+}
+
+/// Each linked row with a row that stands for its cluster, and the links that were refused.
+type Merged = (Vec<(RowId, RowId)>, BTreeMap<Refusal, u64>);
+
+/// Clusters whole components.
+fn merge(
+    nodes: &[Node],
+    forced: &[(RecordId, RecordId)],
+    mut best_first: Vec<Link>,
+    merging: Merging,
+    score: impl Fn(RecordId, RecordId) -> Option<f64> + Sync,
+) -> Merged {
     best_first.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then((a.left, a.right).cmp(&(b.left, b.right))));
     let mut merger = Merger::new(nodes, merging.max_size);
     for (a, b) in forced {
@@ -76,7 +120,7 @@ pub(crate) fn cluster(
     let groups = (merging.linkage != Linkage::Single)
         .then(|| agglomerate::groups(&mut merger, nodes.len(), &best_first, merging, score));
     let mut refused = BTreeMap::new();
-    for &Link { left, right, .. } in best_first {
+    for Link { left, right, .. } in best_first {
         let refusal = match &groups {
             Some(groups) if groups[left] != groups[right] => {
                 Some(merger.conflict(left, right).map_or(Refusal::Linkage, Refusal::from))
@@ -87,7 +131,7 @@ pub(crate) fn cluster(
             *refused.entry(refusal).or_default() += 1;
         }
     }
-    Clustering { cluster_of_row: merger.number_clusters(), refused }
+    (merger.leaders(), refused)
 }
 
 /// A record as a node of the graph that is clustered: its rows and its constraints.
@@ -141,6 +185,7 @@ impl Constraints {
 /// Two nodes, `left <= right`, whose rounded score reaches the threshold.
 ///
 /// A link from a node to itself says that its own rows match each other.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Link {
     pub left: RecordId,
     pub right: RecordId,
