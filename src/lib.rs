@@ -27,6 +27,7 @@ mod choice;
 mod cli;
 mod cluster;
 mod db;
+mod distributed;
 mod draft;
 mod error;
 mod eval;
@@ -59,14 +60,14 @@ mod value;
 
 pub use api::{
     Audit, AuditOptions, ClusteredRow, Clusters, Comparison, Evaluation, Link, MatchedRow, Pair, Pairs, Review, Row,
-    Stored, Tuning, clean_temporary_folders, own_process, read_text,
+    SparkClusters, Stored, Tuning, clean_temporary_folders, own_process, read_text, spark_task,
 };
 pub use choice::Choice;
 pub use cli::keys::spec_of_keys;
 #[doc(hidden)]
 pub use cli::{command_line_of, main as command_line};
 pub use cluster::Linkage;
-pub use db::{Dialect, Leftovers, Url};
+pub use db::{Dialect, Leftovers, SparkSession, Url};
 pub use error::{Error, ErrorKind};
 #[cfg(any(test, feature = "experiments"))]
 #[doc(hidden)]

@@ -42,7 +42,7 @@ pub struct Summary {
     /// What the scorer has learned of the columns.
     pub(crate) model: Option<ModelSummary>,
     pub(crate) clustering: Option<ClusteringSummary>,
-    /// This is set when the result has only the rows that are in a candidate pair.
+    /// This is set when the executors of Spark did the work.
     pub(crate) pulled: Option<Pulled>,
     pub(crate) incremental: Option<IncrementalSummary>,
     /// Set by `run --into`.
@@ -68,7 +68,7 @@ pub(crate) struct LargeCluster {
     pub text: String,
 }
 
-#[derive(Debug, Clone, serde::Serialize)]
+#[derive(Debug, Clone, Default, serde::Serialize)]
 pub(crate) struct ClusteringSummary {
     pub scorer: &'static str,
     pub threshold: f64,
@@ -93,7 +93,9 @@ pub(crate) struct ClusteringSummary {
 
 #[derive(Debug, Clone, serde::Serialize)]
 pub(crate) struct Pulled {
+    /// The records that the driver has read to fit the model.
     pub rows: u64,
+    /// The pieces into which the rows were cut.
     pub batches: u64,
 }
 

@@ -8,6 +8,7 @@ use serde_json::json;
 use textjoin::{AuditOptions, Destination, Files, Format, Source, Spec};
 
 use crate::results::{Found, Outcome};
+use crate::spark::SparkTable;
 use crate::stream::{Stream, source_of};
 use crate::watch::{Watch, raise};
 
@@ -26,7 +27,11 @@ impl Job {
     /// `keys` is a config as JSON, and `frames` has the rows of those of its sources that are in memory.
     #[new]
     fn new(keys: &str, frames: Vec<Option<Bound<PyAny>>>, timeout: Option<f64>, show: Py<PyAny>) -> PyResult<Self> {
-        let rows = frames.iter().map(|frame| frame.as_ref().map(|frame| source_of("rows", frame)).transpose());
+        let source = |frame: &Bound<PyAny>| match frame.cast::<SparkTable>() {
+            Ok(table) => Ok(table.get().0.clone()),
+            Err(_) => source_of("rows", frame),
+        };
+        let rows = frames.iter().map(|frame| frame.as_ref().map(source).transpose());
         let rows = rows.collect::<PyResult<_>>()?;
         let (mut spec, watch) = (textjoin::spec_of_keys(keys, rows).map_err(raise)?, Watch::new()?);
         spec.monitor = Some(watch.monitor.clone());
@@ -52,6 +57,15 @@ impl Job {
         let mut spec = self.spec.clone();
         spec.max_output_rows = output.and_then(|path| Format::of_file(&path)?.most_rows());
         self.watched(py, || spec.run().map(Box::new).map(Found::Clusters))
+    }
+
+    /// Gives `take` the query for the result while its tables exist. Returns what that returns, and the summary in words and as JSON.
+    fn run_on_spark(&self, py: Python, take: Py<PyAny>) -> PyResult<(Py<PyAny>, String, String)> {
+        let (taken, summary) = self.watch.run(py, Some(&self.show), || {
+            let clusters = self.spec.run_on_spark()?;
+            Ok((Python::attach(|py| take.call1(py, (clusters.query(),))), clusters.summary()))
+        })?;
+        Ok((taken?, summary.to_string(), json!(summary).to_string()))
     }
 
     fn join(&self, py: Python) -> PyResult<Outcome> {

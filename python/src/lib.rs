@@ -2,6 +2,7 @@
 
 mod job;
 mod results;
+mod spark;
 mod stored;
 mod stream;
 mod watch;
@@ -23,6 +24,8 @@ fn command_line(py: Python, words: Vec<OsString>) -> u8 {
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(command_line, module)?)?;
+    module.add_function(wrap_pyfunction!(spark::spark_tables, module)?)?;
+    module.add_class::<spark::SparkTable>()?;
     module.add_class::<job::Job>()?;
     module.add_class::<results::Outcome>()?;
     module.add_class::<stream::Stream>()?;

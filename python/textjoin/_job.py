@@ -11,7 +11,7 @@ from typing import Any
 
 from arro3.core import Table
 
-from . import _frames, _native
+from . import _frames, _native, _spark
 from ._cells import spell, to_values
 from ._errors import TextjoinWarning, UsageError
 from ._frames import Frame
@@ -50,7 +50,7 @@ class Job:
         self.has_shown = False
 
         described = [source if isinstance(source, Source) else Source(source) for source in sources]
-        owns = [dict(source.keys) for source in described]
+        owns, self.data = [dict(source.keys) for source in described], [source.data for source in described]
         for key in COLUMN_KEYS:
             given = keys.get(key)
             if isinstance(given, list | tuple) and any(isinstance(one, list | tuple | dict) for one in given):
@@ -61,8 +61,9 @@ class Job:
         self.frames = [self._read(source.data, own) for source, own in zip(described, owns, strict=True)]
         frames = [(place, frame, keys | owns[place]) for place, frame in enumerate(self.frames) if frame]
         names = {1: ["rows"], 2: ["left", "right"]}.get(len(owns), [f"rows_{place + 1}" for place in range(len(owns))])
-        for place, _, _ in frames:
-            owns[place].setdefault("name", names[place])
+        for own, name in zip(owns, names, strict=True):
+            if "file" not in own and "table" not in own:
+                own.setdefault("name", name)
         self.ids = {place: _names(own.get("id")) or ["id"] * bool(frame.find("id")) for place, frame, own in frames}
         numbered = [place for place, frame, _ in frames if not self.ids[place] and not frame.has_own_index()]
         if numbered and not only_join and not any((keys | own).get("on") for own in owns):
@@ -80,7 +81,12 @@ class Job:
         if not isinstance(timeout, int | float | None):
             raise UsageError("timeout takes a number of seconds")
         config = json.dumps({**self.keys, "sources": owns}, default=os.fspath, ensure_ascii=False)
-        return _native.Job(config, [frame and frame.table() for frame in self.frames], timeout, self._show)
+        return _native.Job(config, self._rows(), timeout, self._show)
+
+    def _rows(self) -> list[Any]:
+        """What the native job is given for each source."""
+        spark = [data if isinstance(data, _native.SparkTable) else None for data in self.data]
+        return [frame.table() if frame else table for frame, table in zip(self.frames, spark, strict=True)]
 
     def _read(self, data: Any, own: dict[str, Any]) -> Frame | None:
         """The frame of a source, or else None, with its file or table noted in `own`."""
@@ -90,6 +96,10 @@ class Job:
             is_file = not isinstance(data, str) or data.lower().endswith(FILE_SUFFIXES) or "input_format" in keys
             own["file" if is_file or is_folder else "table"] = os.fspath(data)
             return None
+        if isinstance(data, _native.SparkTable):
+            return None
+        if _spark.is_frame(data):
+            raise UsageError("only run, match and init take a Spark frame. Bring its rows here with .toArrow()")
         frame = _frames.read(data)
         others = frame.columns.keys() - {*_names(keys.get("id")), "id"}
         if others == {"text"} and not any(map(frame.find, _names(keys.get("on")))):
@@ -155,6 +165,18 @@ class Job:
         ]
         is_shared = is_whole and all(dtype is not None and dtype == dtypes[0] for dtype in dtypes)
         return values, dtypes[0] if is_shared else None
+
+
+@contextlib.contextmanager
+def open_job(sources: tuple[Any, ...], keys: dict[str, Any]) -> Iterator[tuple[Job, Any]]:
+    """A job whose sources may be Spark frames, and then their session."""
+    described = [source if isinstance(source, Source) else Source(source) for source in sources]
+    if not any(_spark.is_frame(source.data) for source in described):
+        yield Job(sources, keys), None
+        return
+    with _spark.tables([source.data for source in described]) as tables:
+        lent = tuple(Source(table, **source.keys) for table, source in zip(tables, described, strict=True))
+        yield Job(lent, keys), described[0].data.sparkSession
 
 
 def row_name(row: Any) -> str:

@@ -5,29 +5,31 @@ import os
 import tempfile
 import weakref
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from . import _frames, _native
 from ._cells import spell
 from ._errors import UsageError
-from ._job import Job, row_name, warn
+from ._job import Job, open_job, row_name, warn
 from ._shown import Explanation, Report, Summary
 
 # The native outcome of each result that is still in use, by the result's identity.
-_outcomes: dict[int, _native.Outcome] = {}
+_outcomes: dict[int, "_native.Outcome | _OnSpark"] = {}
 
 
 def run(*sources: Any, **keys: Any) -> Any:
     """Clusters the rows of one source, or of several. Returns a frame of the kind of the first that is one."""
-    job = Job(sources, keys)
-    return _result(job, False, lambda native: native.run(job.keys.get("output")))
+    with open_job(sources, keys) as (job, spark):
+        if spark is not None:
+            return _result_on_spark(job, spark)
+        return _result(job, False, lambda native: native.run(job.keys.get("output")))
 
 
 def init(*sources: Any, **keys: Any) -> dict[str, Any]:
     """The columns that `run` would choose, as its keywords: `run(frame, **init(frame))` equals `run(frame)`."""
-    job = Job(sources, keys)
-    with job.running() as native:
+    with open_job(sources, keys) as (job, _), job.running() as native:
         choice = json.loads(native.choose())
     for place, own in enumerate(choice["sources"]):
         own["id"] = [] if place in job.indexed else own["id"]
@@ -97,7 +99,40 @@ def report(result: Any) -> Report:
     return Report(_outcome_of(result).report())
 
 
-def _outcome_of(result: Any) -> _native.Outcome:
+@dataclass
+class _OnSpark:
+    """What the driver has of a result whose rows are on the cluster."""
+
+    words: str
+    json: str
+
+    def summary(self) -> tuple[str, str]:
+        return self.words, self.json
+
+    def report(self) -> str:
+        raise UsageError("a report needs every row here. Run on .toArrow() of the frame, or of a part of it")
+
+
+def _result_on_spark(job: Job, spark: Any) -> Any:
+    for key in ("output", "report", "dry_run"):
+        if job.keys.get(key):
+            raise UsageError(f"{key} is not supported for a Spark frame. Write the result with .write, or give into")
+    job.native.check_outputs([(key, job.keys[key]) for key in ("summary",) if key in job.keys])
+    with job.running() as native:
+        # The checkpoint keeps the rows on the executors once the scratch tables are gone.
+        result, words, counts = native.run_on_spark(lambda query: spark.sql(query).localCheckpoint())
+    _remember(result, _OnSpark(words, counts))
+    if "summary" in job.keys:
+        Path(job.keys["summary"]).write_text(counts, encoding="utf-8")
+    return result
+
+
+def _remember(result: Any, outcome: _native.Outcome | _OnSpark) -> None:
+    _outcomes[id(result)] = outcome
+    weakref.finalize(result, _outcomes.pop, id(result))
+
+
+def _outcome_of(result: Any) -> _native.Outcome | _OnSpark:
     if id(result) not in _outcomes:
         raise UsageError("give the very object that run, match or join returned, and not a frame made from it")
     return _outcomes[id(result)]
@@ -111,8 +146,7 @@ def _result(job: Job, only_join: bool, verb: Callable[[_native.Job], _native.Out
             return _frames.make(job.kind, native.forecast(only_join))
         outcome = verb(native)
     result = job.frame(outcome)
-    _outcomes[id(result)] = outcome
-    weakref.finalize(result, _outcomes.pop, id(result))
+    _remember(result, outcome)
     for key, path in outputs.items():
         if key == "output":
             warn(outcome.write(path, job.keys.get("format"), bool(job.keys.get("raw"))))

@@ -4,6 +4,7 @@ mod audit;
 mod measures;
 mod results;
 mod review;
+mod spark;
 mod stored;
 mod tools;
 mod verbs;
@@ -12,6 +13,7 @@ pub use audit::{Audit, AuditOptions};
 pub use measures::{Comparison, Evaluation, Tuning};
 pub use results::{ClusteredRow, Clusters, Link, MatchedRow, Pair, Pairs, Row};
 pub use review::Review;
+pub use spark::{SparkClusters, spark_task};
 pub use stored::Stored;
 pub use tools::{clean_temporary_folders, own_process, read_text};
 

@@ -165,21 +165,7 @@ impl Clusters {
 
     /// The result that the spec's `emit` asked for, under the columns that the command writes.
     pub fn table(&self) -> Table<'_> {
-        match self.emit {
-            Emit::Clusters => tables::clusters(&self.outcome),
-            Emit::Pairs => tables::scored_pairs(&self.outcome),
-            Emit::Matches | Emit::Candidates if let Some(listed) = &self.outcome.listed => {
-                tables::candidates(&self.outcome.rows, listed)
-            }
-            Emit::Matches | Emit::Candidates => tables::matches(
-                &self.outcome.rows,
-                &self.outcome.matches,
-                self.outcome.scores.as_ref().map(|it| &it.nearest[..]),
-            ),
-            Emit::Canonical => tables::canonical(&self.outcome),
-            Emit::Unmatched => tables::unmatched(&self.outcome),
-            Emit::Golden => tables::golden(&self.outcome.rows, &self.merged, self.has_lineage),
-        }
+        tables::of_run(&self.outcome, self.emit, &self.merged, self.has_lineage)
     }
 
     /// A page of HTML on which to review the clusters and mark mistakes.

@@ -12,7 +12,7 @@ use crate::join::{self, CompareOptions, check_pair_count};
 use crate::memory;
 use crate::monitor::Monitor;
 use crate::output::{Destination, Table, tables};
-use crate::pipeline::{self, Explanation, Question};
+use crate::pipeline::{self, Explanation, Outcome, Question};
 use crate::spec::{Emit, Spec};
 use crate::store;
 use crate::summary::Summary;
@@ -20,6 +20,9 @@ use crate::survey::{self, Finding};
 
 impl Spec {
     /// Joins, scores and clusters the rows, and stores the result if [`into`](Spec#structfield.into) names one.
+    ///
+    /// The rows come to this machine. A result that is stored on Spark stays there, and has only a summary here. See
+    /// [`run_on_spark`](Spec::run_on_spark).
     ///
     /// ```
     /// use textjoin::{ScorerName, Source, Spec};
@@ -34,6 +37,15 @@ impl Spec {
     /// # Ok::<(), textjoin::Error>(())
     /// ```
     pub fn run(&self) -> Result<Clusters> {
+        if self.stays_on_spark() {
+            if self.into.as_ref().is_none_or(String::is_empty) {
+                return Self { in_database: false, ..self.clone() }.run();
+            }
+            let outcome = Outcome { summary: self.run_on_spark()?.summary(), ..Outcome::default() };
+            let monitor = self.monitor.clone().unwrap_or_default();
+            outcome.summary.warnings.iter().for_each(|warning| monitor.warn(warning));
+            return Ok(Clusters { outcome, merged: Vec::new(), emit: Emit::Clusters, has_lineage: false, monitor });
+        }
         self.watched(|monitor| {
             let spec = self.completed(&monitor)?;
             let job = Job::for_run(&spec)?;
@@ -224,7 +236,7 @@ impl Spec {
     }
 
     /// The spec that a verb runs.
-    fn completed(&self, monitor: &Monitor) -> Result<Self> {
+    pub(super) fn completed(&self, monitor: &Monitor) -> Result<Self> {
         let mut spec = self.clone();
         ModelFile::complete(&mut spec)?;
         if spec.names_text() || store::recall_columns(&mut spec, monitor)? {
@@ -233,7 +245,7 @@ impl Spec {
         monitor.step("choose", || Ok(survey::choose(&spec, monitor)?.0))
     }
 
-    fn chosen_flags(&self, completed: &Self) -> Option<String> {
+    pub(super) fn chosen_flags(&self, completed: &Self) -> Option<String> {
         (!self.names_text() && completed.names_text()).then(|| survey::flags(completed))
     }
 

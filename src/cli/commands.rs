@@ -21,6 +21,18 @@ impl Session<'_> {
         spec.max_output_rows = output.style.format.most_rows();
         spec.skips_report = page.is_none();
         self.point_to_verdicts(&spec);
+        if spec.stays_on_spark() && page.is_none() {
+            let mut clusters = spec.run_on_spark()?;
+            self.terminal.clear();
+            let Output { destination, style, summary } = output;
+            destination.map_or(Ok(()), |destination| destination.write(|out| clusters.write(out, style)))?;
+            let done = clusters.summary();
+            drop(clusters);
+            return self.conclude(summary, Some(done));
+        }
+        if spec.stays_on_spark() && spec.into.is_some() {
+            return Err(usage("--report needs every row here, and --into keeps them on Spark. Drop one of the two"));
+        }
         let clusters = spec.run()?;
         if let Some(page) = page {
             page.write_text(&clusters.report()?)?;

@@ -58,7 +58,7 @@ pub(super) struct JoinFlags {
     /// Take at most this much memory, such as 500MB or 4GB, and spill the rest to TMPDIR [default: half of what there is]
     #[arg(long, value_name = "SIZE", value_parser = size, help_heading = "Limits")]
     pub memory: Option<u64>,
-    /// On Spark with --in-database, `run` scores about this many distinct texts at a time [default: 500000]
+    /// On Spark, `run` cuts the rows into pieces of about this many, each for one executor [default: 50000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Limits")]
     pub batch_size: Option<u32>,
     /// Stop the job, and clean up, when it has taken this long, such as 90s or 2h

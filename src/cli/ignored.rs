@@ -6,8 +6,9 @@ use textjoin::{FileFormat, Location, Monitor, Source};
 
 use super::flags::SourceArgs;
 
-/// Some flags, and the flag without which they do nothing.
-const NEEDS: [(&[&str], &str); 2] = [(&["max_change", "full"], "into"), (&["batch_size"], "in_database")];
+/// Some flags, and those of which they need one to do anything.
+const NEEDS: [(&[&str], &[&str]); 2] =
+    [(&["max_change", "full"], &["into"]), (&["batch_size"], &["in_database", "into"])];
 /// A dry run writes only its estimates, to standard output.
 const NOT_IN_DRY_RUN: [&str; 7] = ["output", "save_model", "summary", "report", "plot", "scores", "raw"];
 
@@ -22,9 +23,9 @@ pub(super) fn warn_of_options(typed: &ArgMatches, resolved: &ArgMatches, monitor
             && matches.value_source(id) == Some(ValueSource::CommandLine)
             && matches.get_raw(id).is_some_and(|mut values| values.any(|value| !value.is_empty()))
     };
-    for (ids, needed) in NEEDS.into_iter().filter(|(_, needed)| !is_given(resolved, needed)) {
+    for (ids, needed) in NEEDS.into_iter().filter(|(_, needed)| !needed.iter().any(|id| is_given(resolved, id))) {
         for id in ids.iter().filter(|id| is_given(typed, id)) {
-            monitor.warn(format!("{} is ignored without {}", flag(id), flag(needed)));
+            monitor.warn(format!("{} is ignored without {}", flag(id), flag(needed[0])));
         }
     }
     for id in NOT_IN_DRY_RUN.iter().filter(|id| is_given(resolved, "dry_run") && is_given(typed, id)) {

@@ -57,15 +57,16 @@ pub fn command_line_of(words: Vec<OsString>) -> u8 {
     textjoin::own_process();
     let Err(error) = dispatch(&words) else { return 0 };
     say(&format!("error: {error}"));
-    match error.kind() {
-        ErrorKind::Usage => 2,
-        ErrorKind::Refused => 3,
-        ErrorKind::Interrupted => 130,
-        _ => 1,
-    }
+    error.kind().status()
 }
 
 fn dispatch(typed_words: &[OsString]) -> Result<()> {
+    // Only Spark starts this command, so the help does not list it.
+    if let [_, command, task] = typed_words
+        && command == "spark-task"
+    {
+        return textjoin::spark_task(&task.to_string_lossy());
+    }
     let mut words = typed_words.to_vec();
     let matches = Cli::command().try_get_matches_from(&words).map_err(wrong_usage)?;
     let typed = Cli::from_arg_matches(&matches).map_err(wrong_usage)?;

@@ -35,8 +35,11 @@ impl Session<'_> {
         }
         self.files.clone().reading_sources(&sources).check()?;
         super::ignored::warn_of_sources(&input.sources, &sources, &self.terminal.monitor);
-        if (join.in_database || connects == Connects::No)
-            && sources.iter().any(|source| source.limits.skip_oversized || !source.null_values.is_empty())
+        let mut spec = Spec::new(sources);
+        join.set(&mut spec);
+        let is_read_by_executors = self.command == "run" && spec.stays_on_spark();
+        if (join.in_database && !is_read_by_executors || connects == Connects::No)
+            && spec.sources.iter().any(|source| source.limits.skip_oversized || !source.null_values.is_empty())
         {
             return Err(usage(
                 "--null-values and --skip-oversized need textjoin to read the rows, which with --in-database \
@@ -46,8 +49,6 @@ impl Session<'_> {
         if join.sample.len() > 1 && self.command != "compare" {
             return Err(usage("--sample takes one number; only `compare` takes several"));
         }
-        let mut spec = Spec::new(sources);
-        join.set(&mut spec);
         spec.monitor = Some(self.terminal.monitor.clone());
         Ok(spec)
     }
@@ -70,14 +71,19 @@ impl Session<'_> {
         if let Some(destination) = output.destination {
             destination.write(|out| table.write(out, output.style, monitor))?;
         }
-        let json = if let Some(summary) = summary() {
+        self.conclude(output.summary, summary())
+    }
+
+    /// Shows the summary or else the warnings, and writes them to the `file` of `--summary`.
+    pub(super) fn conclude(&self, file: Option<Destination>, summary: Option<Summary>) -> Result<()> {
+        let json = if let Some(summary) = summary {
             self.terminal.note(&summary.to_string());
             serde_json::json!(summary)
         } else {
             self.terminal.warn();
-            serde_json::json!({ "warnings": monitor.warnings() })
+            serde_json::json!({ "warnings": self.terminal.monitor.warnings() })
         };
-        output.summary.map_or(Ok(()), |file| file.write_text(&format!("{json:#}\n")))
+        file.map_or(Ok(()), |file| file.write_text(&format!("{json:#}\n")))
     }
 }
 

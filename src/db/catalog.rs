@@ -76,7 +76,7 @@ impl Column {
     }
 
     /// A column of a database. `family` is its type without lengths or options.
-    pub(super) fn declared(dialect: Dialect, name: &str, family: &str, declared: &str) -> Self {
+    pub(crate) fn declared(dialect: Dialect, name: &str, family: &str, declared: &str) -> Self {
         let backend = dialect.backend();
         let kind = backend.column_kind(family);
         let data_type =

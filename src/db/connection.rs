@@ -109,6 +109,9 @@ impl Connection {
 
     pub(super) fn open_for(access: Access, url: &Url, monitor: &Monitor) -> Result<Self> {
         let caller = Caller::new(url.to_string(), monitor)?;
+        if let Some(lent) = &url.session {
+            return Ok(Self { dialect: url.dialect(), wire: Box::new(lent.clone()), in_snapshot: false, caller });
+        }
         let wire = caller.call(async {
             let connect = url.dialect().backend().connect(url, access, monitor);
             let silent = |_| Error::failed("no answer. Check the host and the port");

@@ -14,7 +14,6 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files!(
-    "batches",
     "candidates",
     "census",
     "check",
@@ -41,9 +40,42 @@ const FILES: &[(&str, &str)] = files!(
     "tokens",
     "vectors",
     "vocabulary",
-    "weights"
+    "weights",
+    "spark/run/allow",
+    "spark/run/before",
+    "spark/run/brief",
+    "spark/run/candidates",
+    "spark/run/changes",
+    "spark/run/cluster",
+    "spark/run/common",
+    "spark/run/compare",
+    "spark/run/components",
+    "spark/run/contract",
+    "spark/run/count",
+    "spark/run/expand",
+    "spark/run/ids",
+    "spark/run/input",
+    "spark/run/lists",
+    "spark/run/member_pairs",
+    "spark/run/nearest",
+    "spark/run/notes",
+    "spark/run/ordered",
+    "spark/run/output",
+    "spark/run/pair_ends",
+    "spark/run/read",
+    "spark/run/records",
+    "spark/run/retired",
+    "spark/run/rivals",
+    "spark/run/rows",
+    "spark/run/sample",
+    "spark/run/sampled_rows",
+    "spark/run/score",
+    "spark/run/shared",
+    "spark/run/shares",
+    "spark/run/totals",
+    "spark/run/weigh"
 );
-const IMPORT: &str = "{% import 'dialect' as d %}";
+const IMPORT: &str = "{% import 'dialect' as d %}{% if run %}{% import 'spark/run/shared' as s %}{% endif %}";
 /// Marks the place in a file at which the driver loads its rows.
 const LOAD: &str = "{{ load }}";
 
@@ -97,6 +129,15 @@ impl Queries {
     /// Adds variables, which replace any of the same names.
     pub(crate) fn set(&mut self, variables: Value) {
         self.job = context! { ..variables, ..self.job.clone() };
+    }
+
+    /// The name of a file of a run whose rows stay in a distributed database.
+    pub(crate) fn of_run(file: &str) -> &'static str {
+        FILES
+            .iter()
+            .map(|(name, _)| *name)
+            .find(|name| name.strip_prefix("spark/run/") == Some(file))
+            .unwrap_or_default()
     }
 
     /// The statements of a file. Each ends with a semicolon at the end of a line.

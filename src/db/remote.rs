@@ -1,4 +1,4 @@
-//! Reads and stores the results of a join that ran wholly in a distributed database.
+//! Reads and stores the results of a job that ran wholly in a distributed database.
 
 use super::backend::{Deployment, Distributed};
 use super::catalog::{Column, TableName};
@@ -18,73 +18,87 @@ impl Connection {
         }
     }
 
-    /// Streams some columns of a table in `slices` queries, which divide the rows by their first column.
+    /// Streams a table in `slices` queries, which divide the rows by one column.
     pub(crate) fn fetch_slices(
         &mut self,
         table: &str,
-        columns: &str,
+        column: &str,
         slices: u64,
         mut each: impl FnMut(&[Option<&str>]) -> Result<()>,
     ) -> Result<()> {
-        let (backend, first) = (self.distributed()?, columns.split(',').next().unwrap_or_default());
+        let backend = self.distributed()?;
         (0..slices).try_for_each(|slice| {
-            let condition = backend.in_slice(first, slice, slices);
-            self.fetch(&format!("SELECT {columns} FROM {table} WHERE {condition}"), &mut each)
+            self.fetch(&format!("SELECT * FROM {table} WHERE {}", backend.in_slice(column, slice, slices)), &mut each)
         })
+    }
+
+    /// An expression that gives a text the type of a column again.
+    pub(crate) fn typed(&self, text: &str, column: Option<&Column>) -> Result<String> {
+        let backend = self.distributed()?;
+        Ok(column.map_or_else(|| text.to_owned(), |column| backend.typed(text, column)))
     }
 }
 
-/// The table `NAME_pairs`. No settings or index are stored with it, since only `join` reads or writes it.
-pub(crate) struct RemotePairs {
+/// One table of a stored result. No settings or index are stored with it.
+pub(crate) struct RemoteTable {
     pub name: TableName,
+    /// Its name in SQL, if it exists.
+    pub stored: Option<String>,
+    /// A scratch table in the same schema, which is renamed once it is complete. Overwriting the table itself would
+    /// lose the old rows on any failure, because there are no transactions.
+    draft: String,
     backend: &'static dyn Distributed,
     mark: String,
-    exists: bool,
-    /// A scratch table in the same schema, which is renamed once it is complete. Overwriting the table itself would
-    /// lose the old pairs on any failure, because there are no transactions.
-    draft: String,
 }
 
-impl RemotePairs {
+impl RemoteTable {
     /// Fails if there is a table of that name that textjoin did not create, or if it may create none in the schema.
-    pub(crate) fn open(workspace: &mut Workspace, result: &TableName) -> Result<Self> {
-        let name = TableName { name: Role::Pairs.table_name(&result.name), ..result.clone() };
-        let (mark, connection) = (Role::Pairs.mark(&result.name), workspace.connection());
+    pub(crate) fn open(workspace: &mut Workspace, result: &TableName, role: Role) -> Result<Self> {
+        let name = TableName { name: role.table_name(&result.name), ..result.clone() };
+        let (mark, connection) = (role.mark(&result.name), workspace.connection());
         let (backend, exists) = (connection.distributed()?, connection.table(&name)?.is_some());
         if exists && !backend.has_comment(connection, &name, &mark)? {
             return Err(not_ours(&name, connection));
         }
         let names = workspace.names().within(workspace.dialect(), name.schema.as_deref());
-        let probe = names.table("probe");
-        workspace.create(&probe, &backend.create_probe(&probe))?;
-        Ok(Self { name, backend, mark, exists, draft: names.table("draft") })
+        let [probe, draft] = ["probe", "draft"].map(|what| names.table(&format!("{what}_{}", role as u8)));
+        if matches!(role, Role::Pairs | Role::Clusters) {
+            workspace.create(&probe, &backend.create_probe(&probe))?;
+        }
+        Ok(Self { stored: exists.then(|| name.quoted(workspace.dialect())), name, backend, mark, draft })
     }
 
-    /// Writes the rows of `queries/result.sql` to the draft. `keys` are the sources' key columns, where they have one.
-    pub(crate) fn draft(&self, workspace: &mut Workspace, result: &str, keys: &[Option<&Column>]) -> Result<()> {
-        let is_shared = |first: &&Column| keys.iter().all(|key| key.is_some_and(|key| key.declared == first.declared));
-        let create = self.backend.create_pairs(&self.draft, &self.mark, result, keys[0].filter(is_shared));
-        workspace.create(&self.draft, &create)
+    /// Writes the rows of a query to the draft.
+    pub(crate) fn draft(&self, workspace: &mut Workspace, query: &str) -> Result<()> {
+        workspace.create(&self.draft, &self.backend.create_result(&self.draft, &self.mark, query))
     }
 
     /// Counts the pairs that are stored, and those of them that the draft lacks.
     pub(crate) fn count_vanished(&self, workspace: &mut Workspace) -> Result<(u64, u64)> {
-        if !self.exists {
-            return Ok((0, 0));
-        }
-        let table = self.name.quoted(workspace.dialect());
+        let Some(table) = &self.stored else { return Ok((0, 0)) };
         let mut count = |query: &str| number(workspace.connection().value(query)?.as_deref());
-        let vanished =
-            self.backend.count_unmatched(&table, &self.draft, "left_source, left_id, right_source, right_id");
+        let vanished = self.backend.count_unmatched(table, &self.draft, "left_source, left_id, right_source, right_id");
         Ok((count(&format!("SELECT COUNT(*) FROM {table} "))?, count(&vanished)?))
     }
 
-    /// Replaces the table with the draft.
-    pub(crate) fn publish(&self, workspace: &mut Workspace) -> Result<()> {
-        let (table, connection) = (self.name.quoted(workspace.dialect()), workspace.connection());
-        if self.exists {
-            connection.execute(&format!("DROP TABLE {table}"))?;
-        }
-        connection.execute(&format!("ALTER TABLE {} RENAME TO {table}", self.draft))
+    /// Replaces the tables with their drafts. Stopping the job does not stop this, and an old table goes only once its draft
+    /// has the name.
+    pub(crate) fn publish<'a>(tables: impl IntoIterator<Item = &'a Self>, workspace: &mut Workspace) -> Result<()> {
+        let mut connection = workspace.steady_connection()?;
+        let published = tables.into_iter().try_for_each(|Self { name, stored, draft, .. }| {
+            let (table, aside) = (name.quoted(connection.dialect()), format!("{draft}_replaced"));
+            let mut rename = |old: &str, new: &str| connection.execute(&format!("ALTER TABLE {old} RENAME TO {new}"));
+            if stored.is_none() {
+                return rename(draft, &table);
+            }
+            rename(&table, &aside)?;
+            rename(draft, &table).map_err(|error| match rename(&aside, &table) {
+                Ok(()) => error,
+                Err(_) => error.within(format!("the old {name} is now {aside}. Rename it back")),
+            })?;
+            connection.execute(&format!("DROP TABLE {aside}"))
+        });
+        connection.close();
+        published
     }
 }

@@ -2,8 +2,10 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::spark_session::{Lent, SparkSession};
 use super::{Dialect, UNKNOWN_SCHEME};
 use crate::choice::Choice;
 use crate::error::{Error, Result};
@@ -21,6 +23,7 @@ pub(super) const POOL_OPTIONS: &[&str] =
 pub struct Url {
     dialect: Dialect,
     text: UrlText,
+    pub(super) session: Option<Lent>,
 }
 
 /// A URL as its backend has checked it.
@@ -45,7 +48,20 @@ impl Url {
         let (text, scheme) = (&text.replacen(scheme, plain, 1), plain);
         let dialect = Dialect::ALL.iter().find(|dialect| dialect.backend().schemes().contains(&scheme));
         let dialect = *dialect.ok_or_else(|| Error::usage(UNKNOWN_SCHEME))?;
-        Ok(Self { dialect, text: dialect.backend().parse_url(text)? })
+        Ok(Self { dialect, text: dialect.backend().parse_url(text)?, session: None })
+    }
+
+    /// The URL of a session of Spark that the caller holds, for [`Spec::run_on_spark`](crate::Spec::run_on_spark).
+    pub fn of_session(session: Arc<dyn SparkSession>) -> Self {
+        let text = UrlText { secret: String::new(), has_password: false, shown: "Spark".to_owned() };
+        Self { dialect: Dialect::Spark, text, session: Some(Lent(session)) }
+    }
+
+    /// The ways to start textjoin on a machine of the cluster. One that has this very file, as in a shared image, takes that.
+    pub(crate) fn worker_commands(&self) -> Vec<Vec<String>> {
+        let own = std::env::current_exe().ok().filter(|path| path.ends_with("textjoin"));
+        let programs = own.and_then(|path| Some(path.to_str()?.to_owned())).into_iter().chain(["textjoin".to_owned()]);
+        self.session.as_ref().map_or_else(|| programs.map(|program| vec![program]).collect(), |lent| lent.0.commands())
     }
 
     /// The kind of database that the URL names.
@@ -122,7 +138,7 @@ impl Url {
     pub(super) fn with(&self, name: &str, value: &str) -> Self {
         let option = ::url::form_urlencoded::Serializer::new(String::new()).append_pair(name, value).finish();
         let text = UrlText { secret: format!("{}&{option}", self.secret()), ..self.text.clone() };
-        Self { dialect: self.dialect, text }
+        Self { text, ..self.clone() }
     }
 
     pub(super) fn options<O: std::str::FromStr<Err = sqlx::Error>>(&self) -> Result<O> {

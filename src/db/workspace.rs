@@ -111,6 +111,14 @@ impl Workspace {
         &mut self.connections[0]
     }
 
+    /// A further connection to a distributed database, which goes on when the job is stopped.
+    pub(super) fn steady_connection(&self) -> Result<Connection> {
+        match &self.home {
+            Home::Distributed { url } => Connection::open(url, &Monitor::default()),
+            Home::Server { .. } | Home::Embedded { .. } => Err(Error::failed("the database is not distributed")),
+        }
+    }
+
     /// The database's encoding, if its SQL is right only for texts of ASCII.
     pub(crate) fn narrow_encoding(&mut self) -> Result<Option<String>> {
         match self.home {

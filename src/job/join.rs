@@ -5,7 +5,7 @@ use crate::spec::{MethodName, Source, Spec, TokenName};
 use crate::text::Tokens;
 
 const DEFAULT_MAX_PAIRS: u64 = 100_000_000;
-const DEFAULT_BATCH_SIZE: u32 = 500_000;
+const DEFAULT_BATCH_SIZE: u32 = 50_000;
 /// Two connections take some minutes for this many joined rows.
 const DEFAULT_MAX_WORK: u64 = 5_000_000_000;
 /// When `run` chooses its own candidates, it joins about this many rows and keeps about this many pairs.
@@ -142,7 +142,7 @@ pub(crate) struct JoinSettings {
     pub max_pairs: u64,
     /// The user's limit, if there is one.
     pub max_work: Option<u64>,
-    /// How many distinct texts are scored at a time when the rows stay on a cluster.
+    /// About how many rows a piece has when they stay on a cluster.
     pub batch_size: usize,
 }
 

@@ -75,7 +75,7 @@ impl WorkPlace {
         let mut urls = spec.sources.iter().filter_map(Source::url);
         let shared = urls.next().filter(|first| urls.all(|url| url == *first));
         let url = spec.work_url.as_ref().or(shared);
-        if spec.in_database && spec.sources.iter().any(|source| !source.or_on.is_empty()) {
+        if spec.in_database && !spec.stays_on_spark() && spec.sources.iter().any(|source| !source.or_on.is_empty()) {
             return Err(Error::usage(
                 "--in-database makes every text from --on, and has no --or-on. Drop one of the two",
             ));

@@ -4,14 +4,13 @@ use super::{MemberPair, row_pairs};
 use crate::ids::RowId;
 use crate::source::{Corpus, Rows};
 use crate::summary::Summary;
-use crate::text::{Tokens, Vectors};
 
 /// The rows, and the pairs of their members.
 #[derive(Debug)]
 pub(crate) struct Joined {
     pub rows: Rows,
     pub corpus: Corpus,
-    pub vectors: Vectors,
+
     pub pairs: Vec<MemberPair>,
     pub summary: Summary,
 }
@@ -19,8 +18,7 @@ pub(crate) struct Joined {
 impl Joined {
     /// The result of a join whose pairs have stayed in the database.
     pub(crate) fn without_pairs(summary: Summary) -> Self {
-        let (corpus, vectors) = (Corpus::number(&mut []), Vectors::new(&[], Tokens::Words));
-        Self { rows: Rows::default(), corpus, vectors, pairs: Vec::new(), summary }
+        Self { rows: Rows::default(), corpus: Corpus::number(&mut []), pairs: Vec::new(), summary }
     }
 
     /// The pairs of rows, in order.

@@ -175,15 +175,12 @@ impl Search<'_> {
 
     /// The nearest texts among those that a sample of the heads leads to, as `queries/nearest.sql` finds them.
     pub(super) fn sampled_in_memory(&self, top: Top, sample: Sample, monitor: &Monitor) -> Result<Found> {
-        let heads = Heads::new(self, sample);
+        let heads = Heads::new(self, sample, &|_| true);
         Pass::run(self, top, monitor, |pass, block| {
             let drawn = heads.draw(block);
             pass.each(block, |member, Worker { probe, repeats, ranking }| {
-                let own = if self.probes(top, member) { heads.of(member) } else { Vec::new() };
-                for partner in own.iter().flat_map(|head| drawn.holders(head)).map(MemberId) {
-                    if repeats.is_new(member, partner) && self.pairing.allows(member, partner) {
-                        ranking.offer(self, member, partner, probe);
-                    }
+                if self.probes(top, member) {
+                    heads.offer(member, &drawn, (ranking, probe, repeats));
                 }
             })
         })

@@ -1,7 +1,7 @@
 //! The tf-idf cosine join, in SQL or by the token index in memory.
 
 mod compare;
-mod components;
+
 mod copy;
 mod cost;
 mod engine;
@@ -22,11 +22,13 @@ mod small_blocks;
 pub use compare::CompareOptions;
 pub(crate) use compare::{Compared, Trial, compare};
 pub(crate) use forecast::forecast;
+pub(crate) use heads::Heads;
 pub(crate) use joined::Joined;
 pub(crate) use joiner::Joiner;
 pub(crate) use remote::Remote;
 pub(crate) use script::script;
 pub(crate) use search::{MemberPair, Search, check_pair_count};
+pub(crate) use small_blocks::SMALL_BLOCK;
 
 use crate::error::Result;
 use crate::job::Job;
@@ -43,5 +45,5 @@ pub(crate) fn join(job: &Job, monitor: &Monitor) -> Result<Joined> {
     let mut summary = Summary::of(&rows, &corpus, &job.join, join.place());
     let pairs = join.pairs(&Search::new(&corpus, &vectors, &job.join, None), &mut summary, monitor)?;
     check_pair_count(&job.join, summary.pairs)?;
-    Ok(Joined { rows, corpus, vectors, pairs, summary })
+    Ok(Joined { rows, corpus, pairs, summary })
 }

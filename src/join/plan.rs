@@ -13,8 +13,8 @@ use crate::spec::Source;
 const REST_SCALE: u32 = 30_000;
 /// The modulus of the hash in `queries/shared.sql`.
 pub(super) const PRIME: u64 = 2_147_483_647;
-const SHARED_TABLES: [&str; 11] =
-    ["rows", "texts", "row_map", "members", "positions", "counts", "vocabulary", "weights", "sums", "pairs", "batches"];
+const SHARED_TABLES: [&str; 10] =
+    ["rows", "texts", "row_map", "members", "positions", "counts", "vocabulary", "weights", "sums", "pairs"];
 /// A text's heads include this many of its rarest shared tokens, however common those are.
 pub(super) const LEAST_HEADS: u32 = 6;
 /// A token's hash is of this many of its first characters, since reading each takes as long as the token is.
@@ -114,7 +114,14 @@ impl Plan {
         self.step_into(file, title, file, over, variables)
     }
 
-    fn step_into(&self, relation: &str, title: &'static str, file: &'static str, over: Over, variables: Value) -> Step {
+    pub(super) fn step_into(
+        &self,
+        relation: &str,
+        title: &'static str,
+        file: &'static str,
+        over: Over,
+        variables: Value,
+    ) -> Step {
         let this = self.table(relation);
         let variables = context! { this, ..variables };
         Step { title, file, creates: Some(this), over, variables }
@@ -303,19 +310,10 @@ impl Plan {
 
     /// Stores the pairs of members, with the exact check in SQL.
     pub(crate) fn pairs(&self, method: Method) -> Step {
-        self.checked("pairs", self.search(method))
-    }
-
-    /// Stores the pairs with the nearest texts that a run adds, if it adds any.
-    pub(super) fn near_pairs(&self) -> Option<Step> {
-        let (top, sample) = self.nearest?;
-        Some(self.checked("near_pairs", self.search_heads(top, sample, self.settings.method.seed())))
-    }
-
-    fn checked(&self, relation: &str, search: Step) -> Step {
+        let search = self.search(method);
         let join = if search.file == "products" { "products" } else { "check" };
         let variables = context! { join, candidates => search.file, ..search.variables };
-        self.step_into(relation, "join", "pairs", Over::Members, variables)
+        self.step("join", "pairs", Over::Members, variables)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::ids::{Id, MemberId};
 use crate::job::Top;
 
 /// In a block of at most this many members, comparing all of them costs no more than the sampled search.
-const SMALL_BLOCK: usize = 64;
+pub(crate) const SMALL_BLOCK: usize = 64;
 /// A member of such a block keeps at least this many texts, however large the table is.
 const LEAST_KEPT: u32 = 8;
 
@@ -21,6 +21,12 @@ impl Search<'_> {
         let Some((top, _)) = nearest.filter(|_| members.iter().any(|member| member.block > 0)) else {
             return Found::default();
         };
+        self.nearest_in_small_blocks(top, is_wanted)
+    }
+
+    /// The same, in a job that has blocks and adds these nearest texts.
+    pub(crate) fn nearest_in_small_blocks(&self, top: Top, is_wanted: impl Fn(MemberId) -> bool + Sync) -> Found {
+        let members = &self.corpus.members;
         let top = Top { k: top.k.max(LEAST_KEPT), ..top };
         let mut by_block: Vec<MemberId> = MemberId::below(members.len()).collect();
         by_block.par_sort_by_key(|member| members[*member].block);

@@ -57,7 +57,7 @@ pub(super) enum Slot<'a> {
     /// A value that textjoin has made.
     Own(Cell<'a>),
     /// An id or a kept value.
-    Carried(Datum<'a>, &'a Row),
+    Carried(Datum<'a>, Option<&'a Row>),
     /// A sum of kept values.
     Sum(&'a str),
 }
@@ -78,7 +78,7 @@ impl<'a> Slot<'a> {
     }
 
     pub(super) fn origin(self) -> Option<Origin<'a>> {
-        let Self::Carried(datum, row) = self else { return None };
+        let Self::Carried(datum, Some(row)) = self else { return None };
         let column = datum.origin.map(|(column, _)| column.field.name().as_str());
         let has_value = datum.carried().is_some() || !datum.text.is_empty();
         has_value.then_some(Origin { source: row.source as usize, row: row.position()?, column })

@@ -57,11 +57,13 @@ pub struct Style {
     pub is_raw: bool,
     /// Escapes what a terminal would take for a command.
     pub is_for_terminal: bool,
+    /// Leaves out the header of CSV and TSV, because earlier rows have been written.
+    pub(crate) is_continued: bool,
 }
 
 impl From<Format> for Style {
     fn from(format: Format) -> Self {
-        Self { format, is_raw: false, is_for_terminal: false }
+        Self { format, is_raw: false, is_for_terminal: false, is_continued: false }
     }
 }
 
@@ -85,8 +87,8 @@ impl Style {
 pub struct Table<'a> {
     columns: Vec<String>,
     /// For each column, the type that it gets if it has no value.
-    declared: Vec<Option<FieldRef>>,
-    rows: Box<dyn Iterator<Item = Vec<Slot<'a>>> + 'a>,
+    pub(super) declared: Vec<Option<FieldRef>>,
+    pub(super) rows: Box<dyn Iterator<Item = Vec<Slot<'a>>> + 'a>,
 }
 
 impl<'a> Table<'a> {
@@ -178,10 +180,12 @@ impl Writer<'_> {
             other => io::Error::other(format!("{other:?}")),
         };
         let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(self.out);
-        for name in &self.header {
-            self.style.write_field(&mut writer, name).map_err(unwrapped)?;
+        if !self.style.is_continued {
+            for name in &self.header {
+                self.style.write_field(&mut writer, name).map_err(unwrapped)?;
+            }
+            writer.write_record(None::<&[u8]>).map_err(unwrapped)?;
         }
-        writer.write_record(None::<&[u8]>).map_err(unwrapped)?;
         let mut escaped = 0;
         for row in rows {
             for cell in row?.into_iter().map(Slot::cell) {
@@ -236,7 +240,7 @@ mod tests {
         let text = "a\x1b[2J\u{9b}\x7f\r\u{202e}b";
         for format in [Format::Table, Format::Csv, Format::Tsv, Format::Jsonl] {
             let mut out = Vec::new();
-            let style = Style { format, is_raw: true, is_for_terminal: true };
+            let style = Style { is_raw: true, is_for_terminal: true, ..format.into() };
             let rows = std::iter::once(vec![Cell::Text(text)]);
             Table::new(vec![text.to_owned()], rows).write(&mut out, style, &Monitor::default()).unwrap();
             let shown = String::from_utf8(out).unwrap();

@@ -49,10 +49,7 @@ fn in_words(summary: &Summary) -> String {
     line("pairs", format!("{}{recall}", HumanCount(summary.pairs)));
     if let Some(pulled) = &summary.pulled {
         let rows = HumanCount(pulled.rows);
-        line(
-            "pulled",
-            format!("{rows} rows with a partner, in {} batch(es); the result has no others", pulled.batches),
-        );
+        line("on Spark", format!("{} pieces, and a sample of {rows} records for the model", pulled.batches));
     }
     if let Some(learned) = &summary.model {
         model(learned, &mut line);

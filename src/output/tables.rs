@@ -12,6 +12,7 @@ use crate::pipeline::Outcome;
 use crate::pipeline::golden::{GOLDEN_COLUMNS, Merged, MergedRow};
 use crate::pipeline::matches::BestMatch;
 use crate::source::{Row, Rows};
+use crate::spec::Emit;
 use crate::store::{Answer, Match};
 
 const PAIR_COLUMNS: [&str; 7] =
@@ -58,14 +59,29 @@ fn text(text: &str) -> Slot<'_> {
 }
 
 fn id(row: &Row) -> Slot<'_> {
-    Slot::Carried(row.id_datum(), row)
+    Slot::Carried(row.id_datum(), Some(row))
 }
 
 fn kept(row: &Row, kept: usize) -> Slot<'_> {
-    Slot::Carried(row.kept_datum(kept), row)
+    Slot::Carried(row.kept_datum(kept), Some(row))
 }
 
 const BLANK: Slot = Slot::Own(Cell::Blank);
+
+/// The result of a run that `emit` asks for. `merged` are its merged rows.
+pub(crate) fn of_run<'a>(outcome: &'a Outcome, emit: Emit, merged: &'a [MergedRow], has_lineage: bool) -> Table<'a> {
+    match emit {
+        Emit::Clusters => clusters(outcome),
+        Emit::Pairs => scored_pairs(outcome),
+        Emit::Matches | Emit::Candidates if let Some(listed) = &outcome.listed => candidates(&outcome.rows, listed),
+        Emit::Matches | Emit::Candidates => {
+            matches(&outcome.rows, &outcome.matches, outcome.scores.as_ref().map(|it| &it.nearest[..]))
+        }
+        Emit::Canonical => canonical(outcome),
+        Emit::Unmatched => unmatched(outcome),
+        Emit::Golden => golden(&outcome.rows, merged, has_lineage),
+    }
+}
 
 pub(crate) fn pairs(joined: &Joined) -> Table<'_> {
     let rows = joined.row_pairs().map(|(left, right, pair)| pair_cells(&joined.rows, left, right, pair.cosine, None));

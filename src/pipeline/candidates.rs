@@ -15,6 +15,11 @@ pub(crate) trait CandidateSource {
     /// the pairs that it has already returned.
     fn pairs(&mut self, dataset: &mut Dataset, scope: &Scope) -> Result<Vec<MemberPair>>;
 
+    /// For each record, whether it may share a rare blocking key with a row in scope. It is None if any may.
+    fn sharing_keys(&mut self, _dataset: &Dataset, _scope: &Scope) -> Result<Option<Vec<bool>>> {
+        Ok(None)
+    }
+
     /// The step under which the time for turning these pairs into pairs of records is reported.
     fn step(&self) -> &'static str {
         "candidates"

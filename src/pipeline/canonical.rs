@@ -29,6 +29,12 @@ pub(crate) enum Merit {
     Preferences(Vec<Preference>),
 }
 
+impl Default for Merit {
+    fn default() -> Self {
+        Self::Preferences(Vec::new())
+    }
+}
+
 impl Merit {
     pub(crate) fn new<'a>(
         clusters: &[ClusterId],

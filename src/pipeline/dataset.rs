@@ -11,10 +11,12 @@ use crate::meaning::Vector;
 use crate::memory;
 use crate::monitor::Monitor;
 use crate::rules::{Records, Rules};
-use crate::score::{Candidate, Input, Origin, Record, Schema};
+use crate::score::{Candidate, Input, JobSize, Origin, Record, Rivals, Schema};
 use crate::source::{Corpus, Row, Rows};
 use crate::summary::Summary;
 use crate::text::{Attributes, Vectors, round9};
+
+const BLANK: Record = Record { text: "", attributes: Attributes::NONE };
 
 type Meanings = Vec<Box<[Vector]>>;
 
@@ -29,9 +31,7 @@ pub(crate) struct Dataset<'a> {
     pub rules: Rules,
     pub records: Records,
     pub summary: Summary,
-    /// The share of the job's texts that this dataset holds. It is below 1 if only the rows that are in a pair were
-    /// read.
-    pub share_given: f64,
+    pub surroundings: Surroundings,
     /// The row that is looked up in a stored result.
     pub query: Option<RowId>,
     /// Where texts are looked up in a stored result, the cluster of each stored row.
@@ -39,11 +39,27 @@ pub(crate) struct Dataset<'a> {
     /// The pairs of records to score, in order.
     pub candidates: Vec<Candidate>,
     /// The pairs that `--same-if` links, in order.
-    pub(super) same_if: Vec<(RecordId, RecordId)>,
+    pub same_if: Vec<(RecordId, RecordId)>,
     /// The candidates that a rule keeps apart. They are scored only to count what the rule refused.
     pub forbidden: Vec<Candidate>,
     /// When the user has given a φ: the nearest texts of some rows, and whether the join has found each.
     pub(super) probed: Vec<(Candidate, bool)>,
+}
+
+/// What is known of the rest of a job, where the dataset is a piece or a sample of it.
+#[derive(Default)]
+pub(crate) struct Surroundings {
+    pub job_sizes: Vec<JobSize>,
+    pub rivals: Rivals,
+    /// The rivals that are in other pieces. They are numbered after the records.
+    pub outsiders: Vec<Outsider>,
+}
+
+/// As much of a record as it takes to be a rival.
+pub(crate) struct Outsider {
+    pub ends: Box<[u32]>,
+    pub is_query: bool,
+    pub exclusive: Vec<u32>,
 }
 
 /// Under `--meaning`, the embeddings of each record, and the number of texts that were new to the model.
@@ -71,7 +87,7 @@ impl<'a> Dataset<'a> {
         let ((vectors, mut summary), (candidates, forbidden, probed)) = (weigh(&rows, &corpus)?, Default::default());
         let meanings;
         (meanings, summary.embedded_texts) = embed(job, &rows, &records, monitor)?;
-        let (share_given, same_if) = (1.0, same_if::links(job, &rules, &rows, &records));
+        let same_if = same_if::links(job, &rules, &rows, &records);
         Ok(Self {
             same_if,
             job,
@@ -83,7 +99,7 @@ impl<'a> Dataset<'a> {
             rules,
             records,
             summary,
-            share_given,
+            surroundings: Surroundings::default(),
             query: None,
             stored_clusters: Vec::new(),
             candidates,
@@ -93,7 +109,7 @@ impl<'a> Dataset<'a> {
     }
 
     /// Adds the pairs of records that the pairs of members stand for, and the pairs in `more`.
-    pub(super) fn add_candidates(&mut self, pairs: &[MemberPair], more: &[(RecordId, RecordId)]) -> Result<()> {
+    pub(crate) fn add_candidates(&mut self, pairs: &[MemberPair], more: &[(RecordId, RecordId)]) -> Result<()> {
         let is_blocked = self.job.scoring.scorer.scorer().reads_records();
         let (settings, count) = (&self.job.join, |pair: &MemberPair| self.records.least_pairs(pair.ends(), is_blocked));
         // The nearest texts that a run adds are its own choice, and only the default limit holds for them.
@@ -118,7 +134,7 @@ impl<'a> Dataset<'a> {
     pub(crate) fn scorer_input(&self, is_needed: impl Fn(RecordId) -> bool) -> Input<'_> {
         let view = |record: RecordId| match self.records.row(&self.rows, record) {
             row if is_needed(record) => Record { text: row.matched_text(), attributes: row.compared_attributes() },
-            _ => Record { text: "", attributes: Attributes::NONE },
+            _ => BLANK,
         };
         let origin = |record: RecordId| {
             let row = self.records.row(&self.rows, record);
@@ -132,11 +148,15 @@ impl<'a> Dataset<'a> {
                 cluster: self.stored_clusters.get(self.records.first_row(record).index()).copied().flatten(),
             }
         };
+        let (records, outsiders) = (RecordId::below(self.records.nodes.len()), self.surroundings.outsiders.iter());
+        let outside = outsiders.clone().map(|it| Origin { ends: &it.ends, is_query: it.is_query, ..Origin::default() });
+        let exclusive =
+            self.records.nodes.iter().map(|node| &node.exclusive).chain(outsiders.clone().map(|it| &it.exclusive));
         Input {
-            origins: RecordId::below(self.records.nodes.len()).map(origin).collect(),
-            records: RecordId::below(self.records.nodes.len()).map(view).collect(),
+            origins: records.clone().map(origin).chain(outside).collect(),
+            records: records.map(view).chain(outsiders.map(|_| BLANK)).collect(),
             candidates: &self.candidates,
-            exclusive: self.records.exclusive(),
+            exclusive: exclusive.map(|keys| keys.iter().copied()).collect(),
             ..self.blank_input()
         }
     }
@@ -151,7 +171,8 @@ impl<'a> Dataset<'a> {
             schema: self.job.schema.as_ref().unwrap_or(const { &Schema::EMPTY }),
             synonyms: self.rules.synonyms.as_ref(),
             is_lookup: self.chooser().is_some() || self.job.rules.list(self.job.sources.len()).is_some(),
-            share_given: self.share_given,
+            job_sizes: &self.surroundings.job_sizes,
+            rivals: &self.surroundings.rivals,
             parameters: self.job.scoring.parameters,
         }
     }
@@ -162,7 +183,7 @@ impl<'a> Dataset<'a> {
         self.query.filter(|_| !self.job.rules.learns || self.job.rules.list(self.job.sources.len()).is_some())
     }
 
-    fn is_query(&self, record: RecordId) -> bool {
+    pub(crate) fn is_query(&self, record: RecordId) -> bool {
         let (row, list) = (self.records.first_row(record), self.job.rules.list(self.job.sources.len()));
         self.chooser().map_or(list.is_some_and(|list| self.rows.rows[row].source != list), |query| query == row)
     }

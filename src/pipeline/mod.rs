@@ -3,7 +3,6 @@
 //! A command reads its rows into a [`Dataset`] and makes three choices: a [`Scope`], a [`CandidateSource`], and whether
 //! the model is fitted or loaded. [`score`] does the rest, and its [`Scored`] gives clusters or an explanation.
 
-mod batches;
 mod candidates;
 mod canonical;
 mod confidence;
@@ -16,17 +15,17 @@ pub(crate) mod matches;
 mod outcome;
 mod output_check;
 mod record_pairs;
-mod same_if;
+pub(crate) mod same_if;
 mod scope;
 mod scored;
-mod shared_values;
+pub(crate) mod shared_values;
 mod summary;
-mod wholes;
+pub(crate) mod wholes;
 pub(crate) mod why;
 
 pub(crate) use candidates::{CandidateSource, GivenPairs, JoinCandidates};
 pub(crate) use canonical::Merit;
-pub(crate) use dataset::Dataset;
+pub(crate) use dataset::{Dataset, Outsider};
 pub use explain::Explanation;
 pub(crate) use explain::Question;
 pub(crate) use outcome::{DOUBTFUL_PAIRS, Outcome};
@@ -35,6 +34,7 @@ pub(crate) use scope::{ChangedRows, Scope};
 #[cfg(any(test, feature = "experiments"))]
 pub(crate) use scored::find_candidates;
 pub(crate) use scored::{Scored, score};
+pub(crate) use summary::empty_clustering;
 
 use crate::error::Result;
 use crate::job::Job;
@@ -57,7 +57,7 @@ fn score_joined<'a>(dataset: Dataset<'a>, candidates: &mut JoinCandidates) -> Re
 
 /// A run that is not stored.
 pub(crate) fn run(job: &Job, monitor: &Monitor) -> Result<Outcome> {
-    if job.place.is_remote() { batches::run(job, monitor) } else { score_all(job, monitor)?.conclude() }
+    score_all(job, monitor)?.conclude()
 }
 
 /// Runs the job, and explains what became of two of its rows.

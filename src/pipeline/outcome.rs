@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::canonical::Merit;
 use super::golden::{MergedRow, merge_clusters};
 use super::matches::{self, BestMatch};
-use super::{Dataset, Scored, confidence, guesses, summary};
+use super::{Dataset, Scope, Scored, confidence, guesses, summary};
 use crate::cluster::Refusal;
 use crate::error::Result;
 use crate::groups::{Groups, least};
@@ -18,13 +18,13 @@ use crate::source::Rows;
 use crate::spec::{Emit, MergeRule};
 use crate::summary::Summary;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Outcome {
     pub rows: Rows,
     pub cluster_of_row: Vec<ClusterId>,
     /// The canonical row of each row's cluster.
     pub canonical_of_row: Vec<RowId>,
-    pub(super) merit: Merit,
+    pub merit: Merit,
     /// Under `--emit candidates`, the best rows for each row of the first source.
     pub listed: Option<Vec<Vec<BestMatch>>>,
     /// Under `--save-model`, what the run has learned.
@@ -97,7 +97,7 @@ impl Scored<'_> {
         let divided = self.dataset.divided();
         let forbidden =
             Vec::from_iter(self.dataset.forbidden.iter().map(|pair| ScoredPair::new(*pair, self.score_of(*pair))));
-        let learned = self.model.summary();
+        let learned = self.model.summary().filter(|_| !matches!(self.scope, Scope::Piece));
         let has_parts = job.has_report && job.scoring.scorer.scorer().learns();
         let doubtful_parts = self.doubtful_parts(
             &divided,

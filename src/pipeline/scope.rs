@@ -19,12 +19,14 @@ pub(crate) enum Scope {
     Stored(Vec<ClusterId>),
     /// A record that is looked up, among the stored rows near it.
     Query(RowId),
+    /// A piece of a job that runs on many machines. Its candidates are given.
+    Piece,
 }
 
 impl Scope {
     pub(crate) fn contains(&self, row: RowId) -> bool {
         match self {
-            Self::All | Self::Stored(_) => true,
+            Self::All | Self::Stored(_) | Self::Piece => true,
             Self::Query(query) => *query == row,
             Self::Changed(changed) => changed.is_included[row],
             Self::TwoClusters { cluster_of_row, pair } => {
@@ -35,7 +37,7 @@ impl Scope {
 
     pub(crate) fn stored_cluster(&self, row: RowId) -> Option<ClusterId> {
         match self {
-            Self::All | Self::Query(_) => None,
+            Self::All | Self::Query(_) | Self::Piece => None,
             Self::Changed(changed) => changed.cluster_of_row[row],
             Self::TwoClusters { cluster_of_row, .. } | Self::Stored(cluster_of_row) => Some(cluster_of_row[row]),
         }
@@ -46,7 +48,8 @@ impl Scope {
         let mut is_needed = vec![false; dataset.records.nodes.len()];
         let asked = match self {
             Self::All | Self::Stored(_) | Self::Query(_) => return vec![true; is_needed.len()],
-            Self::Changed(_) => &[][..],
+            Self::Piece if !dataset.surroundings.job_sizes.is_empty() => return vec![true; is_needed.len()],
+            Self::Changed(_) | Self::Piece => &[][..],
             Self::TwoClusters { pair, .. } => pair,
         };
         let paired = dataset.candidates.iter().chain(&dataset.forbidden).flat_map(|pair| [pair.left, pair.right]);

@@ -8,6 +8,7 @@ use crate::ids::RowId;
 use crate::rules::Divided;
 use crate::score::correction::{Correction, Features};
 use crate::score::{Candidate, Fitted, Model, Part, ScoredPair, StoredModel, kinds};
+use crate::text::round9;
 
 /// A dataset whose candidates have their scores.
 pub(crate) struct Scored<'a> {
@@ -26,13 +27,15 @@ pub(crate) struct Scored<'a> {
 pub(crate) fn find_candidates(dataset: &mut Dataset, scope: &Scope, source: &mut dyn CandidateSource) -> Result<()> {
     let pairs = source.pairs(dataset, scope)?;
     dataset.monitor.step(source.step(), || {
-        let sharing_values = [&shared_values::pairs(dataset)[..], &dataset.same_if].concat();
+        let mut sharing_values = shared_values::pairs(dataset.job, shared_values::holders(dataset), dataset.monitor);
+        sharing_values.extend(&dataset.same_if);
         let mut more = shared_values::within(scope, dataset, &sharing_values);
         // A query is given with all the rows that are to be scored.
         if dataset.query.is_none() {
+            let sharing_keys = source.sharing_keys(dataset, scope)?;
             let is_in_scope = |record| scope.contains(dataset.records.first_row(record));
             more.extend(dataset.job.scoring.scorer.scorer().partners(
-                &dataset.scorer_input(|_| true),
+                &dataset.scorer_input(|record| sharing_keys.as_ref().is_none_or(|may_share| may_share[record])),
                 &is_in_scope,
                 dataset.monitor,
             )?);
@@ -51,7 +54,9 @@ pub(crate) fn score<'a>(
     let (scorer, monitor) = (dataset.job.scoring.scorer.scorer(), dataset.monitor);
     let mut learning = None;
     let mut pass = |dataset: &mut Dataset, scope: &Scope| {
-        find_candidates(dataset, scope, source)?;
+        if !matches!(scope, Scope::Piece) {
+            find_candidates(dataset, scope, source)?;
+        }
         let is_needed = scope.needed_records(dataset);
         let input = dataset.scorer_input(|record| is_needed[record]);
         let model = stored.as_mut().map(|StoredModel { json, statistics }| StoredModel { json, statistics });
@@ -230,7 +235,7 @@ impl Dataset<'_> {
                 _ if divided.are_parted((x, y)) => None,
                 Some(place) => Some(scores[place]),
                 None if monitor.check().is_err() || skips_sources && source(a) == source(b) => None,
-                None => Some(score_of(self.candidate(a, b))),
+                None => Some(round9(score_of(self.candidate(a, b)))),
             }
         })
     }

@@ -6,43 +6,65 @@ use rustc_hash::FxHashSet;
 
 use super::{Dataset, Scope};
 use crate::ids::{Id, MemberId, RecordId, RowId};
-use crate::rules::Pairing;
-use crate::text::normalise;
+use crate::job::Job;
+use crate::monitor::Monitor;
+use crate::text::{fingerprint, normalise};
 
 /// A value that more rows than this have is skipped, because it is probably a switchboard number or a placeholder.
 const MOST_SHARING: usize = 100;
 
-/// The pairs of records that share a value, which is compared by its letters and digits alone.
-pub(super) fn pairs(dataset: &Dataset) -> Vec<(RecordId, RecordId)> {
-    let Dataset { job, monitor, rows, corpus, records, rules, .. } = dataset;
-    let (pairing, mut pairs) = (Pairing::new(corpus, &job.join, None), Vec::new());
-    for column in &rules.settings.also_on {
-        let valued = RecordId::below(records.nodes.len()).filter_map(|record| {
-            let row = records.row(rows, record);
-            let value = normalise(&rows.rule_key(row, column)?).replace(' ', "");
-            Some((value, record, row.member?)).filter(|(value, ..)| !value.is_empty())
-        });
-        let mut valued: Vec<_> = valued.collect();
-        valued.par_sort_unstable_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
+/// A record that has a value in one of the columns.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Holder {
+    /// The place of the column, and the value's letters and digits.
+    pub value: (usize, String),
+    source: u32,
+    block: u64,
+    rows: usize,
+    cell: String,
+}
+
+/// Each record with each of its values.
+pub(crate) fn holders(Dataset { rows, records, rules, .. }: &Dataset) -> Vec<(RecordId, Holder)> {
+    let columns = rules.settings.also_on.iter().enumerate();
+    let all = columns.flat_map(|column| RecordId::below(records.nodes.len()).map(move |record| (column, record)));
+    let held = all.filter_map(|((place, column), record)| {
+        let row = records.row(rows, record);
+        let value = normalise(&rows.rule_key(row, column)?).replace(' ', "");
+        let block = fingerprint(row.block.as_deref().filter(|_| row.member.is_some() && !value.is_empty())?);
+        let (cell, rows) = (rows.rule_cell(row, column).1.to_owned(), records.nodes[record].rows.len());
+        Some((record, Holder { value: (place, value), source: row.source, block, rows, cell }))
+    });
+    held.collect()
+}
+
+/// The pairs of records that share a value. All holders of each value must be given.
+pub(crate) fn pairs<Record: Copy + Ord + Send>(
+    job: &Job,
+    mut holders: Vec<(Record, Holder)>,
+    monitor: &Monitor,
+) -> Vec<(Record, Record)> {
+    holders.par_sort_unstable_by(|a, b| (&a.1.value, a.0).cmp(&(&b.1.value, b.0)));
+    let mut pairs = Vec::new();
+    for of_column in holders.chunk_by(|a, b| a.1.value.0 == b.1.value.0) {
         let mut skipped = Vec::new();
-        for sharing in valued.chunk_by(|a, b| a.0 == b.0) {
-            let count: usize = sharing.iter().map(|(_, record, _)| records.nodes[*record].rows.len()).sum();
+        for sharing in of_column.chunk_by(|a, b| a.1.value == b.1.value) {
+            let count: usize = sharing.iter().map(|(_, holder)| holder.rows).sum();
             if count > MOST_SHARING {
-                skipped.push((count, rows.rule_cell(records.row(rows, sharing[0].1), column).1));
+                skipped.push((count, &sharing[0].1.cell));
                 continue;
             }
-            for (place, (_, a, own)) in sharing.iter().enumerate() {
-                pairs.extend(
-                    sharing[..place]
-                        .iter()
-                        .filter(|(_, _, other)| pairing.allows(*own, *other))
-                        .map(|(_, b, _)| (*a, *b)),
-                );
+            for (place, (a, own)) in sharing.iter().enumerate() {
+                let may_pair = |other: &Holder| {
+                    own.block == other.block && (job.join.within_sources || own.source != other.source)
+                };
+                pairs.extend(sharing[..place].iter().filter(|(_, other)| may_pair(other)).map(|(b, _)| (*b, *a)));
             }
         }
         if let Some((count, value)) = skipped.iter().max() {
             monitor.warn(format!(
-                "--also-on {column} skipped {} value(s) that more than {MOST_SHARING} rows have, such as {value:?} on {} rows",
+                "--also-on {} skipped {} value(s) that more than {MOST_SHARING} rows have, such as {value:?} on {} rows",
+                job.rules.also_on[of_column[0].1.value.0],
                 HumanCount(skipped.len() as u64),
                 HumanCount(*count as u64)
             ));

@@ -55,11 +55,6 @@ pub(super) fn of_clusters(
         *refused.entry(rules.name(refusal, &records.values)).or_default() += links;
     }
     ClusteringSummary {
-        scorer: scoring.scorer.name(),
-        threshold: scoring.merging.threshold,
-        linkage: scoring.merging.linkage.name(),
-        links: 0,
-        matched_rows: None,
         clusters: sizes.len() as u64 - 1,
         clusters_with_duplicates: shared.len() as u64,
         rows_with_duplicates: shared.iter().map(|(_, size)| size).sum(),
@@ -68,23 +63,14 @@ pub(super) fn of_clusters(
         overrides: rules.overrides.applied().count() as u64,
         overrides_without_row: rules.overrides.missing() as u64,
         rows_without_value: rules.empty_values(rows).into_iter().collect(),
+        ..empty_clustering(dataset.job)
     }
 }
 
-/// Adds the counts of another batch.
-pub(super) fn add(whole: &mut ClusteringSummary, batch: ClusteringSummary) {
-    whole.links += batch.links;
-    whole.clusters += batch.clusters;
-    whole.clusters_with_duplicates += batch.clusters_with_duplicates;
-    whole.rows_with_duplicates += batch.rows_with_duplicates;
-    whole.largest.extend(batch.largest);
-    whole.largest.sort_by_key(|cluster| std::cmp::Reverse(cluster.rows));
-    whole.largest.truncate(LARGEST);
-    for (sums, counts) in
-        [(&mut whole.refused, batch.refused), (&mut whole.rows_without_value, batch.rows_without_value)]
-    {
-        counts.into_iter().for_each(|(name, count)| *sums.entry(name).or_default() += count);
-    }
+/// The summary of a job's clusters, before anything is counted.
+pub(crate) fn empty_clustering(Job { scoring, .. }: &Job) -> ClusteringSummary {
+    let (scorer, linkage) = (scoring.scorer.name(), scoring.merging.linkage.name());
+    ClusteringSummary { scorer, threshold: scoring.merging.threshold, linkage, ..Default::default() }
 }
 
 /// Warns when many of the probe's matches lie below the user's φ.

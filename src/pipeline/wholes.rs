@@ -11,7 +11,10 @@ const SAMPLED_VALUES: usize = 500;
 const UNNAMED_PARTS: usize = 3;
 
 /// The kept columns in groups, each column in one. In a group the part that says most comes first.
-pub(super) fn wholes(rows: &Rows) -> Vec<Vec<usize>> {
+pub(crate) fn wholes(rows: &Rows) -> Vec<Vec<usize>> {
+    if let Some(known) = &rows.wanted.wholes {
+        return known.clone();
+    }
     let sample = |place: usize| {
         let cells = rows.rows.iter().map(|row| rows.cell(row, place)).filter(|(reading, cell)| !reading.is_empty(cell));
         cells.map(|(_, cell)| cell.trim()).take(SAMPLED_VALUES).collect()

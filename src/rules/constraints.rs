@@ -11,7 +11,7 @@ use crate::monitor::Monitor;
 use crate::score::plus::LegalForms;
 use crate::score::{Brands, Record};
 use crate::source::{Row, Rows, read_text};
-use crate::text::{Synonyms, agreement_key};
+use crate::text::{Synonyms, agreement_key, fingerprint};
 
 /// A job's rules, with the files that they name read.
 #[derive(Clone, Default)]
@@ -30,6 +30,15 @@ pub(crate) struct RuleValues {
 }
 
 impl RuleValues {
+    /// For each number, a hash that any piece of the job gives to the same value of the same rule.
+    pub(crate) fn hashes(&self) -> Vec<u64> {
+        let mut hashes = vec![0; self.rules.len()];
+        self.numbers
+            .iter()
+            .for_each(|((rule, value), number)| hashes[*number as usize] = fingerprint(&format!("{rule} {value}")));
+        hashes
+    }
+
     fn number(&mut self, rule: usize, value: String) -> u32 {
         *self.numbers.entry((rule, value)).or_insert_with(|| {
             self.rules.push(rule);
@@ -59,10 +68,17 @@ impl Rules {
         Self { overrides: Overrides::default(), ..self }
     }
 
-    /// Finds the rows that the overrides name, and adds each `--also-on` value to its row's attributes, so that a
-    /// value that makes two rows candidates is also evidence for the scorer. Then spells the attributes for it.
+    /// Finds the rows that the overrides name, spells the attributes, and checks the values that the rules measure.
     pub(crate) fn apply_to(&mut self, rows: &mut Rows, monitor: &Monitor) -> Result<()> {
         self.overrides.locate(rows, monitor)?;
+        self.spell_attributes(rows);
+        rows.warn_of_guesses(monitor);
+        within::check(&self.settings.within, rows, monitor)
+    }
+
+    /// Adds each `--also-on` value to its row's attributes, so that a value that makes two rows candidates is also evidence for
+    /// the scorer. Then spells the attributes for it.
+    pub(crate) fn spell_attributes(&self, rows: &mut Rows) {
         for column in &self.settings.also_on {
             for index in 0..rows.rows.len() {
                 let value: Box<str> = rows.rule_cell(&rows.rows[index], column).1.trim().into();
@@ -73,8 +89,6 @@ impl Rules {
             }
         }
         rows.respell_attributes(&self.settings.also_on);
-        rows.warn_of_guesses(monitor);
-        within::check(&self.settings.within, rows, monitor)
     }
 
     /// The row's values for `--within`.

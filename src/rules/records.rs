@@ -120,11 +120,6 @@ impl Records {
         &rows.rows[self.first_row(record)]
     }
 
-    /// For each record, its exclusive keys.
-    pub(crate) fn exclusive(&self) -> Groups<RecordId, u32> {
-        self.nodes.iter().map(|node| node.exclusive.iter().copied()).collect()
-    }
-
     /// For each member, the exclusive keys that all of its rows have.
     pub(crate) fn keys_of_members(&self) -> Groups<MemberId, u32> {
         let mut keys = Groups::default();

@@ -4,7 +4,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::schema::Schema;
 use super::scorer::{
-    Candidate, Fitted, Input, Model, ModelSummary, Origin, Part, SavedModel, Scorer, StoredModel, Tally,
+    Candidate, Fitted, Input, Model, ModelSummary, Origin, Part, Rival, Rivals, SavedModel, Scorer, StoredModel, Tally,
 };
 use crate::error::{Error, Result};
 use crate::ids::{Id, RecordId};
@@ -18,12 +18,15 @@ struct Places(Vec<Option<RecordId>>);
 
 struct TwoKinds(Vec<(Places, Box<dyn Model>)>);
 
+/// A text that is looked up may be of either kind.
+pub(crate) fn is_of_kind(origin: &Origin, kind: usize) -> bool {
+    usize::from(origin.ends.len() == 1) == kind || origin.is_query && origin.ends.is_empty()
+}
+
 impl Places {
-    /// A text that is looked up may be of either kind.
     fn new(input: &Input, kind: usize) -> Self {
-        let is_of_kind = |it: &Origin| usize::from(it.ends.len() == 1) == kind || it.is_query && it.ends.is_empty();
         let mut numbers = (0..).map(RecordId::at);
-        Self(input.origins.iter().map(|origin| is_of_kind(origin).then(|| numbers.next())?).collect())
+        Self(input.origins.iter().map(|origin| is_of_kind(origin, kind).then(|| numbers.next())?).collect())
     }
 
     fn of_pair(&self, pair: Candidate) -> Option<Candidate> {
@@ -34,7 +37,15 @@ impl Places {
     fn alone<T>(&self, input: &Input, kind: usize, work: impl FnOnce(Input) -> T) -> T {
         let records = || RecordId::below(self.0.len()).filter(|record| self.0[*record].is_some());
         let origin = |origin: Origin<'_>| if kind == 0 { origin.ends.len() } else { 0 };
+        let rival = |it: &Rival| Some(Rival { own: self.0[it.own]?, other: self.0[it.other]?, ..*it });
+        let rivals = match input.rivals {
+            Rivals::AmongCandidates => Rivals::AmongCandidates,
+            Rivals::Unknown => Rivals::Unknown,
+            Rivals::Given(all) => Rivals::Given(all.iter().filter_map(rival).collect()),
+        };
         work(Input {
+            job_sizes: input.job_sizes.get(kind..).unwrap_or_default(),
+            rivals: &rivals,
             records: records().map(|record| input.records[record]).collect(),
             origins: records()
                 .map(|it| input.origins[it])
@@ -66,7 +77,8 @@ pub(crate) fn score(
             None => scorer.fit(input, monitor),
         };
     }
-    let (mut models, mut scores) = (Vec::new(), vec![0.0; input.candidates.len()]);
+    let least = if matches!(input.rivals, Rivals::Unknown) { f64::NEG_INFINITY } else { 0.0 };
+    let (mut models, mut scores) = (Vec::new(), vec![least; input.candidates.len()]);
     for (kind, offset) in KEY_OFFSETS.into_iter().enumerate() {
         let places = Places::new(&input, kind);
         let fitted = places.alone(&input, kind, |input| {
@@ -91,8 +103,14 @@ pub(crate) fn tally(scorer: &dyn Scorer, input: &Input, json: &RawValue) -> Resu
     }
     let mut all = Vec::new();
     for (kind, (offset, json)) in KEY_OFFSETS.into_iter().zip(both_models(json)?).enumerate() {
-        let own = Places::new(input, kind).alone(input, kind, |input| scorer.tally(&input, json))?.into_iter();
-        all.extend(own.map(|it| Tally { key: it.key ^ offset, dependent: it.dependent.map(|key| key ^ offset), ..it }));
+        let places = Places::new(input, kind);
+        let records = Vec::from_iter(RecordId::below(places.0.len()).filter(|record| places.0[*record].is_some()));
+        let own = places.alone(input, kind, |input| scorer.tally(&input, json))?.into_iter();
+        all.extend(own.map(|Tally { record, key, dependent }| Tally {
+            record: records[record],
+            key: key ^ offset,
+            dependent: dependent.map(|key| key ^ offset),
+        }));
     }
     Ok(all)
 }
@@ -116,6 +134,10 @@ impl Model for TwoKinds {
 
     fn aliases(&self, pair: Candidate) -> [Option<usize>; 2] {
         self.of_pair(pair).map_or([None; 2], |(model, pair)| model.aliases(pair))
+    }
+
+    fn identities(&self, pair: Candidate) -> [u64; 2] {
+        self.of_pair(pair).map_or([0; 2], |(model, pair)| model.identities(pair))
     }
 
     fn summary(&self) -> Option<ModelSummary> {

@@ -17,8 +17,8 @@ pub(crate) use paper::PaperMethod;
 pub use schema::ColumnType;
 pub(crate) use schema::{Schema, stated_type};
 pub(crate) use scorer::{
-    Candidate, ColumnSummary, Fitted, Input, Model, ModelSummary, Origin, PaperParameters, Part, Record, SavedModel,
-    ScoredPair, Scorer, StoredModel, Tally,
+    Candidate, ColumnSummary, Fitted, Input, JobSize, Model, ModelSummary, Origin, PaperParameters, Part, Record,
+    Rival, Rivals, SavedModel, ScoredPair, Scorer, StoredModel, Tally,
 };
 
 macro_rules! scorers {

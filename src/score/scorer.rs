@@ -124,6 +124,34 @@ pub(crate) struct PaperParameters {
     pub mu: f64,
 }
 
+/// The counts by which the samples of a job are drawn.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct JobSize {
+    pub records: usize,
+    /// The ends of the candidates. In a lookup only the queries count.
+    pub pair_ends: usize,
+}
+
+/// Where the other likely partners of a pair's records are found.
+#[derive(Default)]
+pub(crate) enum Rivals {
+    #[default]
+    AmongCandidates,
+    /// Nowhere yet. Each score is then the pair's own log-odds, or minus infinity if no rivals could make it a match.
+    Unknown,
+    /// They were found in all pieces of a job. Those of each record are in order, the best first.
+    Given(Vec<Rival>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Rival {
+    pub own: RecordId,
+    pub other: RecordId,
+    pub log_odds: f32,
+    /// That of the other record. See [`Model::identities`].
+    pub identity: u64,
+}
+
 /// The records and the candidate pairs that a scorer works on.
 #[derive(Clone)]
 pub(crate) struct Input<'a> {
@@ -136,10 +164,18 @@ pub(crate) struct Input<'a> {
     pub exclusive: Groups<RecordId, u32>,
     /// Whether some records are queries.
     pub is_lookup: bool,
-    /// The share of the job's records that are given. It is below 1 where those in no pair were left out.
-    pub share_given: f64,
+    /// If the records are only a sample to fit a model to, the size of the whole job for each kind of thing.
+    pub job_sizes: &'a [JobSize],
+    pub rivals: &'a Rivals,
     /// The user's choice, for a scorer that has parameters.
     pub parameters: Option<PaperParameters>,
+}
+
+impl Input<'_> {
+    /// The number of the job's records, of which these may be a sample.
+    pub(super) fn job_records(&self) -> usize {
+        self.job_sizes.first().map_or(self.records.len(), |size| size.records)
+    }
 }
 
 /// A model as it goes into a stored result. The figures that grow with the table go into the index.
@@ -155,10 +191,10 @@ pub(crate) struct StoredModel<'a> {
     pub statistics: ReadStatistics<'a>,
 }
 
-/// How many of some records are counted under one key of a stored model's statistics.
+/// A record that is counted under one key of a stored model's statistics.
 pub(crate) struct Tally {
+    pub record: RecordId,
     pub key: u64,
-    pub count: u32,
     /// The key of another figure that tells of the same word, and goes when the count does.
     pub dependent: Option<u64>,
 }
@@ -217,7 +253,7 @@ pub(crate) trait Scorer: Sync {
     /// Learns from the records, and scores the candidates.
     fn fit(&self, input: Input, monitor: &Monitor) -> Result<Fitted>;
 
-    /// Scores the candidates with a stored model. A scorer that stores no model is never asked.
+    /// Scores the candidates with a stored model, which is fitted anew if the input is a sample. A scorer that stores no model is never asked.
     fn load(&self, input: Input, _stored: StoredModel, monitor: &Monitor) -> Result<Fitted> {
         self.fit(input, monitor)
     }
@@ -244,6 +280,11 @@ pub(crate) trait Model: Send + Sync {
     /// For each of the two records, the place of the alias by which it is scored, unless that is its text.
     fn aliases(&self, _pair: Candidate) -> [Option<usize>; 2] {
         [None; 2]
+    }
+
+    /// Records that have the same identity are one thing, and no rivals.
+    fn identities(&self, _pair: Candidate) -> [u64; 2] {
+        [0; 2]
     }
 
     /// What it has learned of the columns, if it compares them.

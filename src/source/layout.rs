@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::readings::block_of;
-use super::renamed::{Named, Renamed, find};
+use super::renamed::{Named, Renamed, check_renames, find};
 use super::wanted::{ALL, Wanted};
 use super::{Row, aliases, attributes, key};
 use crate::db::{Column, ColumnKind, Selected};
@@ -27,7 +27,7 @@ pub(crate) struct Layout {
     values: Vec<Named>,
     attributes: Vec<Named>,
     aliases: Vec<Named>,
-    pub(super) all_columns: Vec<Column>,
+    pub all_columns: Vec<Column>,
     pub(super) renamed: Renamed,
     pub(super) keeps_all: bool,
     has_two_kinds: bool,
@@ -142,6 +142,12 @@ impl Layout {
             .any(|it| it.parts.contains(&column))
     }
 
+    /// Whether a column is read only to be carried into the result.
+    pub(crate) fn is_only_kept(&self, column: usize) -> bool {
+        let is_ruled = self.values[self.kept..].iter().any(|it| it.parts.contains(&column));
+        !(is_ruled || self.is_matched(column) || self.key.contains(&column) || self.block.contains(&column))
+    }
+
     pub(super) fn is_null(&self, value: &str) -> bool {
         self.null_values.iter().any(|null| null.eq_ignore_ascii_case(value.trim()))
     }
@@ -217,8 +223,25 @@ fn parts(columns: &[Named]) -> Vec<usize> {
     columns.iter().flat_map(|column| column.parts.clone()).collect()
 }
 
+/// Completes `wanted` by what all sources have, and their layouts by that.
+pub(crate) fn complete_layouts(sources: &[Source], layouts: &mut [&mut Layout], wanted: &mut Wanted) -> Result<()> {
+    check_renames(sources.iter().zip(layouts.iter().map(|layout| &layout.renamed.old[..])))?;
+    if wanted.expand(layouts.iter().filter(|layout| layout.keeps_all).map(|layout| &layout.renamed)) {
+        for (source, layout) in sources.iter().zip(&mut *layouts) {
+            **layout = Layout::new(source, &layout.all_columns, wanted)?;
+        }
+    }
+    let all = || layouts.iter();
+    wanted.kept_columns =
+        (0..wanted.kept.len()).map(|kept| all().map(|layout| layout.kept_column(kept)).collect()).collect();
+    wanted.key_columns = all().map(|layout| Some(layout.columns[layout.single_key()?].clone())).collect();
+    wanted.text_columns = all().map(|layout| layout.on.iter().map(|on| on.name.clone()).collect()).collect();
+    wanted.reading_settings.typed_columns = all().map(|layout| layout.typed_columns()).collect();
+    check_rule_columns(layouts, wanted)
+}
+
 /// Refuses a rule whose column no source has. If sources are only matched with each other, `--within` needs it in two.
-pub(super) fn check_rule_columns(layouts: &[&Layout], wanted: &Wanted) -> Result<()> {
+fn check_rule_columns(layouts: &[&mut Layout], wanted: &Wanted) -> Result<()> {
     for (place, rule) in (wanted.kept.len()..).zip(&wanted.rules) {
         let lacking: Vec<_> = layouts.iter().filter(|layout| layout.values[place].parts.is_empty()).collect();
         let hint = || did_you_mean(rule, lacking.iter().flat_map(|layout| layout.renamed.names()).map(String::as_str));

@@ -33,7 +33,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use carried::{Carried, RowBuilder};
 pub(crate) use corpus::{Corpus, Member};
 pub(crate) use file::{read_stdin, read_text};
-pub(crate) use layout::{Layout, default_key, text_columns};
+pub(crate) use layout::{Layout, complete_layouts, default_key, text_columns};
 pub(crate) use parquet::hide_caught_panics;
 pub(crate) use readings::{Readings, ambiguity};
 pub(crate) use record::{Fields, RecordShape, row_of_record};
@@ -122,27 +122,14 @@ impl<'a> Opened<'a> {
             .iter()
             .map(|source| Self::open(source, wanted, &mut connections, monitor))
             .collect::<Result<_>>()?;
-        check_renames(sources.iter().zip(opened.iter().map(|source| &source.layout().renamed.old[..])))?;
-        if wanted.expand(opened.iter().map(Self::layout).filter(|it| it.keeps_all).map(|layout| &layout.renamed)) {
-            for (source, opened) in sources.iter().zip(&mut opened) {
-                let (Self::File(_, _, layout) | Self::Table(OpenTable { layout, .. })) = opened;
-                *layout = Layout::new(source, &layout.all_columns, wanted)?;
-            }
-        }
-        let of_sources = |kept| opened.iter().map(|source| source.layout().kept_column(kept)).collect();
+        let layouts =
+            opened.iter_mut().map(|(Self::File(_, _, layout) | Self::Table(OpenTable { layout, .. }))| layout);
+        complete_layouts(sources, &mut Vec::from_iter(layouts), wanted)?;
         for source in &opened {
             if let Self::File(_, sheet, layout) = source {
                 sheet.doubts_in(&layout.places).for_each(|doubt| monitor.warn(doubt));
             }
         }
-        let kept = wanted.kept.len();
-        wanted.kept_columns = (0..kept).map(of_sources).collect();
-        let key_column = |layout: &Layout| Some(layout.columns[layout.single_key()?].clone());
-        wanted.key_columns = opened.iter().map(Self::layout).map(key_column).collect();
-        let text_columns = |layout: &Layout| layout.on.iter().map(|on| on.name.clone()).collect();
-        wanted.text_columns = opened.iter().map(Self::layout).map(text_columns).collect();
-        wanted.reading_settings.typed_columns = opened.iter().map(|source| source.layout().typed_columns()).collect();
-        layout::check_rule_columns(&Vec::from_iter(opened.iter().map(Self::layout)), wanted)?;
         Ok(opened)
     }
 

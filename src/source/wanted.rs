@@ -37,6 +37,8 @@ pub(crate) struct Wanted {
     pub reading_settings: ReadingSettings,
     /// What the values of the columns mean. It is empty until the rows are read.
     pub readings: Readings,
+    /// The kept columns that are merged together, where the rows at hand are not those that decide it.
+    pub wholes: Option<Vec<Vec<usize>>>,
 }
 
 impl Wanted {
@@ -88,6 +90,15 @@ impl Wanted {
         let is_text = self.text_columns.get(source).is_some_and(|on| on[..] == [name.clone()]);
         let is_there = self.kept_columns.get(kept).is_none_or(|columns| columns[source].is_some());
         is_there && !(self.keeps_all && (is_key || is_text))
+    }
+
+    /// The key of the sources, if each has one column of the same type.
+    pub(crate) fn shared_key(&self) -> Option<&Column> {
+        let first = self.key_columns.first()?.as_ref()?;
+        self.key_columns
+            .iter()
+            .all(|key| key.as_ref().is_some_and(|key| key.declared == first.declared))
+            .then_some(first)
     }
 
     /// The type of a kept column in the first source that has it.

@@ -66,7 +66,7 @@ pub struct Spec {
     /// The most bytes of memory to take, on Linux and with [`Allocator`](crate::Allocator). The rest is spilled to a file.
     /// It holds for the whole process, until the next job. Default: half of what the machine or its container has.
     pub memory: Option<u64>,
-    /// On Spark with `in_database`, how many distinct texts are scored at a time. Default: 500,000.
+    /// On Spark with `in_database`, about how many rows an executor takes at a time. Default: 50,000.
     pub batch_size: Option<u32>,
     /// How to score a candidate pair. Default: `msm-plus`.
     pub scorer: Option<ScorerName>,
@@ -194,6 +194,15 @@ impl Spec {
     pub fn one_to_one(mut self) -> Self {
         self.one_to_one = true;
         self
+    }
+
+    /// Whether the executors of Spark can do the whole of a run, and it asks for that by `in_database` or `into`.
+    /// See [`run_on_spark`](Spec::run_on_spark).
+    pub fn stays_on_spark(&self) -> bool {
+        let is_stored = self.into.as_ref().is_some_and(|name| !name.is_empty());
+        let is_there =
+            |url: &Url| url.dialect().is_distributed() && self.sources.iter().all(|source| source.url() == Some(url));
+        (self.in_database || is_stored) && self.result_url().is_ok_and(is_there)
     }
 
     /// Whether the rows of each cluster are merged, for the output or for a stored result.

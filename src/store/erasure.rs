@@ -139,15 +139,15 @@ fn recounted(
     index: &Index,
     [gone, arrived]: [Vec<Tally>; 2],
 ) -> Result<FxHashMap<u64, Edit>> {
-    let arrived: FxHashMap<u64, u32> = arrived.into_iter().map(|tally| (tally.key, tally.count)).collect();
-    let net = |tally: Tally| Tally {
-        count: tally.count.saturating_sub(arrived.get(&tally.key).copied().unwrap_or(0)),
-        ..tally
-    };
-    let lost: Vec<Tally> = gone.into_iter().map(net).filter(|tally| tally.count > 0).collect();
-    let stored = FxHashMap::from_iter(index.statistics(tables, lost.iter().map(|tally| tally.key).collect())?);
+    let mut lost: FxHashMap<u64, (u32, Option<u64>)> = FxHashMap::default();
+    gone.into_iter().for_each(|tally| lost.entry(tally.key).or_insert((0, tally.dependent)).0 += 1);
+    for tally in arrived {
+        lost.entry(tally.key).and_modify(|(count, _)| *count = count.saturating_sub(1));
+    }
+    lost.retain(|_, (count, _)| *count > 0);
+    let stored = FxHashMap::from_iter(index.statistics(tables, lost.keys().copied().collect())?);
     let mut edits = FxHashMap::default();
-    for Tally { key, count, dependent } in lost {
+    for (key, (count, dependent)) in lost {
         match stored.get(&key).map(|stored| stored.saturating_sub(count)) {
             Some(left @ 1..) => edits.extend([(key, Edit::Count(left))]),
             left => edits.extend(left.map(|_| key).into_iter().chain(dependent).map(|key| (key, Edit::Remove))),

@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::rows::Before;
+use super::rows::{Before, StoredRow};
 use crate::error::{Error, Result};
-use crate::ids::{ClusterId, Id, RowId};
+use crate::ids::{ClusterId, Id, RowId, TextNumber};
+use crate::pipeline::Outcome;
 use crate::summary::StoredSummary;
 
 /// What became of the stored clusters.
@@ -98,6 +99,15 @@ pub(super) fn inherit(
     summary.new_rows = before.of_row.iter().filter(|stored| stored.is_none()).count() as u64;
     summary.deleted_rows = before.deleted.len() as u64;
     Ok(Succession { retired, last_cluster_id, summary, moved_by_verdicts })
+}
+
+/// Gives the clusters only the canonical rows of the stored ones. `stored` has each row's cluster, and whether it was canonical.
+pub(crate) fn keep_canonical_rows(outcome: &mut Outcome, stored: &[Option<(ClusterId, bool)>]) -> Result<()> {
+    let row =
+        |(cluster, is_canonical)| StoredRow { text_number: TextNumber::NONE, cluster, is_canonical, fingerprint: 0 };
+    let before = Before { of_row: stored.iter().map(|it| it.map(row)).collect(), ..Before::nothing(&outcome.rows) };
+    inherit((&mut outcome.cluster_of_row.clone(), &mut outcome.canonical_of_row), &before, ClusterId(0), true, &[])
+        .map(drop)
 }
 
 /// Lists the overlaps in the order in which they claim ids.

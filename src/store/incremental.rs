@@ -14,7 +14,7 @@ use crate::ids::{Id, RowId};
 use crate::job::Job;
 use crate::join::row_pairs;
 use crate::monitor::Monitor;
-use crate::pipeline::{ChangedRows, Dataset, Outcome, Scope, check_output};
+use crate::pipeline::{ChangedRows, Dataset, Outcome, check_output};
 use crate::rules::Rules;
 use crate::score::ScoredPair;
 use crate::source::Rows;
@@ -77,7 +77,7 @@ pub(super) fn run(
     })?;
 
     let changed = changed_rows(&dataset, &manifest, &before, &fresh);
-    let mut scored = indexed::score(tables, &manifest, dataset, Scope::Changed(changed), &mut candidates)?;
+    let mut scored = indexed::score_changes(tables, &manifest, dataset, changed, &mut candidates)?;
 
     let redone: Vec<bool> = RowId::below(fresh.len()).map(|row| scored.scope.contains(row)).collect();
     let fresh_rows = fresh.iter().filter(|is_fresh| **is_fresh).count() as u64;

@@ -1,23 +1,29 @@
 //! The pipeline's choices for a stored result: candidates from its token index, and scores from its model.
 
-use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::Index;
+use super::key_index;
 use super::manifest::Manifest;
 use super::neighbours::Neighbours;
 use crate::choice::Choice;
 use crate::db::StoredTables;
 use crate::error::{Error, Result};
-use crate::ids::{ClusterId, Id, MemberId, RowId, TextId, TextNumber};
+use crate::ids::{ClusterId, Id, MemberId, RecordId, RowId, TextId, TextNumber};
 use crate::job::Job;
 use crate::join::{MemberPair, Search};
 use crate::monitor::Monitor;
-use crate::pipeline::{self, CandidateSource, Dataset, Scope, Scored};
+use crate::pipeline::{self, CandidateSource, ChangedRows, Dataset, Scope, Scored};
 use crate::rules::Rules;
 use crate::score::StoredModel;
 use crate::source::{Corpus, Rows};
 use crate::summary::Summary;
 use crate::text::{TokenIndex, Vectors};
+
+/// A row finds this many stored texts by its keys, which is twice as many as it may keep partners.
+const TEXTS_BY_KEYS: usize = 32;
 
 /// Refuses a job whose scorer cannot work from what is stored.
 pub(super) fn check_scorer(job: &Job) -> Result<()> {
@@ -41,6 +47,64 @@ pub(super) fn score<'a>(
     let mut statistics = |hashes| manifest.index.statistics(tables, hashes);
     let model = manifest.model.as_deref().map(|json| StoredModel { json, statistics: &mut statistics });
     pipeline::score(dataset, scope, candidates, model)
+}
+
+/// The same for the rows that have changed, which also search the stored blocking keys.
+pub(super) fn score_changes<'a>(
+    tables: &mut StoredTables,
+    manifest: &Manifest,
+    dataset: Dataset<'a>,
+    changed: ChangedRows,
+    by_tokens: &mut IndexCandidates,
+) -> Result<Scored<'a>> {
+    let (tables, records) = (&RefCell::new(tables), dataset.records.nodes.len());
+    let mut statistics = |hashes| manifest.index.statistics(&mut tables.borrow_mut(), hashes);
+    let model = manifest.model.as_deref().map(|json| StoredModel { json, statistics: &mut statistics });
+    let mut candidates =
+        WithKeys { by_tokens, tables, has_searched: vec![false; records], found: FxHashSet::default() };
+    pipeline::score(dataset, Scope::Changed(changed), &mut candidates, model)
+}
+
+/// Narrows the search by blocking keys to the texts that the stored keys lead to, so that the keys of the others are not made again.
+struct WithKeys<'a, 't> {
+    by_tokens: &'a mut IndexCandidates,
+    tables: &'a RefCell<&'t mut StoredTables>,
+    /// For each record, whether its keys have been looked up.
+    has_searched: Vec<bool>,
+    found: FxHashSet<TextNumber>,
+}
+
+impl CandidateSource for WithKeys<'_, '_> {
+    fn pairs(&mut self, dataset: &mut Dataset, scope: &Scope) -> Result<Vec<MemberPair>> {
+        self.by_tokens.pairs(dataset, scope)
+    }
+
+    fn sharing_keys(
+        &mut self,
+        Dataset { job, rules, rows, records, .. }: &Dataset,
+        scope: &Scope,
+    ) -> Result<Option<Vec<bool>>> {
+        if matches!(scope, Scope::All) || !job.scoring.scorer.scorer().reads_other_names() {
+            return Ok(None);
+        }
+        let all = RecordId::below(records.nodes.len());
+        let new = all.clone().filter(|record| {
+            scope.contains(records.first_row(*record)) && !std::mem::replace(&mut self.has_searched[*record], true)
+        });
+        let keys = Vec::from_iter(new.map(|record| key_index::keys_of(rules, rows, records.row(rows, record))));
+        let IndexCandidates { index, text_numbers, .. } = &*self.by_tokens;
+        self.found.extend(key_index::search(index.keys, &mut self.tables.borrow_mut(), &keys, TEXTS_BY_KEYS)?);
+        Ok(Some(
+            all.map(|record| {
+                self.has_searched[record] || self.found.contains(&text_numbers[records.first_row(record)])
+            })
+            .collect(),
+        ))
+    }
+
+    fn step(&self) -> &'static str {
+        self.by_tokens.step()
+    }
 }
 
 /// The stored index, extended by the texts that it lacks.

@@ -1,7 +1,7 @@
 //! The posting index of the [blocking keys](keys) as a stored result keeps it. A posting is the number of a row's text.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::section::{Section, Values};
 use crate::db::StoredTables;
@@ -56,19 +56,23 @@ pub(super) fn postings(
     posted.chunk_by(|a, b| a.0 == b.0).map(list).collect()
 }
 
-/// The `count` stored texts that share most with these keys, the best first.
+/// For each of some rows, the `count` stored texts that share most of its keys, the best first.
 pub(super) fn search(
     section: Section,
     tables: &mut StoredTables,
-    keys: &[Key],
+    keys_of_rows: &[Vec<Key>],
     count: usize,
 ) -> Result<Vec<TextNumber>> {
-    let mut postings: FxHashMap<u64, Vec<TextNumber>> = FxHashMap::default();
-    section.read(tables, keys.iter().map(|key| u64::from(*key)), |key, bytes| {
+    let mut postings: FxHashMap<Key, Vec<TextNumber>> = FxHashMap::default();
+    section.read(tables, keys_of_rows.iter().flatten().map(|key| u64::from(*key)), |key, bytes| {
         postings
-            .entry(key)
+            .entry(key as Key)
             .or_default()
             .extend(bytes.as_chunks().0.iter().map(|it| TextNumber(u32::from_le_bytes(*it))));
     })?;
-    Ok(keys::likeliest(postings.into_values().map(Vec::into_iter), count, |_| true))
+    let of_row = |keys: &Vec<Key>| {
+        let lists = FxHashSet::from_iter(keys).into_iter().filter_map(|key| postings.get(key));
+        keys::likeliest(lists.map(|list| list.iter().copied()), count, |_| true)
+    };
+    Ok(keys_of_rows.iter().flat_map(of_row).collect())
 }

@@ -27,15 +27,18 @@ mod target;
 mod verdict_log;
 
 pub(crate) use forget::forget_dropped;
+pub(crate) use identity::keep_canonical_rows;
 pub use lookup::{Answer, Match};
 pub(crate) use lookup::{Lookup, LookupOptions, Query};
 pub(crate) use pairs::{join, join_remotely};
 pub(crate) use reader::Reader;
 
 pub(crate) use reviewed::LastRun;
+pub(crate) use save::listed_rows;
+pub(crate) use settings::Settings;
 
 use self::manifest::Manifest;
-use self::settings::Settings;
+
 use self::target::Target;
 use crate::db::{Role, StoredTables};
 use crate::error::{Error, Result};

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::manifest::Manifest;
 use super::settings::Settings;
 use super::target::Target;
-use crate::db::{Cell, IdType, RemotePairs, Role, Selected, StoredTables};
+use crate::db::{Cell, IdType, RemoteTable, Role, Selected, StoredTables};
 use crate::error::Result;
 use crate::ids::RowId;
 use crate::job::{Job, Placement};
@@ -49,13 +49,13 @@ pub(crate) fn join(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) 
 /// Stores the pairs of a join on Spark with `--in-database`, where they never reach the driver.
 pub(crate) fn join_remotely(job: &Job, into: &Placement, monitor: &Monitor) -> Result<Joined> {
     let mut remote = Remote::open(job, monitor)?;
-    let table = monitor.step("check", || RemotePairs::open(remote.workspace(), &into.name))?;
+    let table = monitor.step("check", || RemoteTable::open(remote.workspace(), &into.name, Role::Pairs))?;
     let mut summary = remote.join()?;
     check_pair_count(&job.join, summary.pairs)?;
     monitor.step("store", || remote.draft(&table))?;
     let (stored, vanished_pairs) = monitor.step("compare", || table.count_vanished(remote.workspace()))?;
     into.limit_change(vanished_pairs, stored, "pairs", false)?;
-    monitor.step("store", || table.publish(remote.workspace()))?;
+    monitor.step("store", || RemoteTable::publish([&table], remote.workspace()))?;
     let new_pairs = summary.pairs.saturating_sub(stored - vanished_pairs);
     summary.stored_pairs =
         Some(StoredPairs { name: table.name.to_string(), new_pairs, vanished_pairs, readers: Vec::new() });

@@ -22,7 +22,7 @@ pub(super) struct StoredRow {
     pub text_number: TextNumber,
     pub cluster: ClusterId,
     pub is_canonical: bool,
-    fingerprint: i64,
+    pub fingerprint: i64,
 }
 
 /// What is stored for each current row, and the stored rows that have since been deleted.

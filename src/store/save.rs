@@ -168,7 +168,7 @@ fn cluster_rows(ids: &IdType, outcome: &Outcome, is_wanted: impl Fn(RowId) -> bo
 }
 
 /// The rows of each record that are listed in pairs.
-fn listed_rows(outcome: &Outcome, monitor: &Monitor) -> Groups<RecordId, RowId> {
+pub(crate) fn listed_rows(outcome: &Outcome, monitor: &Monitor) -> Groups<RecordId, RowId> {
     let mut listed = Groups::default();
     for rows in outcome.rows_of_record.iter() {
         listed.push(rows.iter().copied().take(if rows.len() > MOST_EQUAL_ROWS { 1 } else { rows.len() }));

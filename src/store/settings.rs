@@ -15,10 +15,10 @@ use crate::source::RecordShape;
 use crate::spec::{Edit, LegalForms, RowLimits, Source, Spec, TokenName, Verdict};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Settings {
+pub(crate) struct Settings {
     sources: Vec<SourceSettings>,
     join: JoinOptions,
-    pub score: ScoreOptions,
+    pub(super) score: ScoreOptions,
 }
 
 /// A source's location is not a setting, because a nightly export has a different name each night.
@@ -215,7 +215,7 @@ fn named<T: Choice>(name: Option<String>) -> Result<Option<T>> {
 
 impl Settings {
     /// The defaults are written out, because a later release may choose others.
-    pub(super) fn of(spec: &Spec, job: &Job) -> Self {
+    pub(crate) fn of(spec: &Spec, job: &Job) -> Self {
         let Spec { phi, top, seed, dedupe, in_database, max_cluster_size, one_to_one, alpha, beta, gamma, mu, .. } =
             *spec;
         let Spec { sources, types, same_if, also_on, must_agree, unique_within, unique, prefer, .. } = spec.clone();
@@ -302,11 +302,35 @@ impl Settings {
         self.sources.iter().map(shape).collect()
     }
 
-    /// A job for the stored rows. Its sources cannot be read.
+    /// A job for the stored rows.
     pub(super) fn job(&self, remembered: &Remembered) -> Result<Job> {
+        let mut job = Job::for_run(&self.spec()?)?;
+        job.rules.learns = self.score.learn;
+        remembered.complete(&mut job, &[]);
+        Ok(job)
+    }
+
+    /// A spec with these settings. Its sources cannot be read.
+    pub(crate) fn spec(&self) -> Result<Spec> {
         let source = |stored: &SourceSettings| {
-            let SourceSettings { name, on, or_on, attributes, aliases, keep, block, .. } = stored.clone();
-            Ok(Source { name, on, or_on, attributes, aliases, keep, block, ..Source::table_at(None, "stored")? })
+            let SourceSettings {
+                name,
+                rename,
+                on,
+                or_on,
+                id,
+                attributes,
+                aliases,
+                keep,
+                block,
+                null_values,
+                limits,
+                ..
+            } = stored.clone();
+            let Limits { max_text_length, max_attributes, max_json_depth, skip_oversized } = limits;
+            let limits = RowLimits { max_text_length, max_attributes, max_json_depth, skip_oversized };
+            let unread = Source::table_at(None, "stored")?;
+            Ok(Source { name, rename, on, or_on, id, attributes, aliases, keep, block, null_values, limits, ..unread })
         };
         let JoinOptions { phi, top, sample, seed, method, tokens, q, dedupe, .. } = self.join.clone();
         let ScoreOptions { threshold, max_cluster_size, one_to_one, alpha, beta, gamma, mu, .. } = self.score;
@@ -325,10 +349,7 @@ impl Settings {
         let within =
             self.score.within.iter().map(|(column, typed)| Ok((column.clone(), typed.parse().map_err(damaged)?)));
         let spec = Spec { within: within.collect::<Result<_>>()?, meaning: self.score.meaning.clone(), ..spec };
-        let mut job = Job::for_run(&Spec { also_on, must_agree, unique_within, unique, one_to_one, prefer, ..spec })?;
-        job.rules.learns = self.score.learn;
-        remembered.complete(&mut job, &[]);
-        Ok(job)
+        Ok(Spec { also_on, must_agree, unique_within, unique, one_to_one, prefer, ..spec })
     }
 
     /// The first setting that is not as in `stored`, in words.

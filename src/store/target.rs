@@ -16,7 +16,7 @@ use crate::source::key_column;
 impl Placement {
     /// Refuses a change that exceeds `--max-change`. `what` names the stored items in the plural. `has_new_model` says that
     /// the result was stored with an earlier version of the model.
-    pub(super) fn limit_change(&self, changed: u64, stored: u64, what: &str, has_new_model: bool) -> Result<()> {
+    pub(crate) fn limit_change(&self, changed: u64, stored: u64, what: &str, has_new_model: bool) -> Result<()> {
         let share = changed as f64 / stored.max(1) as f64;
         if share <= self.max_change + 1e-12 {
             return Ok(());

@@ -70,6 +70,8 @@ pub(super) fn verify(
 ) -> Result<()> {
     while let [key] = choose(source, profiles)[..]
         && !profiles.is_complete
+ // There the job itself checks the key, and the column may be too long for the driver.
+ && !connection.dialect().is_distributed()
         && source.id.is_empty()
         && profiles.default_key.is_empty()
     {

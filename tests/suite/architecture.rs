@@ -11,7 +11,7 @@ use crate::harness::Sandbox;
 
 /// A top-level module may import only those that come before it.
 const ORDER: &str = "error choice ids groups monitor memory threads draft spelling text typed value meaning db cluster score spec files job source rules summary \
-                     join pipeline store review audit eval survey output service api cli experiments";
+                     join pipeline store review audit eval survey output distributed service api cli experiments";
 
 /// The segments of a path. A module's path starts below `crate`.
 type Segments = Vec<String>;

@@ -113,8 +113,11 @@ pub(in crate::db) trait Distributed: Sync {
     /// A statement that creates an empty scratch table, to find out whether that is allowed.
     fn create_probe(&self, table: &str) -> String;
 
-    /// A statement that creates `table` from `query`, which is `queries/result.sql`. The ids take the type of `key`.
-    fn create_pairs(&self, table: &str, comment: &str, query: &str, key: Option<&Column>) -> String;
+    /// A statement that creates `table` from `query`.
+    fn create_result(&self, table: &str, comment: &str, query: &str) -> String;
+
+    /// An expression that gives a text the type of the column that it was read from. It stays text where that could change it.
+    fn typed(&self, text: &str, column: &Column) -> String;
 
     /// A query that counts the rows of `table` that match no row of `other` in `columns`.
     fn count_unmatched(&self, table: &str, other: &str, columns: &str) -> String;

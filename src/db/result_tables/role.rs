@@ -73,7 +73,7 @@ impl Role {
         format!("{RESULT_MARK} {what}")
     }
 
-    pub(super) fn columns(self) -> &'static [&'static str] {
+    pub(crate) fn columns(self) -> &'static [&'static str] {
         match self {
             Self::Clusters => &["source", "id", "cluster_id", "canonical_source", "canonical_id"],
             Self::Pairs => &PAIR_COLUMNS[..7],

@@ -31,16 +31,20 @@ impl Distributed for Spark {
         format!("CREATE TABLE {table} (id INT) COMMENT 'textjoin scratch table'")
     }
 
-    fn create_pairs(&self, table: &str, comment: &str, query: &str, key: Option<&Column>) -> String {
-        let [left, right] = ["left_id", "right_id"].map(|id| match key {
-            Some(key) if key.kind == ColumnKind::Binary => format!("UNHEX({id}) AS {id}"),
-            Some(key) if key.kind == ColumnKind::Other => format!("CAST({id} AS {}) AS {id}", key.declared),
-            _ => id.to_owned(),
-        });
-        let columns = format!(
-            "left_source, {left}, right_source, {right}, CAST(cosine AS DOUBLE) AS cosine, left_text, right_text"
-        );
-        format!("CREATE TABLE {table} COMMENT '{comment}' AS SELECT {columns} FROM (\n{query}\n)")
+    fn create_result(&self, table: &str, comment: &str, query: &str) -> String {
+        format!("CREATE TABLE {table} COMMENT '{comment}' AS\n{query}")
+    }
+
+    fn typed(&self, text: &str, column @ Column { kind, declared, .. }: &Column) -> String {
+        // The catalog does not quote the names of fields, and JSON has only texts for keys.
+        let is_plain = declared.chars().all(|it| it.is_ascii_alphanumeric() || "_<>:,()".contains(it))
+            && declared.matches("map<").count() == declared.matches("map<string,").count();
+        match kind {
+            ColumnKind::Binary => format!("UNHEX({text})"),
+            ColumnKind::Nested if is_plain => format!("FROM_JSON({text}, '{declared}')"),
+            _ if column.is_typed() => format!("CAST({text} AS {declared})"),
+            _ => text.to_owned(),
+        }
     }
 
     fn count_unmatched(&self, table: &str, other: &str, columns: &str) -> String {

@@ -1,6 +1,7 @@
 //! Spark, through Spark Connect.
 
 mod distributed;
+
 #[cfg(feature = "spark")]
 mod wire;
 
@@ -92,8 +93,8 @@ impl Backend for Spark {
 
     fn result_store(&self) -> Result<&'static dyn ResultStore> {
         Err(unsupported(
-            "a stored result of `run`, or of `join` without --in-database,",
-            "Keep it in another database with --work-url, or use `join --in-database --into`",
+            "`lookup`, `--incremental`, or storing rows that the driver has read,",
+            "Keep the result in another database with --work-url, or use --in-database on tables of Spark",
         ))
     }
 

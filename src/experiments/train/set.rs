@@ -67,8 +67,8 @@ impl Set {
         let (mut dataset, mut join) = JoinCandidates::open(job, monitor)?;
         find_candidates(&mut dataset, &Scope::All, &mut join)?;
         let truth = Labels::read(&folder.join("truth.csv"), monitor)?.of_rows(&dataset.rows, monitor)?;
-        let (mut table, _) = Table::of_input(&dataset.scorer_input(|_| true));
-        let learned = Learned::from_counts(&mut table);
+        let (mut table, _) = Table::of_input(dataset.scorer_input(|_| true));
+        let learned = Learned::from_counts(&mut table, std::iter::empty());
         let judge = |(place, pair): (usize, &Candidate)| {
             let [a, b] = [pair.left, pair.right].map(|record| dataset.records.first_row(record));
             Some((place, truth.judge(a, b)?))
@@ -135,8 +135,12 @@ impl Set {
     fn score(&mut self, networks: &'static Networks) -> Result<()> {
         let Some((table, learned)) = self.table.take().zip(self.learned.take()) else { return Ok(()) };
         let Dataset { candidates, monitor, .. } = &self.dataset;
-        let (model, log_odds, _) =
-            Matcher::score_all((table, Default::default(), learned), networks, candidates, monitor)?;
+        let (model, log_odds, _) = Matcher::score_all(
+            (table, Default::default(), learned),
+            networks,
+            (candidates, &Default::default()),
+            monitor,
+        )?;
         self.scored = Some((model, log_odds));
         Ok(())
     }

@@ -5,15 +5,17 @@ use super::signals::Context;
 use super::table::Table;
 use crate::groups::Groups;
 use crate::ids::RecordId;
-use crate::score::Candidate;
+use crate::score::{Candidate, Rival};
 
 /// A record keeps this many of its best partners, so that a pair takes bounded time.
-const KEPT_PARTNERS: usize = 24;
+pub(crate) const KEPT_PARTNERS: usize = 24;
 /// Log-odds count only up to this size, either way.
 pub(super) const BOUND: f32 = 12.0;
 
 /// A partner below these log-odds says nothing, so it does not matter whether a search has found it.
-const FAINT: f32 = -7.0;
+pub(super) const FAINT: f32 = -7.0;
+/// No rivals raise the score of such a pair above this, so a search for links need not look at it again.
+pub(crate) const MOST_OF_FAINT: f64 = 0.05;
 /// A table counts as having at least this share of matches, so that its only pair of duplicates is still found.
 const LEAST_MATCHED: f32 = 0.2;
 /// The partners of this rank and better show how many similar records there are.
@@ -40,7 +42,18 @@ struct Side {
     chances: f32,
 }
 
+impl Partner {
+    fn new(record: RecordId, log_odds: f32) -> Self {
+        Self { record, log_odds, chance: 1.0 / (1.0 + (-log_odds).exp()) }
+    }
+}
+
 impl Partners {
+    pub(super) fn given(records: usize, rivals: &[Rival]) -> Self {
+        let telling = rivals.iter().filter(|it| it.log_odds > FAINT);
+        Self(Groups::from_pairs(records, telling.map(|it| (it.own, Partner::new(it.other, it.log_odds)))))
+    }
+
     pub(crate) fn new(records: usize, candidates: &[Candidate], log_odds: &[f32]) -> Self {
         let places =
             (0_u32..).zip(candidates).filter(|(place, it)| it.left != it.right && log_odds[*place as usize] > FAINT);
@@ -50,8 +63,7 @@ impl Partners {
             places.sort_by(|a, b| log_odds[*b as usize].total_cmp(&log_odds[*a as usize]));
             let partner = |place: &u32| {
                 let (pair, log_odds) = (candidates[*place as usize], log_odds[*place as usize]);
-                let record = if pair.left.0 == own { pair.right } else { pair.left };
-                Partner { record, log_odds, chance: 1.0 / (1.0 + (-log_odds).exp()) }
+                Partner::new(if pair.left.0 == own { pair.right } else { pair.left }, log_odds)
             };
             places.iter().take(KEPT_PARTNERS).map(partner).collect::<Vec<_>>()
         };

@@ -15,9 +15,11 @@ use super::text::{Agreement, Kind};
 use crate::groups::components;
 use crate::ids::{Id, RecordId};
 use crate::memory;
-use crate::score::{Candidate, ColumnType};
+use crate::score::{Candidate, ColumnType, JobSize};
 
-/// The sample has all candidates of some records, and about this many in all.
+/// The model learns from about this many records, which are drawn by their hashes.
+pub(crate) const DRAWN_RECORDS: usize = 65_536;
+/// Some of those are seeds. The sample has all candidates of the seeds, and about this many in all.
 const SAMPLED_PAIRS: usize = 120_000;
 
 /// The most further rounds. There is one only if the last has cut a share to less than this much of what it was.
@@ -122,18 +124,32 @@ fn smoothed(sum: f32, count: f32, (prior, weight): (f32, f32)) -> f32 {
     (sum + prior * weight) / (count + weight)
 }
 
+impl JobSize {
+    /// The greatest hash of a record that is drawn, and of a seed.
+    pub(crate) fn sample_bounds(self) -> [u64; 2] {
+        let bound = |wanted: usize, all: usize| (u64::MAX as f64 * (wanted as f64 / all.max(1) as f64)) as u64;
+        let drawn = bound(DRAWN_RECORDS, self.records);
+        [drawn, drawn.min(bound(SAMPLED_PAIRS, self.pair_ends))]
+    }
+}
+
 impl Learned {
-    /// What the table shows without any likely match.
-    pub(crate) fn from_counts(table: &mut Table) -> Self {
-        let count = table.layout.columns.len();
-        let mut order: Vec<RecordId> = RecordId::below(table.entries.len() * usize::from(count > 0)).collect();
-        order.par_sort_unstable_by_key(|record| (table.entries[*record].sample_hash, *record));
+    /// What the table shows without any likely match. The `partners` of the seeds add rare values that two records share.
+    pub(crate) fn from_counts(table: &mut Table, partners: impl Iterator<Item = RecordId>) -> Self {
+        let (count, records) = (table.layout.columns.len(), table.entries.len());
+        let [bound, _] = table.job_size.unwrap_or(JobSize { records, pair_ends: 0 }).sample_bounds();
+        let hash = |record: &RecordId| table.entries[*record].sample_hash;
+        let drawn = RecordId::below(records).filter(|record| hash(record) <= bound);
+        let mut order: Vec<RecordId> = drawn.chain(partners).take_while(|_| count > 0).collect();
+        order.par_sort_unstable_by_key(|record| (hash(record), *record));
+        order.dedup();
+        let drawn = &order[..order.partition_point(|record| hash(record) <= bound)];
         let columns = |pair: [RecordId; 2]| {
             let entries = pair.map(|record| &table.entries[record]);
             table.compare_columns(entries, entries.map(|entry| &entry.names[0]))
         };
         // The order is random, so the records that are far apart in it are random pairs.
-        let (low, high) = order.split_at(order.len() / 2);
+        let (low, high) = drawn.split_at(drawn.len() / 2);
         let steps =
             (0..high.len()).flat_map(|step| low.iter().zip(high.iter().cycle().skip(step)).map(|(a, b)| [*a, *b]));
         let random: Vec<[RecordId; 2]> = steps.take(RANDOM_PAIRS).collect();
@@ -170,13 +186,13 @@ impl Learned {
 
     /// Learns from the candidates, in one round for each of the `networks`. The second may get further rounds.
     pub(crate) fn fit(table: &mut Table, candidates: &[Candidate], networks: &[&Network]) -> Self {
-        let mut learned = Self::from_counts(table);
         let ends = || {
             candidates.iter().filter(|it| it.left != it.right).flat_map(|it| [(it.left, it.right), (it.right, it.left)])
         };
         let is_seed = |record: RecordId| !table.is_lookup || table.is_query(record);
-        let all = ends().filter(|(own, _)| is_seed(*own)).count();
-        let bound = (u64::MAX as f64 * (SAMPLED_PAIRS as f64 / all.max(1) as f64)) as u64;
+        let own_size =
+            || JobSize { records: table.entries.len(), pair_ends: ends().filter(|(own, _)| is_seed(*own)).count() };
+        let [_, bound] = table.job_size.unwrap_or_else(own_size).sample_bounds();
         let is_drawn = |record: &RecordId| is_seed(*record) && table.entries[*record].sample_hash <= bound;
         let seeds: Vec<RecordId> = RecordId::below(table.entries.len()).filter(is_drawn).collect();
         let start = |(own, other)| Sampled { own, other, ..Sampled::default() };
@@ -188,6 +204,7 @@ impl Learned {
             (pair.own > pair.other).then(place).flatten()
         };
         let twins: Vec<Option<usize>> = sample.par_iter().map(twin).collect();
+        let mut learned = Self::from_counts(table, sample.iter().map(|pair| pair.other));
         let further = networks.iter().skip(1).cycle().take(FURTHER_ROUNDS);
         for (round, network) in (1..).zip(networks.iter().chain(further)) {
             let before = learned.differing();

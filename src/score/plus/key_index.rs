@@ -14,7 +14,7 @@ const ADDED_PAIRS: usize = 600_000;
 const PARTNERS: (usize, usize) = (4, 16);
 
 /// Whether the join has seen less of a record than the scorer does. A plain name that is no query needs no search.
-fn needs_search(input: &Input, record: RecordId) -> bool {
+pub(crate) fn needs_search(input: &Input, record: RecordId) -> bool {
     let (own, origin) = (&input.records[record], &input.origins[record]);
     let is_plain = || {
         own.attributes.is_empty()
@@ -26,15 +26,26 @@ fn needs_search(input: &Input, record: RecordId) -> bool {
     if input.is_lookup { origin.is_query } else { !is_plain() }
 }
 
+/// Whether a record makes all records get the keys of their sounds.
+pub(crate) fn needs_sounds(input: &Input, record: RecordId) -> bool {
+    input.is_lookup || !fold(input.records[record].text).is_ascii()
+}
+
+/// How many partners a record keeps, where this many records search.
+pub(crate) fn kept_partners(searching: usize) -> usize {
+    (ADDED_PAIRS / searching.max(1)).clamp(PARTNERS.0, PARTNERS.1)
+}
+
 /// The partners of the records that `is_wanted`.
 pub(super) fn partners(input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sync)) -> Vec<(RecordId, RecordId)> {
     let (count, origins) = (input.records.len(), &input.origins);
-    let records = || (0..count).into_par_iter().map(RecordId::at).filter(|record| origins[*record].block.is_some());
+    let is_given = |record: &RecordId| origins[*record].block.is_some() && !input.records[*record].text.is_empty();
+    let records = || (0..count).into_par_iter().map(RecordId::at).filter(is_given);
     let searching: Vec<RecordId> = records().filter(|record| needs_search(input, *record)).collect();
     if searching.is_empty() || !records().any(is_wanted) {
         return Vec::new();
     }
-    let with_sounds = input.is_lookup || records().any(|record| !fold(input.records[record].text).is_ascii());
+    let with_sounds = records().any(|record| needs_sounds(input, record));
     // A key counts within one block, so that the records of other blocks do not make it too common.
     let posted = |record: RecordId| {
         let block = origins[record].block.unwrap_or(0).wrapping_mul(0x9E37_79B9);
@@ -44,11 +55,19 @@ pub(super) fn partners(input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sy
     };
     let mut postings: Vec<(u32, RecordId)> = records().flat_map_iter(posted).collect();
     postings.par_sort_unstable();
+    let block_of = |posting: &(u32, RecordId)| origins[posting.1].block;
+    let is_blocked = origins.iter().any(|origin| origin.block > Some(0));
+    if is_blocked {
+        postings.par_chunk_by_mut(|a, b| a.0 == b.0).for_each(|holders| holders.sort_by_key(block_of));
+    }
 
     // Records are in the order of their sources. Where those are not compared within themselves, each has a list of its own.
     let are_together = |a: RecordId, b: RecordId| input.schema.within_sources || origins[a].source == origins[b].source;
     let (mut lists, mut of_key) = (Groups::<RecordId, RecordId>::default(), Vec::new());
-    for holders in postings.chunk_by(|a, b| a.0 == b.0).filter(|holders| holders.len() > 1) {
+    for holders in postings
+        .chunk_by(|a, b| a.0 == b.0 && (!is_blocked || block_of(a) == block_of(b)))
+        .filter(|holders| holders.len() > 1)
+    {
         for list in holders.chunk_by(|a, b| are_together(a.1, b.1)).filter(|list| list.len() <= MOST_HOLDERS) {
             let searchers = holders.iter().filter(|it| input.schema.within_sources || !are_together(it.1, list[0].1));
             let before = of_key.len();
@@ -61,7 +80,7 @@ pub(super) fn partners(input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sy
     drop(postings);
     let lists_of = Groups::from_pairs(count, of_key.iter().copied());
     drop(of_key);
-    let kept = (ADDED_PAIRS / searching.len()).clamp(PARTNERS.0, PARTNERS.1);
+    let kept = kept_partners(searching.len());
     let has_wanted = Vec::from_iter(lists.iter().map(|list| list.iter().any(|record| is_wanted(*record))));
     // A record that is not wanted searches too, if what it finds may be.
     let matters = |it: &&RecordId| is_wanted(**it) || lists_of.get(**it).iter().any(|list| has_wanted[*list as usize]);
@@ -69,7 +88,7 @@ pub(super) fn partners(input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sy
         let postings = lists_of.get(record).iter().map(|list| lists.get(RecordId(*list)).iter().copied());
         let may_pair = |other: RecordId| {
             let is_excluded = input.exclusive.get(record).iter().any(|key| input.exclusive.get(other).contains(key));
-            other != record && origins[other].block == origins[record].block && !is_excluded
+            other != record && !is_excluded
         };
         let found = likeliest(postings, kept, may_pair).into_iter();
         found.filter(move |other| is_wanted(record) || is_wanted(*other)).map(move |other| (record, other))

@@ -9,7 +9,7 @@ mod comparison;
 pub(crate) mod context;
 mod explain;
 pub(crate) mod fit;
-mod key_index;
+pub(crate) mod key_index;
 pub(crate) mod keys;
 mod meaning;
 pub(crate) mod model;
@@ -24,6 +24,7 @@ use serde_json::value::RawValue;
 
 use self::fit::Learned;
 use self::model::Matcher;
+pub(crate) use self::names::content_hash;
 use self::network::Networks;
 use self::table::Table;
 pub(crate) use self::text::LegalForms;
@@ -66,20 +67,23 @@ impl Scorer for MsmPlus {
     }
 
     fn fit(&self, input: Input, monitor: &Monitor) -> Result<Fitted> {
-        let candidates = input.candidates;
+        let (candidates, rivals) = (input.candidates, input.rivals);
         let parts = monitor.step("learn", || {
-            let (mut table, counts) = Table::of_input(&input);
-            drop(input);
+            let (mut table, counts) = Table::of_input(input);
             monitor.check()?;
             let Networks { first, pair, .. } = Networks::shipped();
             let learned = Learned::fit(&mut table, candidates, &[first, pair]);
             Ok((table, counts, learned))
         })?;
-        Matcher::fitted(parts, candidates, monitor)
+        Matcher::fitted(parts, (candidates, rivals), monitor)
     }
 
     fn load(&self, input: Input, stored: StoredModel, monitor: &Monitor) -> Result<Fitted> {
-        Matcher::fitted(monitor.step("learn", || stored::load(&input, stored))?, input.candidates, monitor)
+        Matcher::fitted(
+            monitor.step("learn", || stored::load(&input, stored))?,
+            (input.candidates, input.rivals),
+            monitor,
+        )
     }
 
     fn tally(&self, input: &Input, json: &RawValue) -> Result<Vec<Tally>> {

@@ -1,17 +1,17 @@
 //! The whole model of one table, which scores any pair of its records.
 
 use super::columns::Layout;
-use super::context::Partners;
+use super::context::{FAINT, MOST_OF_FAINT, Partners};
 use super::fit::Learned;
 use super::meaning::Neighbours;
 use super::network::Networks;
-use super::probability;
 use super::signals::{Context, Meaning};
 use super::table::{Counts, LEAST_COUNT, Table, shared};
+use super::{log_odds, probability};
 use crate::error::Result;
 use crate::monitor::Monitor;
 use crate::score::scorer::for_each_candidate;
-use crate::score::{Candidate, Fitted, Input, Model, ModelSummary, Part, SavedModel};
+use crate::score::{Candidate, Fitted, Input, Model, ModelSummary, Part, Rivals, SavedModel};
 use crate::text::round9;
 
 /// The log-odds of a pair that is weighed stay below those of any that is certain.
@@ -41,12 +41,13 @@ pub(crate) struct AmongRivals {
 
 impl Table {
     /// Reads the records, and weighs them by their own counts.
-    pub(crate) fn of_input(input: &Input) -> (Self, Counts) {
-        let mut table = Self::new(input, Layout::new(input));
+    pub(crate) fn of_input(input: Input) -> (Self, Counts) {
+        let (mut table, records) = (Self::new(&input, Layout::new(&input)), input.job_records());
+        drop(input);
         let mut counts = table.count();
         counts.retain(|_, count| *count > LEAST_COUNT);
         counts.shrink_to_fit();
-        table.weigh(&counts, (input.records.len() as f64 / input.share_given) as f32);
+        table.weigh(&counts, records as f32);
         (table, counts)
     }
 }
@@ -54,20 +55,34 @@ impl Table {
 impl Matcher {
     /// Scores the candidates.
     pub(crate) fn score_all(
-        (table, counts, mut learned): (Table, Counts, Learned),
+        (mut table, counts, mut learned): (Table, Counts, Learned),
         networks: &'static Networks,
-        candidates: &[Candidate],
+        (candidates, rivals): (&[Candidate], &Rivals),
         monitor: &Monitor,
     ) -> Result<(Self, Vec<f32>, Vec<f64>)> {
         let own = |_, pair: Candidate| table.compare([pair.left, pair.right], &learned, &networks.pair).log_odds;
         let log_odds = for_each_candidate(candidates, monitor, own)?;
-        let partners = Partners::new(table.entries.len(), candidates, &log_odds);
+        let partners = match rivals {
+            Rivals::AmongCandidates => Partners::new(table.entries.len(), candidates, &log_odds),
+            Rivals::Unknown => Partners::given(table.entries.len(), &[]),
+            Rivals::Given(rivals) => {
+                rivals.iter().for_each(|rival| table.entries[rival.other].identity = rival.identity);
+                Partners::given(table.entries.len(), rivals)
+            }
+        };
         let neighbours = Neighbours::new(&table, candidates, &log_odds);
         if let Some(neighbours) = &neighbours {
             learned.meaning.get_or_insert_with(|| neighbours.scale(&table, &partners));
         }
         let mut model = Self { table, learned, networks, partners, neighbours, counts, sums: (0.0, 0.0) };
-        let scores = model.final_scores(candidates, &log_odds, monitor)?;
+        let alone = |(pair, own): (&Candidate, &f32)| {
+            let is_certain = || model.table.certain_log_odds([pair.left, pair.right], &model.learned).is_some();
+            if *own > FAINT || is_certain() { f64::from(*own) } else { f64::NEG_INFINITY }
+        };
+        let scores = match rivals {
+            Rivals::Unknown => candidates.iter().zip(&log_odds).map(alone).collect(),
+            _ => model.final_scores(candidates, &log_odds, monitor)?,
+        };
         let distinct = candidates.iter().zip(&scores).filter(|(pair, _)| pair.left != pair.right);
         model.sums = distinct.fold((0.0, 0.0), |(sum, squares), (_, score)| (sum + score, squares + score * score));
         Ok((model, log_odds, scores))
@@ -115,14 +130,15 @@ impl Matcher {
             return log_odds;
         }
         let among = self.among_rivals(pair, own);
-        let log_odds = f64::from(among.spelled + self.added_by_meaning(pair, &among).unwrap_or(0.0));
+        let most = if own <= FAINT && among.meaning.is_none() { log_odds(MOST_OF_FAINT) } else { f64::INFINITY };
+        let log_odds = f64::from(among.spelled + self.added_by_meaning(pair, &among).unwrap_or(0.0)).min(most);
         // High log-odds keep their order.
         if log_odds > 0.0 { NEARLY_CERTAIN * (log_odds / NEARLY_CERTAIN).tanh() } else { log_odds }
     }
 
     pub(super) fn fitted(
         parts: (Table, Counts, Learned),
-        candidates: &[Candidate],
+        candidates: (&[Candidate], &Rivals),
         monitor: &Monitor,
     ) -> Result<Fitted> {
         let (model, _, scores) = Self::score_all(parts, Networks::shipped(), candidates, monitor)?;
@@ -143,6 +159,10 @@ impl Model for Matcher {
     fn aliases(&self, pair: Candidate) -> [Option<usize>; 2] {
         let names = self.table.compare([pair.left, pair.right], &self.learned, &self.networks.pair).names;
         [0, 1].map(|side| names.entries[side].names[1..].iter().position(|name| std::ptr::eq(name, names.names[side])))
+    }
+
+    fn identities(&self, pair: Candidate) -> [u64; 2] {
+        [pair.left, pair.right].map(|record| self.table.entries[record].identity)
     }
 
     fn summary(&self) -> Option<ModelSummary> {

@@ -39,7 +39,7 @@ pub(super) fn names<'a>(
 }
 
 /// An evenly spread hash of a record. Samples are drawn by it, so that a further row hardly changes them.
-pub(super) fn content_hash(record: &Record) -> u64 {
+pub(crate) fn content_hash(record: &Record) -> u64 {
     let mixed = |text| {
         let hash = fingerprint(text).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15)

@@ -5,8 +5,10 @@ use serde_json::value::RawValue;
 
 use super::columns::Layout;
 use super::fit::Learned;
+use super::network::Networks;
 use super::table::{Counted, Counts, PRIOR_RECORDS, Table};
 use crate::error::{Error, Result};
+use crate::ids::{Id, RecordId};
 use crate::score::{Input, SavedModel, StoredModel, Tally};
 
 /// The words' losses are stored under keys of this space, which no count has.
@@ -43,7 +45,9 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 pub(super) fn tally(input: &Input, json: &RawValue) -> Result<Vec<Tally>> {
     let table = Table::new(input, serde_json::from_str::<Stored>(json.get()).map_err(damaged)?.layout);
     let loss = |key: u64| (key == Counted::NameWord(key as u32).key()).then_some(LOSSES | u64::from(key as u32));
-    Ok(table.count().into_iter().map(|(key, count)| Tally { key, count, dependent: loss(key) }).collect())
+    let of_record =
+        |(record, entry)| table.counted(entry).into_iter().map(move |key| Tally { record, key, dependent: loss(key) });
+    Ok(RecordId::enumerate(&table.entries).flat_map(of_record).collect())
 }
 
 pub(super) fn load(input: &Input, stored: StoredModel) -> Result<(Table, Counts, Learned)> {
@@ -63,6 +67,11 @@ pub(super) fn load(input: &Input, stored: StoredModel) -> Result<(Table, Counts,
         (stored.statistics)(keys)?.into_iter().partition(|(key, _)| key >> 32 == LOSSES >> 32);
     learned.losses = losses.into_iter().map(|(key, bits)| (key as u32, f32::from_bits(bits))).collect();
     table.weigh(&counts, records);
-    learned.give_losses(&mut table);
+    if input.job_sizes.is_empty() {
+        learned.give_losses(&mut table);
+    } else {
+        let Networks { first, pair, .. } = Networks::shipped();
+        learned = Learned::fit(&mut table, input.candidates, &[first, pair]);
+    }
     Ok((table, counts, learned))
 }

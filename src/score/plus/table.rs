@@ -9,7 +9,7 @@ use super::text::{Kind, LegalForms, Text, Word};
 use crate::groups::Groups;
 use crate::ids::{Id, RecordId};
 use crate::meaning::Vector;
-use crate::score::Input;
+use crate::score::{Input, JobSize};
 use crate::text::{fingerprint, normalise};
 use crate::value::is_dummy;
 
@@ -103,6 +103,8 @@ pub(crate) struct Table {
     pub gram_weights: Vec<f32>,
     /// The number of records that rarities refer to.
     pub size: f32,
+    /// It is set if the records are only a sample.
+    pub(super) job_size: Option<JobSize>,
     pub exclusive: Groups<RecordId, u32>,
     pub is_lookup: bool,
     pub within_sources: bool,
@@ -197,6 +199,7 @@ impl Table {
             meanings,
             gram_weights: Vec::new(),
             size: 0.0,
+            job_size: input.job_sizes.first().copied(),
             exclusive,
             is_lookup,
             within_sources,
@@ -204,7 +207,7 @@ impl Table {
     }
 
     /// The keys of all that a record has, each once.
-    fn counted(&self, entry: &Entry) -> Vec<u64> {
+    pub(super) fn counted(&self, entry: &Entry) -> Vec<u64> {
         let of_cell = |&(column, place): &Cell| Counted::Value(column as usize, self.values[place as usize].0.key());
         let mut all: Vec<Counted> = entry.words.iter().map(|word| Counted::AttributeWord(word.hash)).collect();
         all.extend(entry.cells.iter().map(of_cell));

@@ -40,8 +40,12 @@ impl Prepared {
             likeliest(&mut hits, FOUND_TEXTS + top).iter().map(|hit| TextNumber(hit.id)).collect();
         let mut by_keys = Vec::new();
         if self.job.scoring.scorer.scorer().reads_other_names() {
-            by_keys =
-                key_index::search(index.keys, tables, &key_index::keys_of(&self.rules, asked, row), FOUND_TEXTS + top)?;
+            by_keys = key_index::search(
+                index.keys,
+                tables,
+                &[key_index::keys_of(&self.rules, asked, row)],
+                FOUND_TEXTS + top,
+            )?;
         }
         numbers.extend(&by_keys);
         if let Some(embedder) = &self.job.meaning {

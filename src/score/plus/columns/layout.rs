@@ -174,7 +174,7 @@ fn name_of<'a>(names: impl Iterator<Item = &'a String>) -> String {
 
 impl Layout {
     pub(in crate::score::plus) fn new(input: &Input) -> Self {
-        let bound = u64::MAX / input.records.len().div_ceil(SAMPLED_RECORDS).max(1) as u64;
+        let bound = u64::MAX / input.job_records().div_ceil(SAMPLED_RECORDS).max(1) as u64;
         let is_drawn = |record: &RecordId| content_hash(&input.records[*record]) <= bound;
         let drawn: Vec<RecordId> = RecordId::below(input.records.len()).filter(is_drawn).collect();
         let texts = || drawn.iter().map(|record| input.records[*record].text);
