@@ -102,15 +102,17 @@ class Benchmark:
         seconds, pairs = self.pg_trgm(table)
         row("pg_trgm, extrapolated", f"{seconds:,.0f}", f"{seconds / peer:.0f}", "", "", f"about {pairs:,}")
 
-    def default_run(self, table: str, rounds: int) -> list[Measured]:
-        """Times `run` on the file and on Postgres, which must give the same bytes."""
-        runs: dict[str, list[Measured]] = {"a file": [], "Postgres": []}
+    def default_run(
+        self, table: str, rounds: int, databases: tuple[str, ...] = ("a file", "Postgres")
+    ) -> list[Measured]:
+        """Times `run` on each database, which must all give the same bytes."""
+        runs: dict[str, list[Measured]] = {database: [] for database in databases}
         digests = set()
         for database in list(runs) * rounds:
             runs[database].append(self.textjoin("run", database, [table]))
             digests.add(hashlib.sha256(self.output.read_bytes()).digest())
         if len(digests) > 1:
-            raise SystemExit(f"`run` gave other bytes for {table} on Postgres")
+            raise SystemExit(f"`run` gave other bytes for {table} on {databases}")
         return [median(measured) for measured in runs.values()]
 
     def ratios(self) -> None:
@@ -128,6 +130,9 @@ class Benchmark:
             ours = self.default_run(tables[0], rounds) if command == "run" else ours
             cells = [cell for run in ours for cell in (f"{run.seconds:.1f}", f"{run.seconds / peer.seconds:.2f}")]
             row(name, f"{peer.seconds:.1f}", *cells, f"{ours[0].megabytes:,.0f}")
+        (peer, _), [mysql] = *self.in_turns([PEER], ["companies"], 1), self.default_run("companies", 1, ("MySQL",))
+        header("Job", PEER, "MySQL", "Ratio")
+        row("`run`, companies", f"{peer.seconds:.1f}", f"{mysql.seconds:.1f}", f"{mysql.seconds / peer.seconds:.2f}")
 
     def costs(self) -> None:
         """The jobs whose time could grow faster than their input."""

@@ -166,6 +166,7 @@ fn open() -> io::Result<Heap> {
     file.set_len(FILE_BYTES as u64)?;
     let map = MmapRaw::map_raw(&file)?;
     let Spill { map, .. } = SPILL.get_or_init(|| Spill { file, map });
+    map_anew(libc::MAP_SHARED);
     let (start, mut arena) = (map.as_mut_ptr().cast(), ptr::null_mut());
     // SAFETY: The mapping lives as long as the process, and nothing else can open its file.
     let heap = unsafe {
@@ -218,7 +219,11 @@ fn map_anew(sharing: libc::c_int) {
     if let Some(Spill { file, map }) = SPILL.get() {
         let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, sharing | libc::MAP_FIXED | libc::MAP_NORESERVE);
         // SAFETY: The new mapping replaces the old in one step, and has the same bytes at the same place.
-        unsafe { libc::mmap(map.as_mut_ptr().cast(), map.len(), access, flags, file.as_raw_fd(), 0) };
+        unsafe {
+            libc::mmap(map.as_mut_ptr().cast(), map.len(), access, flags, file.as_raw_fd(), 0);
+            // Otherwise one access maps megabytes around it, and a few hundred pass the bound between two looks.
+            libc::madvise(map.as_mut_ptr().cast(), map.len(), libc::MADV_RANDOM);
+        }
     }
 }
 

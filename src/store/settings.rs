@@ -181,6 +181,16 @@ impl Remembered {
 }
 
 impl SourceSettings {
+    /// A source with these settings and no rows.
+    fn source(&self) -> Source {
+        let Self { name, rename, on, or_on, id, attributes, aliases, keep, block, null_values, limits, .. } =
+            self.clone();
+        let Limits { max_text_length, max_attributes, max_json_depth, skip_oversized } = limits;
+        let limits = RowLimits { max_text_length, max_attributes, max_json_depth, skip_oversized };
+        let empty = Source::rows(name, [""; 0], [[""; 0]; 0]);
+        Source { rename, on, or_on, id, attributes, aliases, keep, block, null_values, limits, ..empty }
+    }
+
     fn of(source: Source) -> Self {
         let Source { name, rename, on, or_on, id, attributes, aliases, keep, block, filter, null_values, .. } = source;
         let RowLimits { max_text_length, max_attributes, max_json_depth, skip_oversized } = source.limits;
@@ -284,19 +294,7 @@ impl Settings {
     /// The columns of each source, by which a record that is looked up is read.
     pub(super) fn shapes(&self) -> Vec<RecordShape> {
         let shape = |stored: &SourceSettings| {
-            let SourceSettings { name, rename, on, or_on, id, attributes, aliases, block, null_values, .. } =
-                stored.clone();
-            let source = Source {
-                rename,
-                on,
-                or_on,
-                id,
-                attributes,
-                aliases,
-                block,
-                null_values,
-                ..Source::rows(name, [""; 0], [[""; 0]; 0])
-            };
+            let source = Source { keep: Vec::new(), limits: RowLimits::default(), ..stored.source() };
             RecordShape { source, has_any_attributes: stored.attribute_table.is_some() }
         };
         self.sources.iter().map(shape).collect()
@@ -312,32 +310,12 @@ impl Settings {
 
     /// A spec with these settings. Its sources cannot be read.
     pub(crate) fn spec(&self) -> Result<Spec> {
-        let source = |stored: &SourceSettings| {
-            let SourceSettings {
-                name,
-                rename,
-                on,
-                or_on,
-                id,
-                attributes,
-                aliases,
-                keep,
-                block,
-                null_values,
-                limits,
-                ..
-            } = stored.clone();
-            let Limits { max_text_length, max_attributes, max_json_depth, skip_oversized } = limits;
-            let limits = RowLimits { max_text_length, max_attributes, max_json_depth, skip_oversized };
-            let unread = Source::table_at(None, "stored")?;
-            Ok(Source { name, rename, on, or_on, id, attributes, aliases, keep, block, null_values, limits, ..unread })
-        };
         let JoinOptions { phi, top, sample, seed, method, tokens, q, dedupe, .. } = self.join.clone();
         let ScoreOptions { threshold, max_cluster_size, one_to_one, alpha, beta, gamma, mu, .. } = self.score;
         let ScoreOptions {
             scorer, linkage, types, same_if, also_on, must_agree, unique_within, unique, prefer, ..
         } = self.score.clone();
-        let sources = self.sources.iter().map(source).collect::<Result<_>>()?;
+        let sources = self.sources.iter().map(SourceSettings::source).collect();
         let (sample, method, tokens) = (sample.first().copied(), named(method)?, named(tokens)?);
         let (scorer, linkage) = (named(scorer)?, named(linkage)?);
         let spec = Spec { sources, phi, top, sample, seed, method, tokens, q, dedupe, ..Spec::default() };
