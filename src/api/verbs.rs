@@ -41,9 +41,9 @@ impl Spec {
             if self.into.as_ref().is_none_or(String::is_empty) {
                 return Self { in_database: false, ..self.clone() }.run();
             }
-            let outcome = Outcome { summary: self.run_on_spark()?.summary(), ..Outcome::default() };
             let monitor = self.monitor.clone().unwrap_or_default();
-            outcome.summary.warnings.iter().for_each(|warning| monitor.warn(warning));
+            let summary = Self { monitor: Some(monitor.clone()), ..self.clone() }.run_on_spark()?.summary();
+            let outcome = Outcome { summary, ..Outcome::default() };
             return Ok(Clusters { outcome, merged: Vec::new(), emit: Emit::Clusters, has_lineage: false, monitor });
         }
         self.watched(|monitor| {

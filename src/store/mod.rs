@@ -91,7 +91,8 @@ pub(crate) fn run(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -
 /// Gives a spec that names no text what its stored result was made with: the keys, on which the cluster ids rest, and for an
 /// incremental run all that was chosen. Returns whether that leaves nothing to choose.
 pub(crate) fn recall_columns(spec: &mut Spec, monitor: &Monitor) -> Result<bool> {
-    let Some(into) = Placement::check(spec)? else { return Ok(false) };
+    // A result on Spark keeps no settings.
+    let Some(into) = Placement::check(spec)?.filter(|_| !spec.stays_on_spark()) else { return Ok(false) };
     let mut tables = StoredTables::open(&into.url, &into.name, monitor)?;
     let manifest = Manifest::read(&mut tables)?.filter(|manifest| !manifest.is_join);
     let is_there = manifest.is_some() && tables.has_own(Role::Clusters)?;

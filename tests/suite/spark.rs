@@ -97,8 +97,7 @@ fn a_stored_run_keeps_its_ids_and_merges_its_rows(db: &Database) {
            (2, 'Tarn Foods', 1.50), (3, 'TARN FOODS', 2.25), (4, 'Orla Tools', 1), (5, 'Zyxq Wharf', NULL), (6, 'Fell Quay', 4)
          AS t(id, name, paid)",
     );
-    let run =
-        || db.store("run shops --on name --scorer cosine --keep paid --merge paid=sum --into found --max-change 1");
+    let run = || db.store("run shops --scorer cosine --keep paid --merge paid=sum --into found --max-change 1");
     let lines = |columns: &str, table: &str| {
         db.execute(&format!("REFRESH TABLE {table}"));
         db.lines(columns, &format!("{table} ORDER BY 1"))
