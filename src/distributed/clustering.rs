@@ -70,7 +70,7 @@ pub(super) fn cluster(
     let of_row = lines.into_iter().map(|(line, _)| line.b).collect();
 
     let verdicts = Vec::from_iter(brief.verdicts());
-    let found = rows.find(verdicts.iter().flat_map(|it| [&it.left, &it.right]).map(|row| (&*row.source, &*row.id)));
+    let found = Verdict::find_rows(&verdicts, &rows);
     let are_here = found.chunks(2).map(|ends| ends.iter().all(|row| row.is_some_and(|row| numbers[row].is_some())));
     let verdicts: Vec<Verdict> = verdicts.iter().zip(are_here).filter(|it| it.1).map(|it| it.0.clone()).collect();
     let mut rules: Rules = briefed.rules.clone();

@@ -57,8 +57,11 @@ pub(super) fn send_values(briefed: &Briefed, (dataset, ids): (&Dataset, &[i64]),
 }
 
 pub(super) fn send_postings(briefed: &Briefed, piece: &Piece, own: i64, out: &mut Outbox) {
+    if briefed.brief.searching == 0 {
+        return;
+    }
     let (input, mut of_piece) = (piece.dataset.scorer_input(|_| true), BTreeMap::<i64, Postings>::new());
-    for (record, holder) in RecordId::enumerate(holders(piece)).take_while(|_| briefed.brief.searching > 0) {
+    for (record, holder) in RecordId::enumerate(holders(piece)) {
         let mut keys = keys_of(briefed, &piece.dataset, &input, record);
         keys.sort_unstable_by_key(|key| briefed.piece_of(*key));
         for keys in keys.chunk_by(|a, b| briefed.piece_of(*a) == briefed.piece_of(*b)) {
@@ -115,10 +118,11 @@ pub(super) fn send_partners(briefed: &Briefed, piece: &Piece, inbox: &mut Inbox,
             .into_iter()
             .for_each(|(key, source, list)| lists.entry(key).or_default().push((source, list)));
     }
+    if lists.is_empty() {
+        return Ok(());
+    }
     let input = piece.dataset.scorer_input(|_| true);
-    for (record, own) in
-        RecordId::enumerate(holders(piece)).filter(|it| !lists.is_empty() && needs_search(&input, it.0))
-    {
+    for (record, own) in RecordId::enumerate(holders(piece)).filter(|it| needs_search(&input, it.0)) {
         let keys = keys_of(briefed, &piece.dataset, &input, record);
         let found = keys.iter().filter_map(|key| lists.get(key)).flatten();
         let found =

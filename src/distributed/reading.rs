@@ -14,6 +14,7 @@ use crate::pipeline::{Dataset, check_output};
 use crate::rules::COMMON_TEXT;
 use crate::score::kinds;
 use crate::score::plus::{content_hash, key_index};
+use crate::spec::Verdict;
 use crate::summary::Summary;
 use crate::text::{Vectors, fingerprint, normalise};
 
@@ -76,7 +77,7 @@ pub(super) fn records(briefed: &Briefed, inbox: &mut Inbox, out: &mut Outbox) ->
         out.send("text", [line.a, row.source.into(), 0], 0.0, &json(&(&row.id, text, &row.block)));
     }
     let verdicts = Vec::from_iter(briefed.brief.verdicts());
-    let named = rows.find(verdicts.iter().flat_map(|it| [&it.left, &it.right]).map(|row| (&*row.source, &*row.id)));
+    let named = Verdict::find_rows(&verdicts, rows);
     for (place, row) in (0..).zip(named).filter_map(|(place, row)| Some((place, row?))) {
         out.send("named", [ids[records.of_row[row]], place / 2, 0], 0.0, "");
     }

@@ -10,7 +10,6 @@ use crate::summary::Summary;
 pub(crate) struct Joined {
     pub rows: Rows,
     pub corpus: Corpus,
-
     pub pairs: Vec<MemberPair>,
     pub summary: Summary,
 }

@@ -1,7 +1,6 @@
 //! The tf-idf cosine join, in SQL or by the token index in memory.
 
 mod compare;
-
 mod copy;
 mod cost;
 mod engine;

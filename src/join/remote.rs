@@ -87,7 +87,7 @@ impl<'a> Remote<'a> {
         Queries::statements(file).map(|statement| self.engine.plan.queries.spell(statement, variables, None)).collect()
     }
 
-    /// The figure that an aggregate gives for a relation, which a condition may follow.
+    /// The figure that an aggregate gives for a relation.
     pub(crate) fn count(&mut self, what: &str, relation: &str) -> Result<u64> {
         let query = format!("SELECT COALESCE({what}, 0) FROM {}", self.engine.plan.table(relation));
         number(self.engine.connection().value(&query)?.as_deref())

@@ -45,6 +45,12 @@ impl Judged {
 }
 
 impl Verdict {
+    /// The left and then the right row of each verdict, where `rows` has them.
+    pub(crate) fn find_rows(verdicts: &[Self], rows: &Rows) -> Vec<Option<RowId>> {
+        let names = verdicts.iter().flat_map(|verdict| [&verdict.left, &verdict.right]);
+        rows.find(names.map(|name| (name.source.as_str(), name.id.as_str())))
+    }
+
     /// Returns the file's cells too, which have a row for each verdict.
     pub(crate) fn read(path: &Path, sources: &[&str], monitor: &Monitor) -> Result<(Vec<Self>, Sheet)> {
         let sheet = Sheet::of_result(path, monitor).map_err(|error| error.within("--overrides"))?;
@@ -145,8 +151,7 @@ impl Overrides {
     /// Finds the rows that the verdicts name, and warns of those that are missing.
     pub(crate) fn locate(&mut self, rows: &Rows, monitor: &Monitor) -> Result<()> {
         let mut verdicts = std::mem::take(&mut self.verdicts);
-        let names = verdicts.iter().flat_map(|verdict| [&verdict.left, &verdict.right]);
-        let places = rows.find(names.map(|name| (name.source.as_str(), name.id.as_str())));
+        let places = Verdict::find_rows(&verdicts, rows);
         let is_unchecked = check_numbered_rows(&mut verdicts, &places, rows)?;
         if is_unchecked && self.is_from_file {
             monitor.warn(

@@ -66,7 +66,7 @@ pub struct Spec {
     /// The most bytes of memory to take, on Linux and with [`Allocator`](crate::Allocator). The rest is spilled to a file.
     /// It holds for the whole process, until the next job. Default: half of what the machine or its container has.
     pub memory: Option<u64>,
-    /// On Spark with `in_database`, about how many rows an executor takes at a time. Default: 50,000.
+    /// On Spark with `in_database` or `into`, about how many rows an executor takes at a time. Default: 50,000.
     pub batch_size: Option<u32>,
     /// How to score a candidate pair. Default: `msm-plus`.
     pub scorer: Option<ScorerName>,

@@ -38,7 +38,6 @@ pub(crate) use save::listed_rows;
 pub(crate) use settings::Settings;
 
 use self::manifest::Manifest;
-
 use self::target::Target;
 use crate::db::{Role, StoredTables};
 use crate::error::{Error, Result};
