@@ -214,7 +214,8 @@ class Benchmark:
         row("TV pairs that MSM scores in a second on one core", f"{statistics.median(rates):,.0f}")
 
     def incremental(self) -> None:
-        header("Database", "Full, s", "Incremental, s", "Share", "Text, ms", "Slowest", "Record, ms", "99th percentile")
+        lookups = "Text, ms", "Slowest", "Record, ms", "99th percentile"
+        header("Database", "Full, s", "Incremental, s", "Share", "Its peak MB", *lookups)
         for database in DATABASES:
             if database != "a file":
                 row(*stored.speed(TEXTJOIN, self.tables, database))

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tables import Tables
-from timing import measure
+from timing import Measured, measure
 
 LOOKUPS = 100
 RECORDS = 1_000
@@ -39,8 +39,8 @@ class Vendors:
     def command(self, *words: str) -> list[str]:
         return [self.textjoin, *words, "--url", self.tables.url(self.database)]
 
-    def store(self, *flags: str) -> float:
-        return measure(self.command("run", "vendors", "--into", "kept", *flags)).seconds
+    def store(self, *flags: str) -> Measured:
+        return measure(self.command("run", "vendors", "--into", "kept", *flags))
 
     def misspell(self, name: str) -> str:
         place = self.rng.randrange(len(name) + 1)
@@ -105,20 +105,21 @@ class Vendors:
 def speed(textjoin: str, tables: Tables, database: str) -> list[str]:
     vendors = Vendors(textjoin, tables, database, tables.names["places"], 1_000_000)
     full = vendors.store()
-    vendors.change(0.01)
+    vendors.change(0.001)
     nightly = vendors.store("--incremental")
     times, records = vendors.lookup_milliseconds(), vendors.record_milliseconds()
     vendors.drop()
     lookups = [f"{figure:.0f}" for figure in (statistics.median(times), times[-1])]
     lookups += [f"{figure:.1f}" for figure in (statistics.median(records), records[RECORDS * 99 // 100])]
-    return [database, f"{full:.0f}", f"{nightly:.1f}", f"{nightly / full:.0%}", *lookups]
+    seconds = [f"{full.seconds:.0f}", f"{nightly.seconds:.1f}", f"{nightly.seconds / full.seconds:.0%}"]
+    return [database, *seconds, f"{nightly.megabytes:.0f}", *lookups]
 
 
 def drift(textjoin: str, tables: Tables) -> Iterator[list[str]]:
     for table, size in (("companies", 80_000), ("places_120282", 100_000)):
         vendors = Vendors(textjoin, tables, "SQLite", tables.names[table], size)
         vendors.store()
-        for before, share in itertools.pairwise([0, 0.01, 0.05, 0.1, 0.2, 0.4]):
+        for before, share in itertools.pairwise([0, 0.009, 0.05, 0.1, 0.2, 0.4]):
             vendors.change(share - before)
             yield [f"{size:,} {table.split('_')[0]}", f"{share:.0%}", *vendors.drift()]
         vendors.drop()

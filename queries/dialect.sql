@@ -4,6 +4,7 @@
 {% set text_type = "TEXT" %}
 {% set exact_type = "TEXT" %} {#- compares and sorts by its bytes #}
 {% set token_type = "TEXT" %}
+{% set list_type = "TEXT" %} {#- holds what the macro `list` gives #}
 {% set needs_positions = true %}
 {% set is_distributed = false %}
 
@@ -26,6 +27,8 @@ CREATE INDEX {{ index_name(table) }} ON {{ table }} ({{ columns }}{% if carried 
 {#- The sum over all tokens of a text, in vectors.sql, and the windows that it needs. #}
 {% macro sum_of_text(figure) %}SUM({{ figure }}) OVER (PARTITION BY text_id){% endmacro %}
 {% macro more_windows() %}{% endmacro %}
+{#- How many of the text's rarer tokens other texts share. #}
+{% macro rarer_tokens() %}COUNT(NULLIF(df, 1)) OVER (PARTITION BY text_id) - COUNT(*) OVER commoner{% endmacro %}
 {% macro analyze(table) %}{% endmacro %}
 {#- Precedes a statement that has nearly as many groups as rows, and needs them in order. #}
 {% macro group_by_sorting() %}{% endmacro %}

@@ -8,8 +8,7 @@
 
 INSERT INTO {{ this }}
 SELECT e.id,
-  {% if placed %}2 * e.lane + {% endif %}CASE WHEN {{ d.uniform(d.integer("e.hash") ~ " + " ~ seed) }} * 1e9
-    < {{ d.billionths(S ~ " * e.weight / s.total") }} THEN 1 ELSE 0 END,
+  {% if placed %}2 * e.lane + {% endif %}CASE WHEN {{ d.is_drawn() }} THEN 1 ELSE 0 END,
   {% if placed %}e.block, {% endif %}{{ d.source("e.") }}e.token, e.size, e.reach, e.rest{{ d.sketch_of("e") }}
 FROM {{ entries }} e
 {{ d.then_join }} {{ sums }} s ON s.token = e.token{{ d.same_place("s", "e") }}

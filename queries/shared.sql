@@ -26,6 +26,12 @@
     depend on the order in which a database adds them. #}
 {% macro billionths(figure) %}FLOOR(({{ figure }}) * 1e9 + 0.5e0){% endmacro %}
 
+{#- Whether the entry `e` is drawn into a sample, given the totals `s`. #}
+{% macro is_drawn() -%}
+{{ uniform(integer("e.hash") ~ " + " ~ seed) }} * 1e9
+    < {{ billionths(S ~ " * e.weight / s.total") }}
+{%- endmacro %}
+
 {#- Columns that exist only with several sources, or with blocks. #}
 {% macro place(alias="") %}{% if placed %}{{ alias }}lane, {{ alias }}block, {% endif %}{% endmacro %}
 {% macro source(alias="") %}{% if crowded %}{{ alias }}source, {% endif %}{% endmacro %}

@@ -5,7 +5,7 @@ SELECT text_id, token, df, mass,
   SUM(mass) OVER commoner AS tail, {{ d.sum_of_text("mass") }} AS norm,
   {{ d.sum_of_text("mass - idf2") }} AS repeats
   {%- if rare %},
-  {{ d.sum_of_text("CASE WHEN df > 1 THEN 1e0 ELSE 0e0 END") }} - COUNT(*) OVER commoner AS rarer
+  {{ d.rarer_tokens() }} AS rarer
   {%- endif %}
   {%- if hashed %},
   {{ d.integer(d.sum_of_text("hash")) }} % {{ d.prime }} * 69621 + {{ d.integer("hash") }} * 48271 AS hash

@@ -130,6 +130,8 @@ pub(crate) struct StoredPairs {
 
 #[derive(Debug, Clone, serde::Serialize)]
 pub(crate) struct IncrementalSummary {
+    /// The rows of the sources that the run has read.
+    pub read_rows: u64,
     pub changed_rows: u64,
     pub reclustered_rows: u64,
     /// All new, changed and deleted rows since the last full run, as a share of its rows.

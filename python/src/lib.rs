@@ -25,6 +25,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(command_line, module)?)?;
     module.add_function(wrap_pyfunction!(spark::spark_tables, module)?)?;
+    module.add_function(wrap_pyfunction!(results::write_text, module)?)?;
     module.add_class::<spark::SparkTable>()?;
     module.add_class::<job::Job>()?;
     module.add_class::<results::Outcome>()?;

@@ -71,10 +71,6 @@ impl Outcome {
         Watch::new()?.run(py, None, || self.page())
     }
 
-    fn write_text(&self, path: PathBuf, text: &str) -> PyResult<()> {
-        Destination::open(Some(&path)).and_then(|file| file.write_text(text)).map_err(raise)
-    }
-
     /// Writes the table to a file, and returns the warnings.
     fn write(&self, py: Python, path: PathBuf, format: Option<&str>, is_raw: bool) -> PyResult<Vec<String>> {
         let unknown =
@@ -89,4 +85,10 @@ impl Outcome {
         })?;
         Ok(watch.monitor.warnings())
     }
+}
+
+/// Replaces a file whole.
+#[pyfunction]
+pub(crate) fn write_text(path: PathBuf, text: &str) -> PyResult<()> {
+    Destination::open(Some(&path)).and_then(|file| file.write_text(text)).map_err(raise)
 }

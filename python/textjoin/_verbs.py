@@ -75,7 +75,7 @@ def audit(*sources: Any, answers: Any = None, size: int = 200, seed: int = 0, **
     if pairs is not None:
         return _frames.make(job.kind, pairs)
     if keys.get("report") and page:
-        Path(keys["report"]).write_text(page, encoding="utf-8")
+        _native.write_text(keys["report"], page)
     return Summary(words, json.dumps(json.loads(findings)["audit"]))
 
 
@@ -123,7 +123,7 @@ def _result_on_spark(job: Job, spark: Any) -> Any:
         result, words, counts = native.run_on_spark(lambda query: spark.sql(query).localCheckpoint())
     _remember(result, _OnSpark(words, counts))
     if "summary" in job.keys:
-        Path(job.keys["summary"]).write_text(counts, encoding="utf-8")
+        _native.write_text(job.keys["summary"], counts)
     return result
 
 
@@ -151,5 +151,5 @@ def _result(job: Job, only_join: bool, verb: Callable[[_native.Job], _native.Out
         if key == "output":
             warn(outcome.write(path, job.keys.get("format"), bool(job.keys.get("raw"))))
         else:
-            outcome.write_text(path, outcome.summary()[1] if key == "summary" else outcome.report())
+            _native.write_text(path, outcome.summary()[1] if key == "summary" else outcome.report())
     return result

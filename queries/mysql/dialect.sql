@@ -6,6 +6,7 @@
 {% set text_type = ("VARCHAR(" ~ longest ~ ")" if short else "MEDIUMTEXT") ~ " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin" %}
 {% set exact_type = "MEDIUMBLOB" %}
 {% set token_type = "VARBINARY(" ~ 4 * q ~ ")" if q else "VARBINARY(" ~ 4 * longest ~ ")" if short else "MEDIUMBLOB" %}
+{% set list_type = "LONGTEXT" %}
 {% set then_join = "STRAIGHT_JOIN" %}
 
 {% macro settings() -%}
@@ -28,6 +29,9 @@ SET SESSION sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES'), sql_big_selects
     quicker. Each server runs its own comment. #}
 {% macro sum_of_text(figure) -%}
 (SUM({{ figure }}) OVER /*!80000 commoner + SUM({{ figure }}) OVER backwards - ({{ figure }}) */ /*M! (PARTITION BY text_id) */)
+{%- endmacro %}
+{% macro rarer_tokens() -%}
+COUNT(NULLIF(df, 1)) OVER /*!80000 backwards - 1 */ /*M! (PARTITION BY text_id) - COUNT(*) OVER commoner */
 {%- endmacro %}
 {% macro more_windows() %},
   backwards AS (PARTITION BY text_id ORDER BY token DESC ROWS UNBOUNDED PRECEDING)

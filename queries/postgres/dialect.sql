@@ -1,5 +1,6 @@
 {% set exact_type = 'TEXT COLLATE "C"' %}
 {% set token_type = exact_type %}
+{% set list_type = "INTEGER[]" %}
 {% set needs_positions = false %}
 
 {% macro settings() -%}

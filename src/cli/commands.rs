@@ -20,6 +20,7 @@ impl Session<'_> {
         let page = args.report.as_deref().map(|path| Destination::open(Some(path))).transpose()?;
         spec.max_output_rows = output.style.format.most_rows();
         spec.skips_report = page.is_none();
+        spec.skips_rows = page.is_none() && output.destination.is_none();
         self.point_to_verdicts(&spec);
         if spec.stays_on_spark() && page.is_none() {
             let mut clusters = spec.run_on_spark()?;
@@ -29,6 +30,9 @@ impl Session<'_> {
             let done = clusters.summary();
             drop(clusters);
             return self.conclude(summary, Some(done));
+        }
+        if spec.batch_size.is_some() && spec.into.is_some() && !spec.stays_on_spark() {
+            self.terminal.monitor.warn("--batch-size is ignored, since it is only for a run on Spark");
         }
         if spec.stays_on_spark() && spec.into.is_some() {
             return Err(usage("--report needs every row here, and --into keeps them on Spark. Drop one of the two"));

@@ -79,8 +79,7 @@ impl<'a> Briefed<'a> {
         }
         let mut rows = Vec::from_iter(each.collect::<Result<Vec<_>>>()?.into_iter().flatten());
         rows.iter_mut().for_each(|row| self.wanted.readings.key_block(row));
-        let sources = sources.iter().map(|source| source.name.clone()).collect();
-        let mut rows = Rows { rows, sources, wanted: self.wanted.clone(), numbered: Vec::new() };
+        let mut rows = Rows { rows, ..Rows::none(sources, self.wanted.clone()) };
         self.rules.spell_attributes(&mut rows);
         Ok(rows)
     }

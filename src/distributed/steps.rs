@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::job::Job;
 use crate::join::{Remote, SMALL_BLOCK, check_pair_count};
 use crate::monitor::Monitor;
+use crate::pipeline::check_lines;
 use crate::pipeline::empty_clustering;
 use crate::rules::{COMMON_TEXT, Rules};
 use crate::score::plus::context::{KEPT_PARTNERS, MOST_OF_FAINT};
@@ -70,6 +71,7 @@ impl Driver<'_> {
     fn read(&mut self) -> Result<Note> {
         self.build("read", "input")?;
         let rows = self.remote.count("COUNT(*)", "input")?;
+        check_lines(self.job, rows, || self.remote.count("COUNT(CASE WHEN source = 0 THEN 1 END)", "input"))?;
         self.brief.pieces = self.pieces_for(rows);
         self.brief.largest_component = LARGEST_COMPONENT * self.job.join.batch_size;
         self.monitor.step("read", || self.infer_readings())?;

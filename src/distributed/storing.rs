@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::job::{Job, Placement};
 use crate::monitor::Monitor;
 use crate::output::Holds;
+use crate::store::not_kept_current;
 use crate::summary::StoredSummary;
 
 pub(super) struct Stored<'a> {
@@ -28,8 +29,7 @@ impl<'a> Stored<'a> {
                 roles.push(role);
             } else if let Ok(RemoteTable { name, stored: Some(_), .. }) = RemoteTable::open(workspace, &into.name, role)
             {
-                monitor
-                    .warn(format!("{name} is not kept current without {flag}. Give the flag again, or drop the table"));
+                monitor.warn(not_kept_current(&name.to_string(), flag));
             }
         }
         let tables = roles

@@ -45,6 +45,8 @@ pub(crate) struct Job {
     pub shows_scores: bool,
     /// Whether a report may be made of the result.
     pub has_report: bool,
+    /// Whether the result must have all rows, even where it is stored.
+    pub has_all_rows: bool,
     pub max_output_rows: Option<u64>,
     pub into: Option<Placement>,
     /// Whether the score is the cosine and no φ is given, so that the join must find every pair that reaches the threshold.
@@ -69,6 +71,7 @@ impl Job {
             meaning: None,
             shows_scores: false,
             has_report: !spec.skips_report,
+            has_all_rows: !spec.skips_rows || spec.scores || spec.merges(),
             phi_follows_threshold: false,
             max_output_rows: spec.max_output_rows,
         })
@@ -93,6 +96,23 @@ impl Job {
         let mut job = (self.phi_follows_threshold && threshold < self.join.phi.get()).then(|| self.clone())?;
         job.join.phi = Phi::new(threshold).unwrap_or(Phi::NONE);
         Some(job)
+    }
+
+    /// Whether the stored index leads from a changed row to all rows that it may match. A φ or a rule that promises every pair, and
+    /// the search by meaning, need the whole table.
+    pub(crate) fn searches_nearby(&self) -> bool {
+        self.join.adds_nearest.is_some()
+            && self.scoring.scorer.scorer().reads_other_names()
+            && self.meaning.is_none()
+            && self.rules.same_if.is_empty()
+            && self.rules.also_on.is_empty()
+    }
+
+    /// Whether the database of the stored result can tell an incremental run which rows to read.
+    pub(crate) fn follows_changes(&self) -> bool {
+        let is_beside =
+            |source: &Source| source.attribute_table.is_none() && source.url() == self.into.as_ref().map(|it| &it.url);
+        self.into.is_some() && self.searches_nearby() && self.sources.iter().all(is_beside)
     }
 
     /// Keeps every column, unless a source names some.

@@ -9,7 +9,8 @@ use super::plan::MOST_LANES;
 use super::search::Search;
 use crate::error::Error;
 use crate::ids::{Id, MemberId, RowId};
-use crate::job::{JoinSettings, Method, Sample};
+use crate::job::{JoinSettings, Method, Phi, Sample};
+use crate::monitor::Monitor;
 use crate::source::{Member, Rows};
 
 /// About this many characters of each source are sampled.
@@ -38,6 +39,11 @@ pub(super) struct Cost<'a> {
     /// For each lane, how many members a sampled one stands for.
     scales: BTreeMap<u32, f64>,
     within_lanes: bool,
+}
+
+/// The values of φ above one, in steps of 0.05.
+fn higher_than(phi: f64) -> impl Iterator<Item = f64> {
+    (1..=20).map(|step| f64::from(step) / 20.0).filter(move |higher| *higher > phi)
 }
 
 impl<'a> Cost<'a> {
@@ -134,6 +140,31 @@ impl<'a> Cost<'a> {
         self.whole_work(self.search.settings.method)
     }
 
+    /// The settings of the join. Where `run` chooses its own candidates, it raises φ rather than pass a limit that it has set itself.
+    pub(super) fn affordable(&self, monitor: &Monitor) -> JoinSettings {
+        let settings @ &JoinSettings { phi, method, .. } = self.search.settings;
+        let (work, limit) = (self.work(), settings.work_limit());
+        if work <= limit || settings.adds_nearest.is_none() || settings.max_work.is_some() {
+            return settings.clone();
+        }
+        let of_nearest = work - self.work_of(method, phi.get());
+        let higher = higher_than(phi.get()).find(|higher| of_nearest + self.work_of(method, *higher) <= limit);
+        let Some(Ok(higher)) = higher.map(Phi::new) else { return settings.clone() };
+        monitor.warn(format!(
+            "the join is at phi = {}, since at {} it would go through about {} rows. More near matches are found with \
+             a --block column, or with a higher --max-work",
+            higher.get(),
+            phi.get(),
+            HumanCount(work)
+        ));
+        JoinSettings { phi: higher, ..settings.clone() }
+    }
+
+    /// The cost of the same texts in a search with other settings.
+    pub(super) fn under(self, search: &'a Search<'a>) -> Self {
+        Self { search, ..self }
+    }
+
     /// If there are several blocks, returns a row of the most expensive one, and that block's cost.
     pub(super) fn costliest_block(&self) -> Option<(RowId, u64)> {
         let (corpus, settings) = (self.search.corpus, self.search.settings);
@@ -213,9 +244,7 @@ impl<'a> Cost<'a> {
         } else if self.work_of(method, phi) <= limit {
             ways.push(format!("--phi {phi}"));
         } else {
-            let higher = (1..=20)
-                .map(|step| f64::from(step) / 20.0)
-                .find(|higher| *higher > phi && self.work_of(method, *higher) <= limit);
+            let higher = higher_than(phi).find(|higher| self.work_of(method, *higher) <= limit);
             ways.extend(higher.map(|phi| format!("--phi {phi}")));
         }
         let fits = |size: &u32| self.whole_work(Method::Sampled { sample: Sample(*size), seed: 0 }) <= limit;

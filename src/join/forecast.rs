@@ -18,6 +18,9 @@ pub(crate) fn forecast(job: &Job, monitor: &Monitor) -> Result<Vec<(&'static str
         let vectors = Vectors::new(&corpus.texts, settings.tokens);
         let search = Search::new(&corpus, &vectors, settings, None);
         let cost = Cost::new(&search);
+        let settings = &cost.affordable(monitor);
+        let search = Search { settings, ..search };
+        let cost = cost.under(&search);
         // A run scores equal rows once, so its limit is on the pairs of records.
         let records = job.schema.as_ref().map(|_| {
             let rules = Rules::read(job, monitor)?;

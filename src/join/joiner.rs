@@ -7,7 +7,7 @@ use super::plan::{Plan, Shape};
 use super::search::{Found, MemberPair, Search};
 use crate::db::{Workspace, unsupported};
 use crate::error::Result;
-use crate::job::{Job, JoinSettings, Method};
+use crate::job::{Job, JoinSettings, Method, Phi};
 use crate::monitor::Monitor;
 use crate::source::{Corpus, Opened, Rows, Wanted};
 use crate::summary::{AddedNearest, Summary};
@@ -25,6 +25,8 @@ pub(crate) struct Joiner {
     threads: Option<usize>,
     /// The source whose few texts are sought in the other by `queries/scan.sql`.
     few: Option<u32>,
+    /// The job's φ, unless that would be too much work.
+    phi: Phi,
 }
 
 impl Joiner {
@@ -45,7 +47,7 @@ impl Joiner {
             Engine::new(plan, workspace, monitor)
         };
         let engine = job.place.open(&job.sources, monitor)?.map(|workspace| start(workspace, settings)).transpose()?;
-        let mut joiner = Self { engine, threads: job.place.jobs, few: None };
+        let mut joiner = Self { engine, threads: job.place.jobs, few: None, phi: settings.phi };
         let by_driver = JoinSettings { in_database: false, ..settings.clone() };
         let mut rows = match joiner.engine.as_mut().filter(|_| settings.in_database) {
             Some(engine) => {
@@ -96,11 +98,15 @@ impl Joiner {
         monitor: &Monitor,
     ) -> Result<Vectors> {
         // The driver has counted the tokens long before the database has, and stops it if the join is too large.
-        let weigh = || {
+        let mut weigh = || {
             let vectors = Vectors::new(&corpus.texts, settings.tokens);
-            if let Some(refusal) = Cost::new(&Search::new(corpus, &vectors, settings, None)).refusal(rows) {
+            let search = Search::new(corpus, &vectors, settings, None);
+            let cost = Cost::new(&search);
+            let affordable = cost.affordable(monitor);
+            if let Some(refusal) = cost.under(&Search { settings: &affordable, ..search }).refusal(rows) {
                 monitor.stop(refusal);
             }
+            self.phi = affordable.phi;
             vectors
         };
         let Some(engine) = &mut self.engine else {
@@ -109,6 +115,7 @@ impl Joiner {
         };
         let counted = alongside(weigh, || engine.build_all(&engine.plan.vocabulary()?));
         let vectors = monitor.check().and(counted)?;
+        engine.plan.settings.phi = self.phi;
         engine.set_vocabulary(vectors.vocabulary.len());
         // A distributed database would send all rows of a common token to one task.
         let can_scan = engine.plan.can_scan() && !engine.workspace.dialect().is_distributed();
@@ -122,7 +129,9 @@ impl Joiner {
 
     /// Finds the pairs of members, and counts them in the summary.
     pub(crate) fn pairs(self, search: &Search, summary: &mut Summary, monitor: &Monitor) -> Result<Vec<MemberPair>> {
-        let settings = search.settings;
+        let settings = &JoinSettings { phi: self.phi, ..search.settings.clone() };
+        let search = &Search { settings, ..*search };
+        summary.phi = self.phi.get();
         let nearest = settings.added_nearest(search.corpus.members.len());
         let found = match self.engine {
             Some(mut engine) => {
@@ -135,7 +144,7 @@ impl Joiner {
                 };
                 summary.estimated_recall = estimate_recall(search, &mut engine, &found, monitor)?;
                 let near = |(top, sample)| {
-                    let step = engine.plan.search_heads(top, sample, settings.method.seed());
+                    let step = engine.plan.search_heads(settings.method, top, sample);
                     search.best(&mut engine, &step, top)
                 };
                 Found::merge(nearest.map(near).transpose()?.into_iter().chain([found]))

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::ids::{Id, MemberId};
 use crate::job::{Phi, Probes, Sample, Top};
 use crate::monitor::{Event, Monitor, lock};
-use crate::text::{Probe, TokenIndex};
+use crate::text::{Probe, Sieve, TokenIndex};
 
 /// The job can be stopped after this many members.
 const BATCH: usize = 64;
@@ -120,6 +120,7 @@ impl Search<'_> {
             let ranks = block.iter().map(|member| rank(*member));
             let (smallest, largest) = (ranks.clone().min(), ranks.max());
             let index = self.prefixes(block, phi, |member| is_self_join || Some(rank(member)) != smallest);
+            let index = Sieve::new(index, |member| vectors.sketch(corpus.text_of(MemberId(member))));
             pass.each(block, |member, Worker { probe, repeats, ranking }| {
                 if member.0 % stride != 0 || !is_self_join && Some(rank(member)) == largest {
                     return;
@@ -139,7 +140,6 @@ impl Search<'_> {
                             found.pairs.push(MemberPair::new(member, partner, cosine));
                         }
                     }
-                    bound
                 });
             })
         })
@@ -158,7 +158,7 @@ impl Search<'_> {
                     return;
                 }
                 let mut bound = top.phi.bound_squared();
-                index.walk(&vectors.entries(corpus.text_of(member)), bound, None, |partner, tail, rest| {
+                index.walk(&vectors.entries(corpus.text_of(member)), bound, |partner, tail, rest| {
                     let partner = MemberId(partner);
                     if repeats.is_new(member, partner)
                         && vectors.may_reach(tail, corpus.text_of(partner), rest, bound)

@@ -26,7 +26,7 @@ impl Search<'_> {
     pub(super) fn nearest(&self, engine: &mut Engine, method: Method, top: Top) -> Result<Found> {
         if method == Method::Exact {
             let mut floors = vec![least_rests(top.phi); self.corpus.members.len()];
-            let pilot = self.rank(engine, &engine.plan.search_heads(top, PILOT, 0), top)?;
+            let pilot = self.rank(engine, &engine.plan.search_heads(method, top, PILOT), top)?;
             for (member, floor) in pilot.into_iter().flat_map(|ranking| ranking.floors) {
                 floors[member] = least_rests(floor);
             }

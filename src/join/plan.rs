@@ -67,6 +67,7 @@ pub(crate) struct Plan {
     /// The search for the nearest texts that is added to the join.
     pub(super) nearest: Option<(Top, Sample)>,
     methods: Vec<Method>,
+    is_distributed: bool,
 }
 
 impl Plan {
@@ -96,7 +97,8 @@ impl Plan {
             hashed_characters => HASHED_CHARACTERS,
         };
         let (queries, settings, methods) = (Queries::new(dialect, job)?, settings.clone(), methods.to_vec());
-        Ok(Self { queries, names, shape, settings, longest: None, nearest: None, methods })
+        let is_distributed = dialect.is_distributed();
+        Ok(Self { queries, names, shape, settings, longest: None, nearest: None, methods, is_distributed })
     }
 
     /// Until this is known, the texts are taken to be long.
@@ -179,11 +181,10 @@ impl Plan {
         let rare = near.map(|(top, Sample(size))| {
             context! { df => 2 * u64::from(size), tokens => LEAST_HEADS, ..bounds(top.phi) }
         });
-        let has_prefix = method == Method::Exact || lists_candidates(method) && top.is_none();
+        let has_prefix = self.has_prefix(method);
         let probed = has_prefix && is_used(Method::Exact);
         let entries = context! { has_prefix, probed, ranked => top.is_some(), hashed => hashed || rare.is_some(), rare, ..bounds(*phi) };
-        let relation =
-            near.filter(|_| !has_prefix).map_or("prefix".to_owned(), |(_, sample)| format!("heads_{}", sample.0));
+        let (relation, only) = near.map_or(("prefix".to_owned(), None), |(_, sample)| self.heads(method, sample));
         if has_prefix || near.is_some() {
             steps.push(self.step_into(&relation, "weights", "prefix", Over::Texts, entries));
         }
@@ -205,15 +206,33 @@ impl Plan {
             }
             Method::Sampled { .. } | Method::Exact => {}
         }
-        if let Some((_, sample)) = near {
+        if let Some((top, sample)) = near {
             let (sums, drawn) = (format!("heads_{}_sums", sample.0), drawn_heads(sample, method.seed()));
-            let only = has_prefix.then_some("is_head = 1");
-            steps.extend(self.sample([&relation, &sums, &drawn], "drawn", only, sample, Some(method.seed())));
+            let file = if self.lists_heads(top) { "drawn_lists" } else { "drawn" };
+            steps.extend(self.sample([&relation, &sums, &drawn], file, only, sample, Some(method.seed())));
         }
         if self.shape.jobs.is_none() && lists_candidates(method) {
             steps.push(weights);
         }
         Ok(steps)
+    }
+
+    fn has_prefix(&self, method: Method) -> bool {
+        method == Method::Exact || lists_candidates(method) && self.settings.top.is_none()
+    }
+
+    /// The relation that has the heads, and the condition that tells them from its other entries.
+    fn heads(&self, method: Method, Sample(size): Sample) -> (String, Option<&'static str>) {
+        if self.has_prefix(method) {
+            ("prefix".to_owned(), Some("is_head = 1"))
+        } else {
+            (format!("heads_{size}"), None)
+        }
+    }
+
+    /// Whether the sample of the heads is kept as lists. Only a driver can read those, and no bound can prune them.
+    fn lists_heads(&self, top: Top) -> bool {
+        self.shape.jobs.is_some() && !self.is_distributed && top.phi == Phi::NONE
     }
 
     /// Whether [`Self::scan`] could do this join.
@@ -272,7 +291,7 @@ impl Plan {
         let method = self.in_effect(method);
         let drawn = matches!(method, Method::Sampled { .. }).then_some(&[(0, 1), (1, 0), (1, 1)][..]);
         let file = match (method, self.settings.top) {
-            (Method::Sampled { sample, seed }, Some(top)) => return self.search_heads(top, sample, seed),
+            (Method::Sampled { sample, .. }, Some(top)) => return self.search_heads(method, top, sample),
             (Method::Exact, Some(_)) => "nearest",
             (Method::Exact | Method::Sampled { .. }, None) => "candidates",
             (Method::Baseline | Method::Estimate { .. }, _) => "products",
@@ -283,8 +302,14 @@ impl Plan {
     }
 
     /// The query that joins every head to the heads that were drawn into the sample.
-    pub(crate) fn search_heads(&self, top: Top, sample: Sample, seed: u64) -> Step {
-        self.query("nearest", &drawn_heads(sample, seed), Some(top), Some(&[(0, 1), (1, 1)]))
+    pub(crate) fn search_heads(&self, method: Method, top: Top, sample: Sample) -> Step {
+        let drawn = drawn_heads(sample, method.seed());
+        if !self.lists_heads(top) {
+            return self.query("nearest", &drawn, Some(top), Some(&[(0, 1), (1, 1)]));
+        }
+        let (heads, only) = self.heads(method, sample);
+        let step = self.query("nearest_lists", &heads, Some(top), None);
+        Step { variables: context! { only, lists => self.table(&drawn), ..step.variables }, ..step }
     }
 
     /// The part of the exact join that a sampled join leaves out, in which neither entry was drawn.

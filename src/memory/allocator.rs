@@ -55,6 +55,10 @@ pub(super) fn in_ram() -> usize {
     IN_USE[RAM].load(Relaxed).try_into().unwrap_or(0)
 }
 
+pub(super) fn has_spilled() -> bool {
+    IN_USE[FILE].load(Relaxed) > 16 * STEP
+}
+
 /// Into how many parts the spilled blocks must be cut for one part to stay mapped beside a pass over the rest.
 pub(super) fn spilled_shares() -> usize {
     (IN_USE[FILE].load(Relaxed) / RAM_SHARE.load(Relaxed) + 1).try_into().unwrap_or(1)

@@ -53,6 +53,11 @@ pub(crate) fn bound(given: Option<u64>, monitor: &Monitor) -> Result<()> {
     }
 }
 
+/// Whether some memory has been spilled, so that it pays to keep together what is used together.
+pub(crate) fn is_short() -> bool {
+    allocator::has_spilled()
+}
+
 /// Cuts `count` items into ranges. A step that would jump between all items can take a range at a time, and then finds what it
 /// needs in RAM. There is one range unless much has been spilled.
 pub(crate) fn ranges(count: usize) -> impl Iterator<Item = Range<usize>> {

@@ -33,6 +33,8 @@ const FULL: f64 = 0.75;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
 /// This much may be mapped whatever the bound, since a job with less would hardly move.
 const LEAST_MAPPED: usize = 32 << 20;
+/// If the system reads ahead, one access maps up to a megabyte, and the threads may map this much between two looks.
+const MAPPED_AHEAD: f64 = 1e9;
 
 struct Spill {
     file: File,
@@ -67,6 +69,7 @@ static BOUND: Mutex<Option<Bound>> = Mutex::new(None);
 /// The error number with which the file has failed in this job, or 0.
 static FAILURE: AtomicI32 = AtomicI32::new(0);
 static NEXT_LARGE: AtomicUsize = AtomicUsize::new(HEAP_BYTES);
+static READS_AHEAD: AtomicBool = AtomicBool::new(true);
 static IS_FORKED: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static IS_OPENING: Cell<bool> = const { Cell::new(false) });
@@ -94,6 +97,7 @@ fn fail(error: &io::Error) {
 pub(super) fn keep_within(bytes: usize, is_given: bool, own: usize, monitor: &Monitor) {
     // The watching thread, of which a forked process has none, may have held the lock.
     if is_own() {
+        READS_AHEAD.store(!is_given || (1.0 - FULL) * bytes as f64 >= MAPPED_AHEAD, Relaxed);
         map_anew(libc::MAP_SHARED);
         FAILURE.store(0, Relaxed);
         let [anonymous, mapped] = resident();
@@ -102,6 +106,7 @@ pub(super) fn keep_within(bytes: usize, is_given: bool, own: usize, monitor: &Mo
     }
 }
 
+#[inline]
 pub(super) fn holds(block: *mut u8) -> bool {
     SPILL.get().is_some_and(|spill| block.addr().wrapping_sub(spill.map.as_ptr().addr()) < spill.map.len())
 }
@@ -221,8 +226,9 @@ fn map_anew(sharing: libc::c_int) {
         // SAFETY: The new mapping replaces the old in one step, and has the same bytes at the same place.
         unsafe {
             libc::mmap(map.as_mut_ptr().cast(), map.len(), access, flags, file.as_raw_fd(), 0);
-            // Otherwise one access maps megabytes around it, and a few hundred pass the bound between two looks.
-            libc::madvise(map.as_mut_ptr().cast(), map.len(), libc::MADV_RANDOM);
+            if !READS_AHEAD.load(Relaxed) {
+                libc::madvise(map.as_mut_ptr().cast(), map.len(), libc::MADV_RANDOM);
+            }
         }
     }
 }

@@ -29,11 +29,9 @@ pub(crate) use dataset::{Dataset, Outsider};
 pub use explain::Explanation;
 pub(crate) use explain::Question;
 pub(crate) use outcome::{DOUBTFUL_PAIRS, Outcome};
-pub(crate) use output_check::check_output;
+pub(crate) use output_check::{check_lines, check_output};
 pub(crate) use scope::{ChangedRows, Scope};
-#[cfg(any(test, feature = "experiments"))]
-pub(crate) use scored::find_candidates;
-pub(crate) use scored::{Scored, score};
+pub(crate) use scored::{Scored, find_candidates, score};
 pub(crate) use summary::empty_clustering;
 
 use crate::error::Result;

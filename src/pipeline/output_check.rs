@@ -15,19 +15,26 @@ const NUMBERS_OR_DATES: &str = "numbers, or dates such as 2020-02-29,";
 
 /// Refuses, before the work, a job whose result could not be written.
 pub(crate) fn check_output(job: &Job, rows: &Rows) -> Result<()> {
+    check_lines(job, rows.rows.len() as u64, || Ok(rows.rows.partition_point(|row| row.source == 0) as u64))?;
+    check_merge(rows, &job.rules.merge)
+}
+
+/// Refuses a result that would have more rows than its format holds. `of_first` counts the rows of the first source.
+pub(crate) fn check_lines(job: &Job, rows: u64, of_first: impl FnOnce() -> Result<u64>) -> Result<()> {
+    let Some(most) = job.max_output_rows else { return Ok(()) };
     let lines = match job.emit {
-        Emit::Clusters => rows.rows.len(),
-        Emit::Matches => rows.rows.partition_point(|row| row.source == 0),
+        Emit::Clusters => rows,
+        Emit::Matches => of_first()?,
         _ => 0,
     };
-    if let Some(most) = job.max_output_rows.filter(|most| lines as u64 > *most) {
+    if lines > most {
         return Err(Error::refused(format!(
             "the result would have {} rows, and its format holds {}. Write Parquet or CSV",
-            HumanCount(lines as u64),
+            HumanCount(lines),
             HumanCount(most)
         )));
     }
-    check_merge(rows, &job.rules.merge)
+    Ok(())
 }
 
 /// Refuses a rule that does not fit the values of its column, and shows one of those.

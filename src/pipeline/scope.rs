@@ -43,6 +43,11 @@ impl Scope {
         }
     }
 
+    /// Whether the candidates of its rows are still to be found.
+    pub(super) fn lacks_candidates(&self) -> bool {
+        !matches!(self, Self::Piece | Self::Changed(ChangedRows { is_settled: true, .. }))
+    }
+
     /// For each record, whether the scorer must prepare it. A stored model needs only those that it will score.
     pub(super) fn needed_records(&self, dataset: &Dataset) -> Vec<bool> {
         let mut is_needed = vec![false; dataset.records.nodes.len()];
@@ -70,6 +75,8 @@ pub(crate) struct ChangedRows {
     /// The rows that have a stored cluster, sorted by it.
     by_cluster: Vec<(ClusterId, RowId)>,
     seen_records: FxHashSet<RecordId>,
+    /// Whether the dataset has their candidates already, and no further rows are to be added.
+    pub is_settled: bool,
 }
 
 impl ChangedRows {
@@ -82,7 +89,7 @@ impl ChangedRows {
             untouched.entry(*cluster).or_insert(place..place).end += 1;
         }
         let (is_included, seen_records) = (vec![false; cluster_of_row.len()], FxHashSet::default());
-        Self { cluster_of_row, is_included, untouched, by_cluster, seen_records }
+        Self { cluster_of_row, is_included, untouched, by_cluster, seen_records, is_settled: false }
     }
 
     pub(crate) fn add_cluster(&mut self, dataset: &Dataset, cluster: ClusterId) {
@@ -114,7 +121,12 @@ impl ChangedRows {
         !reached.is_empty()
     }
 
-    pub(super) fn rows(&self) -> Vec<RowId> {
+    /// The stored clusters of the included rows.
+    pub(crate) fn clusters(&self) -> FxHashSet<ClusterId> {
+        self.rows().into_iter().filter_map(|row| self.cluster_of_row[row]).collect()
+    }
+
+    pub(crate) fn rows(&self) -> Vec<RowId> {
         RowId::below(self.is_included.len()).filter(|row| self.is_included[*row]).collect()
     }
 

@@ -54,7 +54,7 @@ pub(crate) fn score<'a>(
     let (scorer, monitor) = (dataset.job.scoring.scorer.scorer(), dataset.monitor);
     let mut learning = None;
     let mut pass = |dataset: &mut Dataset, scope: &Scope| {
-        if !matches!(scope, Scope::Piece) {
+        if scope.lacks_candidates() {
             find_candidates(dataset, scope, source)?;
         }
         let is_needed = scope.needed_records(dataset);
@@ -80,7 +80,7 @@ pub(crate) fn score<'a>(
     let mut fitted = pass(&mut dataset, &scope)?;
     // The clusters that changed rows link to are added to the scope and get their own candidates in a second pass, so
     // that the linkage sees each of them whole.
-    if let Scope::Changed(changed) = &mut scope {
+    if let Scope::Changed(changed @ ChangedRows { is_settled: false, .. }) = &mut scope {
         changed.add_linked(&dataset, &dataset.linked_rows(&fitted.scores, dataset.job.scoring.merging));
         drop(fitted);
         fitted = pass(&mut dataset, &scope)?;

@@ -70,10 +70,21 @@ impl Rules {
 
     /// Finds the rows that the overrides name, spells the attributes, and checks the values that the rules measure.
     pub(crate) fn apply_to(&mut self, rows: &mut Rows, monitor: &Monitor) -> Result<()> {
-        self.overrides.locate(rows, monitor)?;
-        self.spell_attributes(rows);
+        self.apply_to_part(rows, monitor)?;
         rows.warn_of_guesses(monitor);
         within::check(&self.settings.within, rows, monitor)
+    }
+
+    /// Whether [`Self::apply_to`] would accept the values of these rows.
+    pub(crate) fn can_measure(&self, rows: &Rows) -> bool {
+        within::check(&self.settings.within, rows, &Monitor::default()).is_ok()
+    }
+
+    /// [`Self::apply_to`] without the checks, for rows that are too few to judge a column by.
+    pub(crate) fn apply_to_part(&mut self, rows: &mut Rows, monitor: &Monitor) -> Result<()> {
+        self.overrides.locate(rows, monitor)?;
+        self.spell_attributes(rows);
+        Ok(())
     }
 
     /// Adds each `--also-on` value to its row's attributes, so that a value that makes two rows candidates is also evidence for

@@ -306,26 +306,33 @@ pub(crate) struct Fitted {
 
 impl Fitted {
     pub(crate) fn new(model: impl Model + 'static, candidates: &[Candidate], monitor: &Monitor) -> Result<Self> {
-        let scores = for_each_candidate(candidates, monitor, |_, pair| round9(model.score(pair)))?;
+        let scores = for_each_candidate(candidates, monitor, |_| {}, |_, pair| round9(model.score(pair)))?;
         Ok(Self { model: Box::new(model), scores })
     }
 }
 
 /// Measures the candidates on all cores, and stops when the job does. `measure` is also given the place of each.
+/// `fetch` is shown each few pairs before they are measured.
 pub(super) fn for_each_candidate<T: Send + Clone + Default>(
     candidates: &[Candidate],
     monitor: &Monitor,
+    fetch: impl Fn(&[Candidate]) + Sync,
     measure: impl Fn(usize, Candidate) -> T + Sync,
 ) -> Result<Vec<T>> {
     const BATCH: usize = 1024;
+    const FETCHED: usize = 32;
     let mut measures = vec![T::default(); candidates.len()];
     // The left records come in order, and the right ones do not.
     for rights in memory::ranges(candidates.iter().map(|pair| pair.right.index() + 1).max().unwrap_or(0)) {
         let candidates = &candidates[..candidates.partition_point(|pair| pair.left.index() < rights.end)];
         let batch = |(batch, (measures, pairs)): (usize, (&mut [T], &[Candidate]))| {
-            let wanted =
-                (batch * BATCH..).zip(pairs).zip(measures).filter(|((_, it), _)| rights.contains(&it.right.index()));
-            monitor.check().map(|()| wanted.for_each(|((place, pair), own)| *own = measure(place, *pair)))
+            let wanted = pairs.iter().enumerate().filter(|(_, pair)| rights.contains(&pair.right.index()));
+            let (places, pairs): (Vec<usize>, Vec<Candidate>) = wanted.unzip();
+            for (places, pairs) in places.chunks(FETCHED).zip(pairs.chunks(FETCHED)) {
+                fetch(pairs);
+                places.iter().zip(pairs).for_each(|(at, pair)| measures[*at] = measure(batch * BATCH + at, *pair));
+            }
+            monitor.check()
         };
         let batches = measures.par_chunks_mut(BATCH).zip(candidates.par_chunks(BATCH)).enumerate();
         monitor.step("score", || batches.try_for_each(batch))?;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::readings::block_of;
 use super::renamed::{Named, Renamed, check_renames, find};
 use super::wanted::{ALL, Wanted};
-use super::{Row, aliases, attributes, key};
+use super::{Details, Row, aliases, attributes, key};
 use crate::db::{Column, ColumnKind, Selected};
 use crate::error::{Error, Result};
 use crate::spec::{RowLimits, Source};
@@ -200,15 +200,18 @@ impl Layout {
         // The values become keys once their whole columns have been read.
         let block =
             block_of(self.block.iter().map(|column| Some(cell(*column).trim()).filter(|value| !value.is_empty())));
-        let mut row = Row {
-            source,
-            id: id.into(),
-            text: text.into(),
+        let details = Details {
             ends: ends.into(),
             attributes: pairs.into_iter().collect(),
             respelled: None,
             aliases: names.into(),
             values: self.values.iter().map(|column| joined(column).into()).collect(),
+        };
+        let mut row = Row {
+            source,
+            id: id.into(),
+            text: text.into(),
+            details: details.boxed(),
             block,
             member: None,
             is_oversized: false,

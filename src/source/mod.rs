@@ -25,7 +25,8 @@ mod table;
 mod wanted;
 mod workbook;
 
-use std::sync::Arc;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -44,7 +45,7 @@ pub(crate) use table::{OpenTable, key_column};
 pub(crate) use wanted::Wanted;
 
 use self::table::Shared;
-use crate::db::{Connection, Url};
+use crate::db::{Connection, Digests, Url};
 use crate::error::{Error, Result};
 use crate::ids::{Id, MemberId, RowId};
 use crate::job::Job;
@@ -53,12 +54,27 @@ use crate::spec::{Location, Source, parse_table_name};
 use crate::text::{Attributes, fingerprint};
 
 /// One input row.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Row {
     pub source: u32,
     /// The key as stored, or the JSON array of its columns.
     pub id: Box<str>,
     pub text: Box<str>,
+    /// Its fields are read and written as if they were the row's own. A row that is only a name has none, and so is half as large.
+    pub details: Option<Box<Details>>,
+    /// The blocking key, which a row must share with its partners. It is `None` when a blocking column is empty.
+    pub block: Option<Box<str>>,
+    /// The row's text in its source and block, once the texts are numbered.
+    pub member: Option<MemberId>,
+    /// Whether the row exceeds a size limit. Such a row is in no block.
+    pub is_oversized: bool,
+    /// The typed columns that hold its id and kept values, and its place in them. A row of CSV has none.
+    pub carried: Option<(Arc<Carried>, u32)>,
+}
+
+/// What a row may have beside its text.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Details {
     /// Where each `--on` column ends in the text. It is empty if there is only one. A thing of the second kind, whose
     /// text is from `--or-on`, has just the end of that text.
     pub ends: Box<[u32]>,
@@ -70,14 +86,29 @@ pub(crate) struct Row {
     /// The values of the kept columns, and then of the columns that rules name. A value is empty if the source lacks
     /// its column.
     pub values: Box<[Box<str>]>,
-    /// The blocking key, which a row must share with its partners. It is `None` when a blocking column is empty.
-    pub block: Option<Box<str>>,
-    /// The row's text in its source and block, once the texts are numbered.
-    pub member: Option<MemberId>,
-    /// Whether the row exceeds a size limit. Such a row is in no block.
-    pub is_oversized: bool,
-    /// The typed columns that hold its id and kept values, and its place in them. A row of CSV has none.
-    pub carried: Option<(Arc<Carried>, u32)>,
+}
+
+static NO_DETAILS: LazyLock<Details> = LazyLock::new(Details::default);
+
+impl Details {
+    /// The value for [`Row::details`].
+    pub(crate) fn boxed(self) -> Option<Box<Self>> {
+        (self != *NO_DETAILS).then(|| Box::new(self))
+    }
+}
+
+impl Deref for Row {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        self.details.as_deref().unwrap_or_else(|| &NO_DETAILS)
+    }
+}
+
+impl DerefMut for Row {
+    fn deref_mut(&mut self) -> &mut Details {
+        self.details.get_or_insert_default()
+    }
 }
 
 impl Row {
@@ -106,6 +137,8 @@ pub(crate) struct Rows {
     pub wanted: Wanted,
     /// The sources whose ids are row numbers.
     pub numbered: Vec<u32>,
+    /// The digests of each source, if [`Wanted::has_digests`] and all have them.
+    pub digests: Vec<Digests>,
 }
 
 /// A source whose columns have been checked, so that a mistake shows before any work.
@@ -180,13 +213,13 @@ impl<'a> Opened<'a> {
         }
     }
 
-    fn read(self, position: u32) -> Result<Vec<Row>> {
+    fn read(self, position: u32, earlier: Option<&Digests>) -> Result<(Vec<Row>, Option<Digests>)> {
         match self {
             Self::File(source, sheet, layout) => {
                 let rows = sheet.rows(&layout, position)?;
-                in_order(rows, source, &layout).map_err(|error| sheet.locate_twins(&layout, error))
+                Ok((in_order(rows, source, &layout).map_err(|error| sheet.locate_twins(&layout, error))?, None))
             }
-            Self::Table(table) => table.read(position),
+            Self::Table(table) => table.read(position, earlier),
         }
     }
 }
@@ -201,8 +234,46 @@ impl Rows {
     pub(crate) fn read(sources: &[Source], opened: Vec<Opened>, wanted: Wanted) -> Result<Self> {
         let numbered = (0..).zip(&opened).filter(|(_, source)| source.layout().key.is_empty());
         let numbered = numbered.map(|(position, _)| position).collect();
-        let each = (0..).zip(opened).map(|(position, source)| source.read(position));
-        Ok(Self { numbered, ..Self::of(sources, each, wanted)? })
+        let (none, mut digests) = (wanted.has_digests.then(Digests::default), Vec::new());
+        let read = |(position, source): (u32, Opened)| {
+            let (rows, own) = source.read(position, none.as_ref())?;
+            digests.push(own);
+            Ok(rows)
+        };
+        let rows = Self::of(sources, (0..).zip(opened).map(read), wanted)?;
+        Ok(Self { numbered, digests: Option::from_iter(digests).unwrap_or_default(), ..rows })
+    }
+
+    /// Reads the rows that may have changed since the sources had these digests and readings. There are none if it takes all
+    /// rows to tell.
+    pub(crate) fn since(
+        job: &Job,
+        earlier: &[Digests],
+        readings: &Readings,
+        monitor: &Monitor,
+    ) -> Result<Option<Self>> {
+        let mut all = Self::none(&job.sources, Wanted::of(job));
+        for ((position, source), earlier) in
+            (0..).zip(Opened::all(&job.sources, &mut all.wanted, monitor)?).zip(earlier)
+        {
+            let (mut rows, Some(digests)) = source.read(position, Some(earlier))? else { return Ok(None) };
+            all.rows.append(&mut rows);
+            all.digests.push(digests);
+        }
+        let do_hold = readings.hold_for(&all.rows, &Readings::infer(&all, &job.sources));
+        all.rows.par_iter_mut().for_each(|row| readings.key_block(row));
+        all.wanted.readings = readings.clone();
+        Ok(do_hold.then_some(all))
+    }
+
+    pub(crate) fn none(sources: &[Source], wanted: Wanted) -> Self {
+        Self { sources: sources.iter().map(|source| source.name.clone()).collect(), wanted, ..Self::default() }
+    }
+
+    /// Other rows of the same job.
+    pub(crate) fn with(&self, rows: Vec<Row>) -> Self {
+        let (sources, wanted, numbered) = (self.sources.clone(), self.wanted.clone(), self.numbered.clone());
+        Self { rows, sources, wanted, numbered, digests: Vec::new() }
     }
 
     pub(crate) fn of(sources: &[Source], each: impl Iterator<Item = Result<Vec<Row>>>, wanted: Wanted) -> Result<Self> {
@@ -217,8 +288,7 @@ impl Rows {
         if i32::try_from(rows.len()).is_err() {
             return Err(Error::refused("a job takes at most 2,147,483,647 rows. Split it with --where"));
         }
-        let names = sources.iter().map(|source| source.name.clone()).collect();
-        let mut rows = Self { rows, sources: names, wanted, numbered: Vec::new() };
+        let mut rows = Self { rows, ..Self::none(sources, wanted) };
         rows.wanted.readings = Readings::infer(&rows, sources);
         rows.rows.par_iter_mut().for_each(|row| rows.wanted.readings.key_block(row));
         Ok(rows)

@@ -172,10 +172,14 @@ impl Readings {
 
     /// Replaces the values of a row's block, as its source has them, by their keys.
     pub(crate) fn key_block(&self, row: &mut Row) {
+        row.block = self.block_key(row);
+    }
+
+    fn block_key(&self, row: &Row) -> Option<Box<str>> {
         let key = |(place, value)| {
             of_source(self.blocks.get(place), row).unwrap_or(Reading::of_kind(Kind::Verbatim)).key(value)
         };
-        row.block = row.block.as_deref().and_then(|block| block_of(block_values(block).enumerate().map(key)));
+        row.block.as_deref().and_then(|block| block_of(block_values(block).enumerate().map(key)))
     }
 
     /// A row's attributes in the one spelling of their values, unless that is how they are written.
@@ -188,14 +192,30 @@ impl Readings {
         differs.then(|| pairs.filter_map(|((key, _), cell)| Some((key, cell.as_deref()?))).collect())
     }
 
+    /// Whether these readings hold for a table that has some `rows`, from which the `others` were inferred. The rows' blocks are
+    /// not keys yet. A guess does not hold, since a new row may settle it.
+    pub(super) fn hold_for(&self, rows: &[Row], others: &Self) -> bool {
+        let columns = self.blocks.iter().chain(&self.values).chain(self.attributes.iter().flat_map(BTreeMap::values));
+        let is_alike = |row: &Row| {
+            self.block_key(row) == others.block_key(row)
+                && !self.read_values_otherwise(others, row)
+                && self.respell(row) == others.respell(row)
+        };
+        columns.flatten().all(|reading| reading.other_way().is_none()) && rows.par_iter().all(is_alike)
+    }
+
     /// Whether a row means something else than it did under the `earlier` readings. Its block is a key already.
     pub(crate) fn reads_otherwise(&self, earlier: &Self, row: &Row) -> bool {
+        self.read_values_otherwise(earlier, row)
+            || self.attributes != earlier.attributes && row.respelled != earlier.respell(row)
+    }
+
+    fn read_values_otherwise(&self, earlier: &Self, row: &Row) -> bool {
         let differs = |(place, cell): (usize, &str)| {
             let [now, before] = [self, earlier].map(|readings| readings.of_value(row, place));
             now != before && (now.key(cell), now.magnitude(cell)) != (before.key(cell), before.magnitude(cell))
         };
         row.values.iter().map(|cell| &**cell).enumerate().any(differs)
-            || self.attributes != earlier.attributes && row.respelled != earlier.respell(row)
     }
 }
 
@@ -236,7 +256,8 @@ impl Rows {
                 attributes.insert(column.clone(), readings);
             }
         }
-        self.rows.par_iter_mut().for_each(|row| row.respelled = self.wanted.readings.respell(row));
+        let described = self.rows.par_iter_mut().filter(|row| row.details.is_some());
+        described.for_each(|row| row.respelled = self.wanted.readings.respell(row));
     }
 
     pub(crate) fn warn_of_guesses(&mut self, monitor: &Monitor) {

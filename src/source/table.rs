@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::limits::Excess;
 use super::{Layout, Row, RowBuilder, Wanted, in_order, renamed};
-use crate::db::{Column, Connection, Key, Selected, TableName};
+use crate::db::{Column, ColumnKind, Connection, Digests, Key, Selected, TableName};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::spec::{AttributeTable, Location, Source, parse_table_name};
-use crate::text::Attribute;
+use crate::text::{Attribute, fingerprint};
 
 /// A table whose columns are known, and the connection that will read it.
 pub(crate) struct OpenTable<'a> {
@@ -68,17 +68,34 @@ impl<'a> OpenTable<'a> {
         Ok(Self { source, name: table.name, layout, connection: shared.clone(), select_attributes })
     }
 
-    pub(super) fn read(self, position: u32) -> Result<Vec<Row>> {
-        let cells = self.layout.selected();
-        let select = self.connection.borrow().dialect().select(&self.name, &cells, self.source.filter.as_deref());
+    /// Reads the rows and, if it is given `earlier` digests, the present ones. It then reads only the buckets that differ,
+    /// unless there were none before. There are no digests if they cannot vouch for the rows.
+    pub(super) fn read(self, position: u32, earlier: Option<&Digests>) -> Result<(Vec<Row>, Option<Digests>)> {
+        let (cells, dialect) = (self.layout.selected(), self.connection.borrow().dialect());
+        let mut select = dialect.select(&self.name, &cells, self.source.filter.as_deref());
         let mut rows = RowBuilder::new(&self.layout, position);
         let read = self.connection.borrow_mut().in_snapshot(|connection| {
+            let mut digests = None;
+            // The stored ids must be in the same buckets, and so have the spelling that the database gives them.
+            let key = self.layout.single_key().filter(|key| self.layout.columns[*key].kind != ColumnKind::Float);
+            if let Some((earlier, key)) = earlier.zip(key) {
+                // Another release or layout may make other rows of the same cells.
+                let salt = fingerprint(&format!("{} {:?}", env!("CARGO_PKG_VERSION"), self.layout));
+                let now = connection.digests(&select, cells.len(), key, salt)?;
+                let buckets = now.to_read(earlier);
+                if !earlier.0.is_empty() {
+                    let condition = dialect.in_buckets(&format!("c{key}"), &buckets)?;
+                    select = format!("SELECT * FROM ({select}) own WHERE {condition}");
+                }
+                digests = Some((now.rows_in(&buckets), now));
+            }
             connection.read(&select, &[], |cells| rows.push_selected(rows.len() + 1, cells).map(drop))?;
-            read_attributes(connection, self.select_attributes.as_ref())
+            let digests = digests.filter(|(count, _)| *count == rows.len()).map(|(_, now)| now);
+            Ok((read_attributes(connection, self.select_attributes.as_ref())?, digests))
         });
-        let attributes = read.map_err(|error| self.reading(error))?;
+        let (attributes, digests) = read.map_err(|error| self.reading(error))?;
         let rows = rows.finish();
-        self.finish(rows, attributes)
+        Ok((self.finish(rows, attributes)?, digests))
     }
 
     /// Completes rows that SQL has copied from the table.

@@ -26,6 +26,8 @@ pub(crate) struct Wanted {
     pub has_two_kinds: bool,
     /// Whether the ids will be kept beyond this run.
     pub is_stored: bool,
+    /// Whether the database is to sum up the rows as they are read, so that the next run can read only those that have changed.
+    pub has_digests: bool,
     /// Whether `--keep '*'` chose some of the kept columns.
     pub keeps_all: bool,
     /// For each source, the columns that make its text. It is empty until the sources are open.
@@ -55,6 +57,7 @@ impl Wanted {
             shared_rules: job.rules.within.iter().filter(|_| !job.join.within_sources).map(|it| it.0.clone()).collect(),
             has_two_kinds: job.schema.as_ref().is_some_and(|schema| !schema.or_on.is_empty()),
             is_stored: job.into.is_some(),
+            has_digests: job.follows_changes(),
             reading_settings: ReadingSettings::of(job),
             ..Self::kept_by(&job.sources)
         }

@@ -133,6 +133,9 @@ pub struct Spec {
     pub scores: bool,
     /// Saves the work that only [`Clusters::report`](crate::Clusters::report) needs. A report then gives no reasons for scores.
     pub skips_report: bool,
+    /// Says that only the stored result and the summary are wanted. An incremental run may then read, and return, only the rows
+    /// around the changes.
+    pub skips_rows: bool,
     /// Stores the result under this name, in the database of [`Spec::result_url`].
     pub into: Option<String>,
     /// The database for a stored result, when neither `work_url` nor a table names one.

@@ -59,11 +59,17 @@ impl Erasure {
             .map(|(row, number)| (normalise(row.matched_text()).into(), *number))
             .unzip();
         let live: FxHashSet<u64> = vectors.vocabulary.iter().map(|token| token.fingerprint).collect();
-        let (old_vectors, mut postings) = (Vectors::new(&texts, job.join.tokens), Vec::new());
-        for (text, number) in (0..).zip(unused) {
-            postings.extend(old_vectors.entries(TextId(text)).iter().map(|entry| (entry.fingerprint, number)));
+        let old_vectors = manifest.index.weigh(tables, Vectors::new(&texts, job.join.tokens))?;
+        let (mut postings, mut dead) = (Vec::new(), Vec::new());
+        for (text, number) in (0..).zip(&unused) {
+            let entries = old_vectors.entries(TextId(text));
+            postings.extend(entries.iter().map(|entry| (entry.fingerprint, *number)));
+            dead.extend(entries.into_iter().filter(|entry| !live.contains(&entry.fingerprint)));
         }
-        let dead = postings.iter().filter(|(token, _)| !live.contains(token)).map(|(token, _)| (*token, Edit::Remove));
+        if before.unread_rows > 0 {
+            dead = manifest.index.only_in(tables, &unused, dead)?;
+        }
+        let dead = dead.iter().map(|entry| (entry.fingerprint, Edit::Remove));
 
         let keys = |of, all: &[(&Row, TextNumber)]| -> FxHashSet<(u64, TextNumber)> {
             let own = |&(row, number): &(&Row, _)| {

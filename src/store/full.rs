@@ -7,7 +7,7 @@ use super::rows::Before;
 use super::save::Draft;
 use super::settings::Settings;
 use super::target::Target;
-use super::{incremental, key_index};
+use super::{changes, key_index};
 use crate::db::FORMAT;
 use crate::error::Result;
 use crate::ids::TextNumber;
@@ -50,7 +50,7 @@ pub(super) fn run(
         additions.add(shelf.section, values);
     }
     let mut before = match target.manifest() {
-        Some(_) if target.has_rows() => monitor.step("compare", || Before::read(&mut target.tables, rows))?,
+        Some(_) if target.has_rows() => monitor.step("compare", || Before::read(&mut target.tables, rows, "1 = 1"))?,
         _ => Before::nothing(rows),
     };
     if before.all().next().is_none() {
@@ -65,7 +65,7 @@ pub(super) fn run(
     }
     if let Some(old) = outdated {
         let mut changed =
-            incremental::changed_rows(&scored.dataset, old, &before, &before.fresh(rows, &rows.wanted.readings));
+            changes::changed_rows(&scored.dataset, old, &before, &before.fresh(rows, &rows.wanted.readings));
         changed.add_linked(&scored.dataset, &scored.dataset.linked_rows(&scored.scores, job.scoring.merging));
         scored.scope = Scope::Changed(changed);
     }
@@ -91,6 +91,7 @@ pub(super) fn run(
         additions,
         erasure: Default::default(),
         redone: None,
+        fresh: Vec::new(),
     }
     .save(target, job, monitor)
 }

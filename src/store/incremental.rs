@@ -1,11 +1,13 @@
 //! `--incremental`: clusters again only the rows that the new, changed and deleted rows may affect.
 
+use super::changes::{Compared, Weighed};
 use super::embeddings::Embeddings;
 use super::erasure::Erasure;
-use super::indexed::{self, IndexCandidates};
+use super::indexed::{self, IndexCandidates, Searched};
 use super::key_index;
 use super::manifest::Manifest;
-use super::rows::Before;
+use super::nearby::{self, Nearby};
+use super::region::Region;
 use super::save::Draft;
 use super::settings::Settings;
 use super::target::Target;
@@ -14,10 +16,10 @@ use crate::ids::{Id, RowId};
 use crate::job::Job;
 use crate::join::row_pairs;
 use crate::monitor::Monitor;
-use crate::pipeline::{ChangedRows, Dataset, Outcome, check_output};
+use crate::pipeline::Outcome;
 use crate::rules::Rules;
 use crate::score::ScoredPair;
-use crate::source::Rows;
+
 use crate::summary::IncrementalSummary;
 
 /// A full run is due when the changes since the last one are this share of its rows. `docs/stored-results.md`
@@ -41,18 +43,6 @@ pub(super) fn check(job: &Job, settings: &Settings, manifest: &Manifest, monitor
     indexed::check_scorer(job).map(|()| rules)
 }
 
-/// The rows that are `fresh` or have a new override, and the clusters that have lost a row.
-pub(super) fn changed_rows(dataset: &Dataset, manifest: &Manifest, before: &Before, fresh: &[bool]) -> ChangedRows {
-    let overruled = dataset.rules.overrides.overruled(&manifest.remembered.verdicts(), &dataset.rows);
-    if dataset.job.rules.learns && !overruled.is_empty() && manifest.is_current() {
-        dataset.monitor.warn("the new overrides are applied, but the model learns from them only in a run with --full");
-    }
-    let mut changed = ChangedRows::new(before.of_row.iter().map(|stored| Some(stored.as_ref()?.cluster)).collect());
-    before.deleted.iter().for_each(|row| changed.add_cluster(dataset, row.cluster));
-    RowId::below(fresh.len()).filter(|row| fresh[*row]).chain(overruled).for_each(|row| changed.add(dataset, row));
-    changed
-}
-
 pub(super) fn run(
     job: &Job,
     mut rules: Rules,
@@ -60,23 +50,38 @@ pub(super) fn run(
     mut manifest: Manifest,
     monitor: &Monitor,
 ) -> Result<Outcome> {
-    let (tables, mut rows) = (&mut target.tables, Rows::of_job(job, monitor)?);
-
-    rules.apply_to(&mut rows, monitor)?;
-    check_output(job, &rows)?;
-    let (before, fresh) = monitor.step("compare", || {
-        let before = Before::read(tables, &rows)?;
-        let fresh = before.fresh(&rows, &manifest.readings);
-        Ok((before, fresh))
-    })?;
-
+    let tables = &mut target.tables;
+    let suits = |compared: &Compared| nearby::suits(job, &manifest, compared.changes());
+    let part = Compared::by_digests(tables, job, &rules, &manifest, monitor)?.filter(suits);
+    let overview = manifest.overview.clone().filter(|_| part.is_some());
+    let mut compared = part.map_or_else(|| Compared::all(tables, job, &mut rules, &manifest, monitor), Ok)?;
+    let read_rows = compared.rows.rows.len() as u64;
     let embedded = Embeddings::read(tables, manifest.embeddings, job, monitor)?;
-    let known = before.of_row.iter().zip(&fresh).map(|(stored, fresh)| Some(stored.filter(|_| !fresh)?.text_number));
-    let (dataset, mut candidates) = monitor.step("weigh", || {
-        IndexCandidates::open(tables, manifest.index, (job, rules, rows), known.collect(), monitor)
-    })?;
 
-    let changed = changed_rows(&dataset, &manifest, &before, &fresh);
+    let (mut reach, mut exchanged) = (None, None);
+    if suits(&compared) {
+        let reads_kept = overview.is_some() && manifest.has_kept_table;
+        let mut region = monitor.step("fetch", || Region::new(tables, job, &compared, reads_kept))?;
+        reach = Some(Nearby { tables, manifest: &manifest, region: &mut region, job, rules: &rules, monitor }.reach()?);
+        if let Some(overview) = &overview {
+            // The summary names the largest clusters and the commonest texts.
+            monitor.step("fetch", || {
+                region.add_clusters(tables, &overview.largest)?;
+                region.add_texts(tables, overview.commonest.iter().copied())
+            })?;
+            let digests = std::mem::take(&mut compared.rows.digests);
+            compared = region.compared();
+            compared.rows.digests = digests;
+            compared.before.unread_rows = overview.counts.rows.saturating_sub(compared.before.all().count() as u64);
+            rules.apply_to_part(&mut compared.rows, monitor)?;
+            exchanged = Some(([compared.rows.with(region.gone), region.changes.rows], rules.clone()));
+        }
+    }
+    let searched = if reach.is_none() || job.shows_scores { Searched::Stored } else { Searched::Nothing };
+    let mut weighed = compared.weigh((tables, &manifest), (job, rules), searched, monitor)?;
+    reach.map_or(Ok(()), |reach| reach.apply(&mut weighed))?;
+    let Weighed { mut dataset, mut candidates, changed, before, fresh } = weighed;
+    dataset.summary.distinct_texts = overview.as_ref().map_or(dataset.summary.distinct_texts, |all| all.counts.texts);
     let mut scored = indexed::score_changes(tables, &manifest, dataset, changed, &mut candidates)?;
 
     let redone: Vec<bool> = RowId::below(fresh.len()).map(|row| scored.scope.contains(row)).collect();
@@ -84,7 +89,7 @@ pub(super) fn run(
     manifest.changes_since += fresh_rows + before.deleted.len() as u64;
     let changed_rows = fresh_rows - before.of_row.iter().filter(|stored| stored.is_none()).count() as u64;
     scored.dataset.summary.candidates = scored.scores.len() as u64;
-    scored.dataset.summary.incremental = Some(summarise(&manifest, changed_rows, &redone, monitor));
+    scored.dataset.summary.incremental = Some(summarise(&manifest, [read_rows, changed_rows], &redone, monitor));
     let keys = key_index::postings(&scored.dataset, &candidates.text_numbers, |row| fresh[row]);
     let embeddings = Embeddings::of(&scored.dataset, &candidates.text_numbers);
     let mut erasure = monitor.step("erase", || {
@@ -94,6 +99,9 @@ pub(super) fn run(
     let pairs = outcome.links.iter().chain(&outcome.unlinked);
     outcome.summary.pairs = row_pairs::count(&outcome.rows_of_record, pairs.map(ScoredPair::ends));
     let IndexCandidates { text_numbers, index, new_postings, .. } = candidates;
+    if let Some((overview, (rows, rules))) = overview.zip(exchanged) {
+        overview.counts.extend(&mut outcome, (&before, &text_numbers), rows, (job, &rules));
+    }
     let manifest = Manifest { generation: target.next_generation(), index, ..manifest };
     let mut additions = index.additions(new_postings);
     additions.add(index.keys, keys);
@@ -101,11 +109,16 @@ pub(super) fn run(
         additions.add(shelf.section, embeddings.without(&embedded).values());
         erasure.unpost(shelf.section, embedded.value_size(), embedded.without(&embeddings).postings());
     }
-    Draft { outcome, before, text_numbers, manifest, additions, erasure, redone: Some(redone) }
+    Draft { outcome, before, text_numbers, manifest, additions, erasure, redone: Some(redone), fresh }
         .save(target, job, monitor)
 }
 
-fn summarise(manifest: &Manifest, changed_rows: u64, redone: &[bool], monitor: &Monitor) -> IncrementalSummary {
+fn summarise(
+    manifest: &Manifest,
+    [read_rows, changed_rows]: [u64; 2],
+    redone: &[bool],
+    monitor: &Monitor,
+) -> IncrementalSummary {
     let share = manifest.changes_since as f64 / manifest.rows_at_full_run.max(1) as f64;
     if share >= DUE {
         monitor.warn(format!(
@@ -115,6 +128,7 @@ fn summarise(manifest: &Manifest, changed_rows: u64, redone: &[bool], monitor: &
         ));
     }
     IncrementalSummary {
+        read_rows,
         changed_rows,
         reclustered_rows: redone.iter().filter(|is_redone| **is_redone).count() as u64,
         change_since_full_run: share,

@@ -1,7 +1,8 @@
 //! The index that a stored result keeps in order to join new texts: the token weights, posting lists for the rarer
 //! tokens, the scorer's statistics, and the posting lists of its blocking keys.
 
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::section::{Section, Values};
@@ -9,7 +10,7 @@ use crate::db::StoredTables;
 use crate::error::Result;
 use crate::ids::{Id, TextId, TextNumber};
 use crate::job::{JoinSettings, Phi};
-use crate::text::{Entry, Hit, TokenIndex, Vectors};
+use crate::text::{Entry, Hit, TokenIndex, Vectors, likeliest};
 
 /// Besides its prefix, a text is posted under this many of its rarest shared tokens, and under every token that at most
 /// `RARE` texts have.
@@ -19,7 +20,7 @@ const RARE: u32 = 256;
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Index {
     /// The number of texts from which the weights were computed.
-    texts: u64,
+    pub texts: u64,
     /// Texts are numbered from 1, and keep their numbers until the next full run.
     pub last_text_number: TextNumber,
     /// The least `rest` of a token of the prefix.
@@ -108,6 +109,42 @@ impl Index {
             statistics.extend(bytes.first_chunk().map(|figure| (hash, u32::from_le_bytes(*figure))));
         })?;
         Ok(statistics)
+    }
+
+    /// For each of some texts, its own number if it is stored, and those of the `count` that share most of its rare tokens.
+    pub(super) fn near(
+        &self,
+        tables: &mut StoredTables,
+        mut texts: Vec<Vec<Entry>>,
+        count: usize,
+    ) -> Result<Vec<TextNumber>> {
+        // Rounding may have kept the last token of the prefix from being posted.
+        let prefix = |entries: &[Entry]| entries.partition_point(|entry| entry.rest > self.least_rest + 1e-9);
+        for entries in &mut texts {
+            entries.truncate(prefix(entries).max(entries.partition_point(|entry| entry.df <= RARE) + HEADS));
+        }
+        let postings = self.postings(tables, texts.iter().flatten().map(|entry| entry.fingerprint))?;
+        let near = |slots: &mut Vec<u32>, entries: &Vec<Entry>| {
+            let mut found = postings.twins(&entries[..prefix(entries)]);
+            found.extend(likeliest(&mut self.overlaps(entries, &postings, slots), count).iter().map(|hit| hit.id));
+            found
+        };
+        Ok(texts.par_iter().with_min_len(256).map_init(|| self.slots(), near).flatten_iter().map(TextNumber).collect())
+    }
+
+    /// Those of some tokens that no stored text has but the `gone` ones. The index cannot tell that of a common
+    /// token.
+    pub(super) fn only_in(
+        &self,
+        tables: &mut StoredTables,
+        gone: &[TextNumber],
+        mut tokens: Vec<Entry>,
+    ) -> Result<Vec<Entry>> {
+        tokens.retain(|token| token.df <= RARE);
+        let postings = self.postings(tables, tokens.iter().map(|token| token.fingerprint))?;
+        let gone = FxHashSet::from_iter(gone);
+        tokens.retain(|token| postings.holders(token).all(|holder| gone.contains(&TextNumber(holder))));
+        Ok(tokens)
     }
 
     /// The buffer that [`Self::overlaps`] needs.

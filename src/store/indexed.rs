@@ -107,6 +107,16 @@ impl CandidateSource for WithKeys<'_, '_> {
     }
 }
 
+/// Among which texts [`IndexCandidates`] are sought.
+#[derive(Clone, Copy)]
+pub(super) enum Searched {
+    /// All, by the stored postings. A few hundred texts already have tokens in most buckets, so all are read.
+    Stored,
+    /// Those of the given rows.
+    Given,
+    Nothing,
+}
+
 /// The stored index, extended by the texts that it lacks.
 pub(super) struct IndexCandidates {
     /// The number of each row's text in the index.
@@ -114,7 +124,7 @@ pub(super) struct IndexCandidates {
     pub index: Index,
     /// The postings of the texts that the stored index lacks.
     pub new_postings: TokenIndex,
-    /// The stored and the new postings. A few hundred texts already have tokens in most buckets, so all are read.
+    /// The postings that are searched.
     postings: TokenIndex,
     /// For each member, whether its pairs have been given.
     is_joined: Vec<bool>,
@@ -128,16 +138,16 @@ impl IndexCandidates {
         mut index: Index,
         (job, rules, mut rows): (&'a Job, Rules, Rows),
         known: Vec<Option<TextNumber>>,
+        searched: Searched,
         monitor: &'a Monitor,
     ) -> Result<(Dataset<'a>, Self)> {
         check_scorer(job)?;
         let (corpus, mut postings) = (Corpus::number(&mut rows.rows), TokenIndex::default());
         let dataset = Dataset::new(job, (rules, rows, corpus), monitor, |rows, corpus| {
-            let (vectors, (summary, stored)) = rayon::join(
-                || Vectors::new(&corpus.texts, job.join.tokens),
-                || (Summary::of(rows, corpus, &job.join, tables.connection.place()), index.all_postings(tables)),
-            );
-            postings = stored?;
+            let summary = Summary::of(rows, corpus, &job.join, tables.connection.place());
+            let stored = || matches!(searched, Searched::Stored).then(|| index.all_postings(tables)).transpose();
+            let (vectors, stored) = rayon::join(|| Vectors::new(&corpus.texts, job.join.tokens), stored);
+            postings = stored?.unwrap_or_default();
             Ok((index.weigh(tables, vectors)?, Summary { method: "incremental", ..summary }))
         })?;
         let Dataset { rows, corpus, vectors, .. } = &dataset;
@@ -159,7 +169,14 @@ impl IndexCandidates {
         };
         let text_numbers = texts.zip(&known).map(number).collect();
         let new_postings = index.post(vectors, &unnumbered);
-        postings.extend(&new_postings);
+        match searched {
+            Searched::Stored => postings.extend(&new_postings),
+            Searched::Given => {
+                postings = index
+                    .post(vectors, &Vec::from_iter(TextId::enumerate(numbers).filter(|it| it.1 != TextNumber::NONE)))
+            }
+            Searched::Nothing => {}
+        }
         postings.sort();
 
         let is_joined = vec![false; corpus.members.len()];

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use super::damaged;
 use super::embeddings::Shelf;
 use super::index::Index;
+use super::overview::Overview;
 use super::settings::{Remembered, Settings};
 use crate::db::{Cell, FORMAT, Role, StoredTables};
 use crate::error::Result;
@@ -28,6 +29,9 @@ pub(super) struct Manifest {
     pub index: Index,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub embeddings: Option<Shelf>,
+    /// It is there if the next incremental run can do without reading all rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overview: Option<Overview>,
     /// The scorer's own JSON.
     pub model: Option<Box<RawValue>>,
     /// The format in which the model and the keys were derived from the rows. Results of format 1 name none.

@@ -2,6 +2,7 @@
 //!
 //! `docs/stored-format.md` describes what is kept.
 
+mod changes;
 mod embeddings;
 mod erasure;
 mod forget;
@@ -14,10 +15,13 @@ mod indexed;
 mod key_index;
 mod lookup;
 mod manifest;
+mod nearby;
 mod neighbours;
+mod overview;
 mod pairs;
 mod reader;
 mod rebuild;
+mod region;
 mod reviewed;
 mod rows;
 mod save;
@@ -57,10 +61,7 @@ pub(crate) fn run(spec: &Spec, job: &Job, into: &Placement, monitor: &Monitor) -
         [(Role::Golden, "golden", "--merge or --emit golden"), (Role::Lineage, "lineage", "--lineage")]
     {
         if !target.writes(role) && target.manifest().is_some() && target.tables.has_own(role)? {
-            let name = &into.name;
-            monitor.warn(format!(
-                "{name}_{suffix} is not kept current without {flag}. Give the flag again, or drop the table"
-            ));
+            monitor.warn(not_kept_current(&format!("{}_{suffix}", into.name), flag));
         }
     }
     let (settings, mut job) = (Settings::of(spec, job), job.clone());
@@ -97,6 +98,11 @@ pub(crate) fn recall_columns(spec: &mut Spec, monitor: &Monitor) -> Result<bool>
     let is_there = manifest.is_some() && tables.has_own(Role::Clusters)?;
     tables.connection.close();
     Ok(manifest.filter(|_| is_there).is_some_and(|manifest| manifest.settings.recall_columns(spec)))
+}
+
+/// The warning about a table of a result that this run does not write.
+pub(crate) fn not_kept_current(table: &str, flag: &str) -> String {
+    format!("{table} is not kept current without {flag}. Give the flag again, or drop the table")
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {

@@ -52,7 +52,9 @@ impl<'a> Neighbours<'a> {
             exclusive,
             all_may_pair: pairing.allows_all(),
             phi: settings.top.is_none().then_some(settings.phi),
-            nearest: settings.top.or_else(|| Some(settings.added_nearest(corpus.members.len())?.0)),
+            nearest: settings
+                .top
+                .or_else(|| Some(settings.added_nearest(corpus.members.len().max(index.texts as usize))?.0)),
         }
     }
 
@@ -85,7 +87,7 @@ impl<'a> Neighbours<'a> {
         let entries = vectors.entries(text);
         if let Some(phi) = self.phi {
             let (bound, mut reaching) = (phi.bound_squared(), Vec::new());
-            self.postings.walk(&entries, bound, None, |id, tail, rest| {
+            self.postings.walk(&entries, bound, |id, tail, rest| {
                 let other = Some(TextNumber(id)).filter(|other| *other <= self.index.last_text_number);
                 let may_reach = |other| text_of(other).is_some_and(|other| vectors.may_reach(tail, other, rest, bound));
                 reaching.extend(other.filter(|other| may_reach(*other) && is_partner(*other)));

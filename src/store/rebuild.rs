@@ -1,7 +1,7 @@
 //! Derives the model and the blocking keys anew from the rows of a result that an earlier release has stored.
 
 use super::index::Additions;
-use super::indexed::IndexCandidates;
+use super::indexed::{IndexCandidates, Searched};
 use super::manifest::Manifest;
 use super::{key_index, rows};
 use crate::db::StoredTables;
@@ -24,7 +24,8 @@ pub(super) fn rebuild(tables: &mut StoredTables, manifest: &mut Manifest, monito
     let (mut rows, stored) = rows::read(tables, &job, manifest.wanted(&job), None)?;
     rules.apply_to(&mut rows, monitor)?;
     let known = stored.iter().map(|row| Some(row.text_number)).collect();
-    let (dataset, mut candidates) = IndexCandidates::open(tables, manifest.index, (&job, rules, rows), known, monitor)?;
+    let (dataset, mut candidates) =
+        IndexCandidates::open(tables, manifest.index, (&job, rules, rows), known, Searched::Stored, monitor)?;
     let scope = Scope::Stored(stored.iter().map(|row| row.cluster).collect());
     let scored = pipeline::score(dataset, scope, &mut candidates, None)?;
 

@@ -2,7 +2,7 @@
 
 use super::embeddings::Embeddings;
 use super::identity;
-use super::indexed::{self, IndexCandidates};
+use super::indexed::{self, IndexCandidates, Searched};
 use super::manifest::Manifest;
 use super::rows::{Before, StoredRow};
 use super::{Reader, rows, verdict_log};
@@ -52,13 +52,14 @@ fn scored<'a>(
     let (mut rows, stored) = monitor.step("read", || rows::read(tables, job, manifest.wanted(job), None))?;
     rows.numbered.clone_from(&manifest.numbered);
     if reads_kept {
-        rows::read_kept(tables, &mut rows)?;
+        rows::read_kept(tables, &mut rows, None)?;
     }
     let scope = scope(&rows, stored.iter().map(|row| row.cluster).collect())?;
     rules.apply_to(&mut rows, monitor)?;
     Embeddings::read(tables, manifest.embeddings, job, monitor)?;
     let known = stored.iter().map(|row| Some(row.text_number)).collect();
-    let (dataset, mut candidates) = IndexCandidates::open(tables, manifest.index, (job, rules, rows), known, monitor)?;
+    let (dataset, mut candidates) =
+        IndexCandidates::open(tables, manifest.index, (job, rules, rows), known, Searched::Stored, monitor)?;
     Ok((indexed::score(tables, manifest, dataset, scope, &mut candidates)?, stored))
 }
 
@@ -94,8 +95,8 @@ impl Reader {
             let cluster_of_row = stored.iter().map(|row| row.cluster).collect();
             let before = Before {
                 of_row: stored.into_iter().map(Some).collect(),
-                deleted: Vec::new(),
                 last_cluster_id: manifest.last_cluster_id,
+                ..Before::default()
             };
             Ok((
                 scored,

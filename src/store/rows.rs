@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::ids::{ClusterId, Id, RowId, TextNumber};
 use crate::job::Job;
 use crate::pipeline::Outcome;
-use crate::source::{Readings, Row, Rows, Wanted};
+use crate::source::{Details, Readings, Row, Rows, Wanted};
 use crate::text::{Attributes, fingerprint};
 use crate::typed::Scalar;
 
@@ -26,9 +26,14 @@ pub(super) struct StoredRow {
 }
 
 /// What is stored for each current row, and the stored rows that have since been deleted.
+#[derive(Default)]
 pub(super) struct Before {
     pub of_row: Vec<Option<StoredRow>>,
     pub deleted: Vec<StoredRow>,
+    /// The sources and ids of those.
+    pub deleted_ids: Vec<(u32, Box<str>)>,
+    /// The number of the stored rows that the run has not read.
+    pub unread_rows: u64,
     /// The highest id in use or retired, where the rows were recovered from the result's own tables.
     pub last_cluster_id: ClusterId,
 }
@@ -49,7 +54,7 @@ impl StoredRow {
 
 /// All that the job read of a row, as JSON, with these ends and values in place of its own.
 fn content(row: &Row, ends: &[u32], values: &[Box<str>]) -> String {
-    let Row { text, block, attributes, is_oversized, aliases, .. } = row;
+    let (Row { text, block, is_oversized, .. }, Details { attributes, aliases, .. }) = (row, &**row);
     // The ends and the aliases are left out where there are none, so that such a row has the fingerprint that it always had.
     let json = match (ends, &aliases[..]) {
         ([], []) => serde_json::to_string(&(text, block, attributes, values, is_oversized)),
@@ -83,12 +88,13 @@ struct Content(
 fn row_of(source: u32, id: &str, content: Option<&str>) -> Result<Row> {
     let Content(text, block, attributes, values, is_oversized, ends, aliases) =
         serde_json::from_str(content.unwrap_or_default()).map_err(damaged)?;
-    Ok(Row { source, id: id.into(), text, ends, attributes, aliases, values, block, is_oversized, ..Row::default() })
+    let details = Details { ends, attributes, respelled: None, aliases, values }.boxed();
+    Ok(Row { source, id: id.into(), text, details, block, is_oversized, ..Row::default() })
 }
 
 impl Before {
     pub(super) fn nothing(rows: &Rows) -> Self {
-        Self { of_row: vec![None; rows.rows.len()], deleted: Vec::new(), last_cluster_id: ClusterId(0) }
+        Self { of_row: vec![None; rows.rows.len()], ..Self::default() }
     }
 
     /// Reads the clusters from the result's own tables, for when a restore has brought back only those.
@@ -118,10 +124,11 @@ impl Before {
         self
     }
 
-    pub(super) fn read(tables: &mut StoredTables, rows: &Rows) -> Result<Self> {
+    /// Reads the stored rows that meet a condition, which must be those that `rows` would have if nothing had changed.
+    pub(super) fn read(tables: &mut StoredTables, rows: &Rows, condition: &str) -> Result<Self> {
         // The rows come in the order of their texts, so each lookup misses the cache. They are done on all cores.
         let (mut names, mut stored) = (String::new(), Vec::new());
-        tables.fetch(Role::Rows, [COLUMNS, "1 = 1"], None, |cells| {
+        tables.fetch(Role::Rows, [COLUMNS, condition], None, |cells| {
             let (row, id) = StoredRow::of(cells[1])?;
             let source = rows.sources.iter().position(|name| Some(name.as_str()) == cells[0]);
             stored.push((row, source, names.len()..names.len() + id.len()));
@@ -130,11 +137,13 @@ impl Before {
         })?;
         let places: FxHashMap<(usize, &str), RowId> =
             RowId::enumerate(&rows.rows).map(|(place, row)| ((row.source as usize, &*row.id), place)).collect();
-        let found: Vec<_> = stored
-            .into_par_iter()
-            .map(|(row, source, id)| (row, source.and_then(|source| places.get(&(source, &names[id])).copied())))
-            .collect();
-        Ok(Self::nothing(rows).with(found))
+        let find = |(row, source, id): &(StoredRow, Option<usize>, Range<usize>)| {
+            (*row, source.and_then(|source| places.get(&(source, &names[id.clone()])).copied()))
+        };
+        let found: Vec<_> = stored.par_iter().map(find).collect();
+        let deleted = stored.into_iter().zip(&found).filter(|(_, (_, place))| place.is_none());
+        let deleted_ids = deleted.filter_map(|((_, source, id), _)| Some((source? as u32, names[id].into()))).collect();
+        Ok(Self { deleted_ids, ..Self::nothing(rows).with(found) })
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &StoredRow> {
@@ -193,15 +202,19 @@ fn read_where(
     })?;
     rows.par_sort_by(|(a, _), (b, _)| a.order(b));
     let (rows, stored) = rows.into_iter().unzip();
-    Ok((Rows { rows, sources, wanted, numbered: Vec::new() }, stored))
+    Ok((Rows { rows, ..Rows::none(&job.sources, wanted) }, stored))
 }
 
-/// Fills in the kept values of rows that [`read`] has given.
-pub(super) fn read_kept(tables: &mut StoredTables, rows: &mut Rows) -> Result<()> {
+/// Fills in the kept values of rows that [`read`] has given: those of some texts, or else all.
+pub(super) fn read_kept(tables: &mut StoredTables, rows: &mut Rows, of_texts: Option<&[TextNumber]>) -> Result<()> {
+    let numbers = of_texts.map(|numbers| Vec::from_iter(numbers.iter().map(|number| number.0)));
     let mut kept: Vec<(String, String, Vec<Box<str>>)> = Vec::new();
-    tables.fetch(Role::Kept, ["content", "1 = 1"], None, |cells| {
-        serde_json::from_str(cells[0].unwrap_or_default()).map(|row| kept.push(row)).map_err(damaged)
-    })?;
+    tables.fetch(
+        Role::Kept,
+        ["content", "1 = 1"],
+        numbers.as_deref().map(|numbers| ("text_number", numbers)),
+        |cells| serde_json::from_str(cells[0].unwrap_or_default()).map(|row| kept.push(row)).map_err(damaged),
+    )?;
     let places = rows.find(kept.iter().map(|(source, id, _)| (source.as_str(), id.as_str())));
     for (place, (.., values)) in places.into_iter().zip(kept).filter_map(|(place, row)| Some((place?, row))) {
         rows.rows[place].values.iter_mut().zip(values).for_each(|(blank, value)| *blank = value);
@@ -210,13 +223,14 @@ pub(super) fn read_kept(tables: &mut StoredTables, rows: &mut Rows) -> Result<()
 }
 
 /// Writes the rows whose text `is_wanted`. Their kept values go to a table of their own if `writes_kept`, and never to
-/// the one that `lookup` reads.
+/// the one that `lookup` reads. `unchanged` gives what stays of a stored row: its hash, and whether it is canonical.
 pub(super) fn write(
     tables: &mut StoredTables,
     outcome: &Outcome,
     text_numbers: &[TextNumber],
     writes_kept: bool,
     is_wanted: impl Fn(TextNumber) -> bool,
+    unchanged: impl Fn(RowId) -> (Option<i64>, Option<bool>),
 ) -> Result<()> {
     let mut order: Vec<(TextNumber, RowId)> =
         RowId::enumerate(text_numbers).map(|(row, text)| (*text, row)).filter(|(text, _)| is_wanted(*text)).collect();
@@ -235,7 +249,9 @@ pub(super) fn write(
         let row = &outcome.rows.rows[index];
         let shown: Vec<Box<str>> = repeat_n("".into(), kept).chain(row.values[kept..].iter().cloned()).collect();
         let content = content(row, &row.ends, &shown);
-        let hash = if kept == 0 { fingerprint(&content).cast_signed() } else { hash(&outcome.rows, row) };
+        let (stored_hash, was_canonical) = unchanged(index);
+        let hash = stored_hash
+            .unwrap_or_else(|| if kept == 0 { fingerprint(&content).cast_signed() } else { hash(&outcome.rows, row) });
         vec![
             Cell::Integer(job),
             Cell::Integer(text_number.0.into()),
@@ -244,7 +260,7 @@ pub(super) fn write(
             Cell::Text(row.id.to_string()),
             Cell::Integer(hash),
             Cell::Integer(outcome.cluster_of_row[index].0.into()),
-            Cell::Integer((outcome.canonical_of_row[index] == index).into()),
+            Cell::Integer(was_canonical.unwrap_or(outcome.canonical_of_row[index] == index).into()),
             Cell::Text(content),
         ]
     });

@@ -10,6 +10,7 @@ use super::golden::Golden;
 use super::identity::{self, Succession};
 use super::index::Additions;
 use super::manifest::Manifest;
+use super::overview::{self, Overview};
 use super::pairs::pair_cells;
 use super::rows::{self, Before};
 use super::target::Target;
@@ -42,11 +43,13 @@ pub(super) struct Draft {
     /// For an incremental run, whether each row was clustered again. These rows make up whole clusters, both as stored
     /// and as they are now.
     pub redone: Option<Vec<bool>>,
+    /// For an incremental run, whether each row is new or has changed.
+    pub fresh: Vec<bool>,
 }
 
 impl Draft {
     pub(super) fn save(self, mut target: Target, job: &Job, monitor: &Monitor) -> Result<Outcome> {
-        let Self { mut outcome, before, text_numbers, mut manifest, additions, erasure, redone } = self;
+        let Self { mut outcome, before, text_numbers, mut manifest, mut additions, erasure, redone, fresh } = self;
         // A full run follows `--prefer`, since the user has said which row is best.
         let prefer = &manifest.settings.score.prefer;
         let keeps_canonical = (redone.is_some() || prefer.is_empty())
@@ -63,7 +66,7 @@ impl Draft {
             target.manifest().is_some_and(|old| !old.is_current()) && summary.moved_rows > summary.deleted_rows;
         target.into.limit_change(
             summary.deleted_rows + summary.moved_rows - moved_by_verdicts,
-            before.all().count() as u64,
+            before.all().count() as u64 + before.unread_rows,
             "rows",
             has_new_model,
         )?;
@@ -86,6 +89,7 @@ impl Draft {
         manifest.numbered.clone_from(&outcome.rows.numbered);
         manifest.readings.clone_from(&outcome.rows.wanted.readings);
         manifest.last_cluster_id = last_cluster_id;
+        manifest.overview = Overview::new(&mut outcome, &text_numbers, &mut additions);
         manifest.remembered.set_verdicts(&outcome.overrides.verdicts);
         manifest.remembered.logged = target.logged;
         target.tables.name().clone_into(&mut summary.name);
@@ -116,9 +120,14 @@ impl Draft {
                     tables.clear(Role::Index)?;
                 }
                 write_retired(tables, &retired)?;
-                rows::write(tables, &outcome, &text_numbers, writes_kept, |text| {
-                    texts.as_ref().is_none_or(|texts| texts.binary_search(&text).is_ok())
-                })?;
+                let is_written = |text| texts.as_ref().is_none_or(|texts| texts.binary_search(&text).is_ok());
+                // The run may have seen only a part of a cluster that it has left alone.
+                let unchanged = |row: RowId| {
+                    let stored = before.of_row[row].filter(|_| fresh.get(row.index()) == Some(&false));
+                    (stored.map(|it| it.fingerprint), stored.filter(|_| !is_redone(row)).map(|it| it.is_canonical))
+                };
+                rows::write(tables, &outcome, &text_numbers, writes_kept, is_written, unchanged)?;
+                tables.clear_where(Role::Index, &format!("shelf = {}", overview::SECTION))?;
                 additions.write(tables, generation)?;
                 erasure.apply(tables, generation)?;
                 if redone.is_none() {

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod normalise;
+mod sieve;
 mod synonyms;
 mod token_index;
 mod tokens;
@@ -9,6 +10,7 @@ mod vectors;
 
 pub(crate) use attributes::{Attribute, Attributes};
 pub(crate) use normalise::{agreement_key, fold, is_unspaced, is_word_part, normalise};
+pub(crate) use sieve::Sieve;
 pub(crate) use synonyms::{Synonym, Synonyms};
 pub(crate) use token_index::{Hit, POSTING_BYTES, TokenIndex, likeliest};
 pub(crate) use tokens::Tokens;

@@ -2,7 +2,7 @@
 //! stored result keeps one for `lookup` and `--incremental`.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Entry;
 
@@ -12,7 +12,7 @@ const CHUNK: usize = 1 << 14;
 const BUDGET: usize = 4_000;
 
 /// Four bytes for an id, and one each for the token's `rest` and its weight, in 255ths. It is part of the stored format.
-type Posting = [u8; POSTING_BYTES];
+pub(super) type Posting = [u8; POSTING_BYTES];
 pub(crate) const POSTING_BYTES: usize = 6;
 
 /// The postings of each token, by its fingerprint. What an id numbers is up to the owner.
@@ -27,8 +27,17 @@ pub(crate) struct Hit {
     overlap: f32,
 }
 
-fn id_of(&[a, b, c, d, ..]: &Posting) -> u32 {
+pub(super) fn id_of(&[a, b, c, d, ..]: &Posting) -> u32 {
     u32::from_le_bytes([a, b, c, d])
+}
+
+pub(super) fn rest_of(posting: &Posting) -> f64 {
+    f64::from(posting[4]) * (1.0 / 255.0)
+}
+
+/// Shares are rounded up, so that the bound loses no pair.
+pub(super) fn share_byte(share: f64) -> u8 {
+    (255.0 * share).ceil() as u8
 }
 
 impl TokenIndex {
@@ -37,11 +46,9 @@ impl TokenIndex {
         let of_item = |item: &Item| {
             let (id, entries) = posted(item);
             let [a, b, c, d] = id.to_le_bytes();
-            // Shares are rounded up, so that the bound loses no pair.
-            let byte = |share: f64| (255.0 * share).ceil() as u8;
             entries
                 .into_iter()
-                .map(move |entry| (entry.fingerprint, [a, b, c, d, byte(entry.rest), byte(entry.weight)]))
+                .map(move |entry| (entry.fingerprint, [a, b, c, d, share_byte(entry.rest), share_byte(entry.weight)]))
         };
         let mut index = Self::default();
         for items in items.chunks(CHUNK) {
@@ -71,7 +78,11 @@ impl TokenIndex {
         self.0.par_iter_mut().for_each(|(_, list)| list.as_chunks_mut().0.sort_unstable_by_key(order));
     }
 
-    fn list(&self, entry: &Entry) -> &[Posting] {
+    pub(super) fn lists(&self) -> impl ParallelIterator<Item = (u64, &[Posting])> {
+        self.0.par_iter().map(|(token, bytes)| (*token, bytes.as_chunks().0))
+    }
+
+    pub(super) fn list(&self, entry: &Entry) -> &[Posting] {
         self.0.get(&entry.fingerprint).map_or(&[], |bytes| bytes.as_chunks().0)
     }
 
@@ -80,26 +91,30 @@ impl TokenIndex {
         self.list(entry).iter().map(id_of)
     }
 
+    /// The ids that are posted under all of these entries with about their weights, as their own text would be.
+    pub(crate) fn twins(&self, entries: &[Entry]) -> Vec<u32> {
+        let alike = |entry: &Entry| {
+            let weight = 255.0 * entry.weight;
+            FxHashSet::from_iter(
+                self.list(entry).iter().filter(|it| (f64::from(it[5]) - weight).abs() < 2.0).map(id_of),
+            )
+        };
+        entries.iter().map(alike).reduce(|all, more| &all & &more).into_iter().flatten().collect()
+    }
+
     /// Visits every text whose squared cosine with `entries` may reach `bound`, once for each token that admits it.
     /// `visit` is given its id, the entries from that token on, and its own rest there. It returns the bound, which may
     /// rise.
     ///
     /// If t is the rarest token that two texts share, their squared cosine is at most the product of their rests at t.
-    /// Each list is read only as far as the id `until`, so that in a self-join only one of the two finds the other at t.
-    pub(crate) fn walk(
-        &self,
-        entries: &[Entry],
-        mut bound: f64,
-        until: Option<u32>,
-        mut visit: impl FnMut(u32, &[Entry], f64) -> f64,
-    ) {
+    pub(crate) fn walk(&self, entries: &[Entry], mut bound: f64, mut visit: impl FnMut(u32, &[Entry], f64) -> f64) {
         for (place, entry) in entries.iter().enumerate() {
             if entry.rest < bound {
                 return;
             }
             for posting in self.list(entry) {
-                let (id, rest) = (id_of(posting), f64::from(posting[4]) * (1.0 / 255.0));
-                if entry.rest * rest < bound || Some(id) == until {
+                let (id, rest) = (id_of(posting), rest_of(posting));
+                if entry.rest * rest < bound {
                     break;
                 }
                 bound = visit(id, &entries[place..], rest);

@@ -10,7 +10,7 @@ use crate::ids::TextId;
 /// A thread cuts at least this many texts, since merging its vocabulary has a cost.
 const LEAST_PART: usize = 4096;
 /// A sketch is asked about this many tokens. One that has them all is probably too full to tell anything.
-const SKETCHED_TOKENS: usize = 24;
+pub(super) const SKETCHED_TOKENS: usize = 24;
 
 #[derive(Debug)]
 pub(crate) struct Vectors {
@@ -87,7 +87,7 @@ fn cut_part(texts: &[Box<str>], cut: Tokens) -> (Groups<TextId, u32>, Vec<Token>
 }
 
 /// A token's place in a sketch.
-fn bit(token: u32) -> u32 {
+pub(super) fn bit(token: u32) -> u32 {
     token % u128::BITS
 }
 
@@ -130,6 +130,11 @@ impl Vectors {
         };
         let (inverse_length, sketches) = tokens.iter_mut().collect::<Vec<_>>().into_par_iter().map(weigh).unzip();
         Self { tokens, vocabulary, idf_squared, inverse_length, sketches }
+    }
+
+    /// A bit for each of a text's tokens.
+    pub(crate) fn sketch(&self, text: TextId) -> u128 {
+        self.sketches[text]
     }
 
     /// The number of tokens in all texts.

@@ -45,6 +45,7 @@ mod meaning;
 mod memory;
 mod methods;
 mod nearest;
+mod nightly;
 mod no_flags;
 mod oddities;
 mod oracle;

@@ -48,6 +48,19 @@ fn a_flag_without_effect_is_named() {
 }
 
 #[test]
+fn a_default_run_raises_its_phi_rather_than_refuse_a_large_join() {
+    // Any eight of twenty words, so that every token is common.
+    let words =
+        |bits: u32| Vec::from_iter((0..20).filter(|bit| bits >> bit & 1 == 1).map(|bit| format!("w{bit}"))).join(" ");
+    let sandbox = with(&Table::of_names((0..1_u32 << 20).filter(|bits| bits.count_ones() == 8).map(words)));
+    let forecast = |flags: &str| sandbox.textjoin(&format!("run a.csv --on name --tokens words --dry-run {flags}"));
+    let chosen = forecast("");
+    assert!(chosen.stderr().contains("the join is at phi = 0."), "{chosen}");
+    assert!(chosen.column("value")[2].parse::<u64>().unwrap() <= 5_000_000_000, "{chosen}");
+    assert!(forecast("--max-work 5000000000").stderr().contains("would be refused: the join would go through"));
+}
+
+#[test]
 fn the_limits_of_a_default_run_are_on_the_figures_of_its_dry_run() {
     let mut table = Table::messy(1).among_unrelated();
     table.rows.extend(Table::new(["name", "region"], [["Cash Sale", ""]; 300]).ids_from(5000).rows);

@@ -66,6 +66,12 @@ pub(in crate::db) trait ResultStore: Backend {
     /// transaction that is rolled back, and must leave nothing behind.
     fn check_create(&self, connection: &mut Connection, schema: &str, table: &str, writes: &[String]) -> Result<()>;
 
+    /// An expression for an integer that hashes the bytes of a text.
+    fn quick_hash(&self, text: &str) -> String;
+
+    /// An expression for a hash of some texts, any of which may be NULL. It has at least 48 bits, and thousands can be added up.
+    fn row_hash(&self, texts: &[String]) -> String;
+
     /// Whether CREATE TABLE can be part of a transaction, and does not commit it.
     fn has_transactional_ddl(&self) -> bool;
 

@@ -64,6 +64,14 @@ impl ResultStore for Mysql {
         errors.find(Error::is_forbidden).map_or(Ok(()), Err)
     }
 
+    fn quick_hash(&self, text: &str) -> String {
+        format!("CRC32({text})")
+    }
+
+    fn row_hash(&self, texts: &[String]) -> String {
+        format!("CAST(CONV(LEFT(SHA2({}, 256), 15), 16, 10) AS UNSIGNED)", self.json_array(texts))
+    }
+
     fn has_transactional_ddl(&self) -> bool {
         false
     }

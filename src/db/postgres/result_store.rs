@@ -45,6 +45,14 @@ impl ResultStore for Postgres {
         check_schema(connection, Some(schema))
     }
 
+    fn quick_hash(&self, text: &str) -> String {
+        format!(r#"HASHTEXTEXTENDED(({text}) COLLATE "C", 0)"#)
+    }
+
+    fn row_hash(&self, texts: &[String]) -> String {
+        self.quick_hash(&format!("CAST(ROW({}) AS TEXT)", texts.join(", ")))
+    }
+
     fn has_transactional_ddl(&self) -> bool {
         true
     }

@@ -1,6 +1,7 @@
 //! Reads and writes the rows of a result's tables.
 
 use std::fmt::Display;
+use std::str::FromStr;
 
 use super::StoredTables;
 use super::role::Role;
@@ -65,6 +66,20 @@ impl StoredTables {
         let Some((column, values)) = among else { return self.connection.fetch(&start, each) };
         lists(values)
             .try_for_each(|list| self.connection.fetch(&format!("{start} AND {column} IN ({list})"), &mut each))
+    }
+
+    /// The distinct numbers in a column of this result's rows that meet a condition.
+    pub(crate) fn numbers<Number: FromStr>(
+        &mut self,
+        role: Role,
+        column: &str,
+        condition: &str,
+    ) -> Result<Vec<Number>> {
+        let mut numbers = Vec::new();
+        self.fetch(role, [&format!("DISTINCT {column}"), condition], None, |cells| {
+            number(cells[0]).map(|it| numbers.push(it))
+        })?;
+        Ok(numbers)
     }
 
     fn own_rows(&self, role: Role) -> String {

@@ -6,6 +6,7 @@ use libsqlite3_sys as ffi;
 use sqlx::sqlite::LockedSqliteHandle;
 
 use crate::error::{Error, Result};
+use crate::text::fingerprint;
 
 /// Stops SQLite from counting its memory, for which every allocation of every thread takes one lock.
 /// The setting holds for the whole process, so only the command line makes it, before it starts a thread.
@@ -14,9 +15,9 @@ pub(crate) fn skip_memory_statistics() {
     unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0 as c_int) };
 }
 
-/// Adds the mathematical functions that the bundled build of SQLite lacks.
+/// Adds the functions that the bundled build of SQLite lacks.
 pub(super) fn register(handle: &mut LockedSqliteHandle) -> Result<()> {
-    let functions: [(&CStr, Function); 3] = [(c"ln", ln), (c"sqrt", sqrt), (c"floor", floor)];
+    let functions: [(&CStr, Function); 4] = [(c"ln", ln), (c"sqrt", sqrt), (c"floor", floor), (c"textjoin_hash", hash)];
     for (name, function) in functions {
         // SAFETY: the handle is locked, the name ends in NUL, and the function keeps no state.
         let status = unsafe {
@@ -42,6 +43,21 @@ pub(super) fn register(handle: &mut LockedSqliteHandle) -> Result<()> {
 }
 
 type Function = unsafe extern "C" fn(*mut ffi::sqlite3_context, c_int, *mut *mut ffi::sqlite3_value);
+
+/// 48 bits of a hash of a text.
+unsafe extern "C" fn hash(call: *mut ffi::sqlite3_context, _: c_int, arguments: *mut *mut ffi::sqlite3_value) {
+    // SAFETY: SQLite passes a live context and the one argument, whose text has that many bytes until the call ends.
+    unsafe {
+        let text = ffi::sqlite3_value_text(*arguments);
+        if !text.is_null() {
+            let bytes = std::slice::from_raw_parts(text, ffi::sqlite3_value_bytes(*arguments) as usize);
+            let hash = fingerprint(&String::from_utf8_lossy(bytes));
+            // The hashes of texts that differ only near their ends would otherwise have sums in common.
+            let mixed = (hash ^ hash >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            ffi::sqlite3_result_int64(call, (mixed >> 16).cast_signed());
+        }
+    }
+}
 
 macro_rules! math_functions {
     ($($name:ident),*) => {$(

@@ -52,6 +52,14 @@ impl ResultStore for Sqlite {
         connection.execute(&format!("CREATE TABLE {table} (id)"))
     }
 
+    fn quick_hash(&self, text: &str) -> String {
+        format!("textjoin_hash({text})")
+    }
+
+    fn row_hash(&self, texts: &[String]) -> String {
+        self.quick_hash(&self.json_array(texts))
+    }
+
     fn has_transactional_ddl(&self) -> bool {
         true
     }

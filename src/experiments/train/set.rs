@@ -126,7 +126,7 @@ impl Set {
         let examples = self.examples(most, |place| {
             let found = table.compare(self.ends(place), &learned, network);
             let log_odds = if networks.is_empty() { 8.0 * (found.likeness() - 1.0) } else { found.log_odds };
-            (found.signals, probability(log_odds.into()) as f32)
+            (found.signals.into(), probability(log_odds.into()) as f32)
         });
         (self.table, self.learned) = (Some(table), Some(learned));
         examples
@@ -187,7 +187,8 @@ impl Set {
     pub(super) fn measure(&mut self, networks: &'static Networks, thresholds: &[f64]) -> (Vec<f64>, Vec<(f64, bool)>) {
         let Some((model, log_odds)) = &mut self.scored else { return Default::default() };
         model.networks = networks;
-        let scores = model.final_scores(&self.dataset.candidates, log_odds, self.dataset.monitor).unwrap_or_default();
+        let scores =
+            model.final_scores(&self.dataset.candidates, log_odds, |_| true, self.dataset.monitor).unwrap_or_default();
         let f1 = |&threshold: &f64| {
             let merging = Merging { threshold, ..self.dataset.job.scoring.merging };
             let clusters = self.dataset.cluster(None, &scores, merging, |pair| model.score(pair)).cluster_of_row;

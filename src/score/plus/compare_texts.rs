@@ -2,7 +2,7 @@
 
 use super::signals::{Lacking, Texts};
 use super::table::{Entry, LEAST_COUNT, Name, Table, shared};
-use super::text::{Agreement, Alignment, Kind, Link, Script, Text, Word, common_subsequence, within_edits};
+use super::text::{Agreement, Alignment, Kind, Link, Links, Script, Text, Word, common_subsequence, within_edits};
 
 /// Turns a sum that may be large into a signal.
 pub(super) fn damped(sum: f32) -> f32 {
@@ -18,7 +18,7 @@ fn is_small(number: &str) -> bool {
 pub(super) struct NamePair<'a> {
     pub entries: [&'a Entry; 2],
     pub names: [&'a Name; 2],
-    pub links: [Vec<Link>; 2],
+    pub links: [Links; 2],
 }
 
 /// The weight of the 3-grams that two names share, and their cosine.
@@ -65,13 +65,8 @@ impl<'a> NamePair<'a> {
     pub(super) fn texts(&self, table: &Table, attributes: f32, against: f32) -> (Texts, f32) {
         let ([a, b], texts) = (self.names, self.names.map(|name| &name.text));
         let (grams, similar_grams) = shared_grams(table, self.names);
-        let spelled = |text: &Text, each: &dyn Fn(&Word, &mut Vec<u8>)| {
-            let mut bytes = Vec::with_capacity(text.spelled.len());
-            text.content().for_each(|word| each(word, &mut bytes));
-            bytes
-        };
-        let letters = texts.map(|text| spelled(text, &|word, bytes| bytes.extend(text.spelling(word).bytes())));
-        let sounds = texts.map(|text| spelled(text, &|word, bytes| bytes.extend(word.sound.classes())));
+        let letters = texts.map(Text::content_letters);
+        let sounds = |text: &Text| Vec::from_iter(text.content().flat_map(|word| word.sound.classes()));
         let (similar_letters, contained_letters) = likeness([&letters[0], &letters[1]]);
         let [one, other] = [0, 1].map(|side| self.found(table, side).values());
         let found: [f32; Found::COUNT] = std::array::from_fn(|place| one[place].min(other[place]));
@@ -95,7 +90,11 @@ impl<'a> NamePair<'a> {
             contained_grams: grams / a.gram_norm.min(b.gram_norm).max(f32::MIN_POSITIVE),
             similar_letters,
             contained_letters,
-            similar_sound: if self.has_other_scripts() { likeness([&sounds[0], &sounds[1]]).0 } else { 0.0 },
+            similar_sound: if self.has_other_scripts() {
+                likeness([&sounds(texts[0]), &sounds(texts[1])]).0
+            } else {
+                0.0
+            },
             same_words: f32::from(
                 (0..2).all(|side| self.content(side).all(|(_, link)| link.agreement == Agreement::Equal)),
             ),
@@ -274,10 +273,10 @@ impl<'a> NamePair<'a> {
     fn has_exchange(&self, side: usize) -> bool {
         let equal = self.content(side).filter(|(_, link)| link.agreement == Agreement::Equal);
         let order = equal.map(|(_, link)| link.partner);
-        let falls = order.clone().zip(order.clone().skip(1)).enumerate().filter(|(_, (a, b))| a > b);
-        match falls.take(3).collect::<Vec<_>>()[..] {
-            [(first, (before, _)), (second, (_, after))] => {
-                order.take(second + 1).skip(first + 1).any(|it| after < it && it < before)
+        let mut falls = order.clone().zip(order.clone().skip(1)).enumerate().filter(|(_, (a, b))| a > b);
+        match [falls.next(), falls.next(), falls.next()] {
+            [Some((first, (before, _))), Some((second, (_, after))), None] => {
+                order.clone().take(second + 1).skip(first + 1).any(|it| after < it && it < before)
             }
             _ => false,
         }

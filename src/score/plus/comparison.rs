@@ -4,7 +4,7 @@ use super::columns::{Compared, DIFFERENT, Role, Value, Weighed, weigh};
 use super::compare_texts::{NamePair, damped, shared_grams};
 use super::fit::Learned;
 use super::network::Network;
-use super::signals::{Columns, Lookup, Loose, PairSignals, Setting};
+use super::signals::{Columns, Lookup, Loose, PAIR_SIGNALS, PairSignals, Setting};
 use super::table::{Cell, Entry, LEAST_COUNT, Name, Table, shared};
 use crate::groups::least;
 use crate::ids::RecordId;
@@ -26,7 +26,7 @@ pub(crate) struct Comparison<'a> {
     pub(super) compared: Vec<Compared>,
     pub(super) weighed: Vec<Weighed>,
     pub(super) similar_grams: f32,
-    pub signals: Vec<f32>,
+    pub signals: [f32; PAIR_SIGNALS],
     pub log_odds: f32,
     /// The log of the odds against any record of the table sharing as much with one of the two by chance.
     pub(super) beyond_chance: f32,

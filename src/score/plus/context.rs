@@ -76,8 +76,14 @@ impl Partners {
         table: &'a Table,
         [own, other]: [RecordId; 2],
     ) -> impl Iterator<Item = f32> + 'a {
-        let is_rival = move |it: &&Partner| table.entries[it.record].identity != table.entries[other].identity;
+        let is_rival = move |it: &&Partner| table.identities[it.record] != table.identities[other];
         self.0.get(own).iter().filter(is_rival).map(|partner| partner.log_odds)
+    }
+
+    /// Brings the partners of these pairs into the cache, as [`Table::fetch`] does their records.
+    pub(super) fn fetch(&self, pairs: &[Candidate]) {
+        let best = pairs.iter().filter_map(|pair| self.0.get(pair.right).first());
+        std::hint::black_box(best.fold(0, |all, partner| all ^ partner.record.0));
     }
 
     /// Each record that has a partner, with the best one and its figure.
@@ -92,7 +98,7 @@ impl Partners {
         let is_unique = table.is_unique(other);
         for (rank, partner) in self.0.get(own).iter().filter(|partner| partner.record != other).enumerate() {
             side.chances += partner.chance;
-            if table.entries[partner.record].identity == table.entries[other].identity {
+            if table.identities[partner.record] == table.identities[other] {
                 continue;
             }
             best = best.max(partner.log_odds);

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::keys::{MOST_HOLDERS, keys, likeliest};
+use super::keys::{Key, MOST_HOLDERS, keys, likeliest};
 use super::names::rewritten;
 use crate::groups::Groups;
 use crate::ids::{Id, RecordId};
@@ -12,6 +12,11 @@ use crate::text::fold;
 /// About this many pairs are added in all, and for each record that searches, between the two numbers that follow.
 const ADDED_PAIRS: usize = 600_000;
 const PARTNERS: (usize, usize) = (4, 16);
+/// The keys of this many records are made at a time, and divided by this many of their first bits.
+const CHUNK: usize = 1 << 12;
+const RANGE_BITS: u32 = 6;
+
+type Lists = Groups<RecordId, RecordId>;
 
 /// Whether the join has seen less of a record than the scorer does. A plain name that is no query needs no search.
 pub(crate) fn needs_search(input: &Input, record: RecordId) -> bool {
@@ -36,6 +41,29 @@ pub(crate) fn kept_partners(searching: usize) -> usize {
     (ADDED_PAIRS / searching.max(1)).clamp(PARTNERS.0, PARTNERS.1)
 }
 
+/// Returns the posting lists that are short enough to use, and for each the records that search it, unless those are its own.
+fn lists(input: &Input, mut postings: Vec<(Key, RecordId)>, is_blocked: bool) -> (Lists, Option<Lists>) {
+    let (origins, within_sources) = (&input.origins, input.schema.within_sources);
+    let block_of = |posting: &(Key, RecordId)| origins[posting.1].block;
+    postings.sort_unstable_by_key(|(key, record)| u64::from(*key) << 32 | u64::from(record.0));
+    if is_blocked {
+        postings.chunk_by_mut(|a, b| a.0 == b.0).for_each(|holders| holders.sort_by_key(block_of));
+    }
+    // Records are in the order of their sources. Where those are not compared within themselves, each has a list of its own.
+    let are_together = |a: RecordId, b: RecordId| within_sources || origins[a].source == origins[b].source;
+    let (mut lists, mut searchers) = (Lists::default(), (!within_sources).then(Lists::default));
+    for holders in postings.chunk_by(|a, b| a.0 == b.0 && (!is_blocked || block_of(a) == block_of(b))) {
+        for list in holders.chunk_by(|a, b| are_together(a.1, b.1)).filter(|list| list.len() <= MOST_HOLDERS) {
+            if holders.len() > if within_sources { 1 } else { list.len() } {
+                lists.push(list.iter().map(|(_, record)| *record));
+                let others = holders.iter().map(|(_, record)| *record).filter(|it| !are_together(*it, list[0].1));
+                searchers.iter_mut().for_each(|searchers| searchers.push(others.clone()));
+            }
+        }
+    }
+    (lists, searchers)
+}
+
 /// The partners of the records that `is_wanted`.
 pub(super) fn partners(input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sync)) -> Vec<(RecordId, RecordId)> {
     let (count, origins) = (input.records.len(), &input.origins);
@@ -53,33 +81,31 @@ pub(super) fn partners(input: &Input, is_wanted: &(dyn Fn(RecordId) -> bool + Sy
             .into_iter()
             .map(move |key| (key ^ block, record))
     };
-    let mut postings: Vec<(u32, RecordId)> = records().flat_map_iter(posted).collect();
-    postings.par_sort_unstable();
-    let block_of = |posting: &(u32, RecordId)| origins[posting.1].block;
+    // The postings are many, so they are sorted one range of keys at a time.
+    let by_range = |chunk: usize| {
+        let own = (chunk * CHUNK..count.min((chunk + 1) * CHUNK)).map(RecordId::at).filter(is_given);
+        let postings = Vec::from_iter(own.flat_map(posted));
+        Groups::from_pairs(1 << RANGE_BITS, postings.iter().map(|it| (RecordId(it.0 >> (Key::BITS - RANGE_BITS)), *it)))
+    };
+    let chunks: Vec<_> = (0..count.div_ceil(CHUNK)).into_par_iter().map(by_range).collect();
     let is_blocked = origins.iter().any(|origin| origin.block > Some(0));
-    if is_blocked {
-        postings.par_chunk_by_mut(|a, b| a.0 == b.0).for_each(|holders| holders.sort_by_key(block_of));
+    let of_range = |range| {
+        let postings = chunks.iter().flat_map(|chunk| chunk.get(RecordId(range))).copied();
+        lists(input, postings.collect(), is_blocked)
+    };
+    let ranges: Vec<_> = (0..1 << RANGE_BITS).into_par_iter().map(of_range).collect();
+    drop(chunks);
+    let (mut lists, mut firsts) = (Lists::default(), Vec::new());
+    for (own, _) in &ranges {
+        firsts.push(lists.len() as u32);
+        own.iter().for_each(|list| lists.push(list.iter().copied()));
     }
-
-    // Records are in the order of their sources. Where those are not compared within themselves, each has a list of its own.
-    let are_together = |a: RecordId, b: RecordId| input.schema.within_sources || origins[a].source == origins[b].source;
-    let (mut lists, mut of_key) = (Groups::<RecordId, RecordId>::default(), Vec::new());
-    for holders in postings
-        .chunk_by(|a, b| a.0 == b.0 && (!is_blocked || block_of(a) == block_of(b)))
-        .filter(|holders| holders.len() > 1)
-    {
-        for list in holders.chunk_by(|a, b| are_together(a.1, b.1)).filter(|list| list.len() <= MOST_HOLDERS) {
-            let searchers = holders.iter().filter(|it| input.schema.within_sources || !are_together(it.1, list[0].1));
-            let before = of_key.len();
-            of_key.extend(searchers.map(|(_, record)| (*record, lists.len() as u32)));
-            if of_key.len() > before {
-                lists.push(list.iter().map(|(_, record)| *record));
-            }
-        }
-    }
-    drop(postings);
-    let lists_of = Groups::from_pairs(count, of_key.iter().copied());
-    drop(of_key);
+    let searches = ranges.iter().zip(firsts).flat_map(|((own, searchers), first)| {
+        let numbered = (first..).zip(searchers.as_ref().unwrap_or(own).iter());
+        numbered.flat_map(|(list, searchers)| searchers.iter().map(move |record| (*record, list)))
+    });
+    let lists_of = Groups::from_pairs(count, searches);
+    drop(ranges);
     let kept = kept_partners(searching.len());
     let has_wanted = Vec::from_iter(lists.iter().map(|list| list.iter().any(|record| is_wanted(*record))));
     // A record that is not wanted searches too, if what it finds may be.

@@ -60,13 +60,17 @@ impl Matcher {
         (candidates, rivals): (&[Candidate], &Rivals),
         monitor: &Monitor,
     ) -> Result<(Self, Vec<f32>, Vec<f64>)> {
-        let own = |_, pair: Candidate| table.compare([pair.left, pair.right], &learned, &networks.pair).log_odds;
-        let log_odds = for_each_candidate(candidates, monitor, own)?;
+        let alone = |_, pair: Candidate| {
+            let pair = [pair.left, pair.right];
+            (table.compare(pair, &learned, &networks.pair).log_odds, table.certain_log_odds(pair, &learned).is_some())
+        };
+        let alone = for_each_candidate(candidates, monitor, |pairs| table.fetch(pairs), alone)?;
+        let (log_odds, is_certain): (Vec<f32>, Vec<bool>) = alone.into_iter().unzip();
         let partners = match rivals {
             Rivals::AmongCandidates => Partners::new(table.entries.len(), candidates, &log_odds),
             Rivals::Unknown => Partners::given(table.entries.len(), &[]),
             Rivals::Given(rivals) => {
-                rivals.iter().for_each(|rival| table.entries[rival.other].identity = rival.identity);
+                rivals.iter().for_each(|rival| table.identities[rival.other] = rival.identity);
                 Partners::given(table.entries.len(), rivals)
             }
         };
@@ -75,29 +79,31 @@ impl Matcher {
             learned.meaning.get_or_insert_with(|| neighbours.scale(&table, &partners));
         }
         let mut model = Self { table, learned, networks, partners, neighbours, counts, sums: (0.0, 0.0) };
-        let alone = |(pair, own): (&Candidate, &f32)| {
-            let is_certain = || model.table.certain_log_odds([pair.left, pair.right], &model.learned).is_some();
-            if *own > FAINT || is_certain() { f64::from(*own) } else { f64::NEG_INFINITY }
+        let alone = |(own, is_certain): (&f32, &bool)| {
+            if *own > FAINT || *is_certain { f64::from(*own) } else { f64::NEG_INFINITY }
         };
         let scores = match rivals {
-            Rivals::Unknown => candidates.iter().zip(&log_odds).map(alone).collect(),
-            _ => model.final_scores(candidates, &log_odds, monitor)?,
+            Rivals::Unknown => log_odds.iter().zip(&is_certain).map(alone).collect(),
+            _ => model.final_scores(candidates, &log_odds, |place| is_certain[place], monitor)?,
         };
         let distinct = candidates.iter().zip(&scores).filter(|(pair, _)| pair.left != pair.right);
         model.sums = distinct.fold((0.0, 0.0), |(sum, squares), (_, score)| (sum + score, squares + score * score));
         Ok((model, log_odds, scores))
     }
 
-    /// The scores of the candidates, given their own log-odds.
+    /// The scores of the candidates, given their own log-odds. The records of a pair are read only if it `may_be_certain`.
     pub(crate) fn final_scores(
         &self,
         candidates: &[Candidate],
         log_odds: &[f32],
+        may_be_certain: impl Fn(usize) -> bool + Sync,
         monitor: &Monitor,
     ) -> Result<Vec<f64>> {
-        for_each_candidate(candidates, monitor, |place, pair| {
-            round9(probability(self.final_log_odds(pair, log_odds[place])))
-        })
+        let score = |place, pair| {
+            let weigh = if may_be_certain(place) { Self::final_log_odds } else { Self::weighed_log_odds };
+            round9(probability(weigh(self, pair, log_odds[place])))
+        };
+        for_each_candidate(candidates, monitor, |pairs| self.partners.fetch(pairs), score)
     }
 
     pub(crate) fn among_rivals(&self, pair: Candidate, own: f32) -> AmongRivals {
@@ -126,9 +132,11 @@ impl Matcher {
     }
 
     pub(super) fn final_log_odds(&self, pair: Candidate, own: f32) -> f64 {
-        if let Some(log_odds) = self.table.certain_log_odds([pair.left, pair.right], &self.learned) {
-            return log_odds;
-        }
+        let certain = self.table.certain_log_odds([pair.left, pair.right], &self.learned);
+        certain.unwrap_or_else(|| self.weighed_log_odds(pair, own))
+    }
+
+    fn weighed_log_odds(&self, pair: Candidate, own: f32) -> f64 {
         let among = self.among_rivals(pair, own);
         let most = if own <= FAINT && among.meaning.is_none() { log_odds(MOST_OF_FAINT) } else { f64::INFINITY };
         let log_odds = f64::from(among.spelled + self.added_by_meaning(pair, &among).unwrap_or(0.0)).min(most);
@@ -162,7 +170,7 @@ impl Model for Matcher {
     }
 
     fn identities(&self, pair: Candidate) -> [u64; 2] {
-        [pair.left, pair.right].map(|record| self.table.entries[record].identity)
+        [pair.left, pair.right].map(|record| self.table.identities[record])
     }
 
     fn summary(&self) -> Option<ModelSummary> {

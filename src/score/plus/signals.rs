@@ -298,6 +298,13 @@ pub(super) struct PairSignals {
     pub setting: Setting,
 }
 
+pub(crate) const PAIR_SIGNALS: usize = Texts::LIST.len()
+    + 2 * Lacking::LIST.len()
+    + Lookup::LIST.len()
+    + Columns::LIST.len()
+    + Loose::LIST.len()
+    + Setting::LIST.len();
+
 /// The signals in the order of [`PairSignals::values`].
 pub(crate) fn pair_signals() -> Vec<Signal> {
     let lacking = |group| Vec::from_iter(Lacking::LIST.iter().map(|signal| Signal { group, ..*signal }));
@@ -306,15 +313,18 @@ pub(crate) fn pair_signals() -> Vec<Signal> {
 }
 
 impl PairSignals {
-    pub(super) fn values(&self) -> Vec<f32> {
-        let [a, b] = self.lacking.map(|side| side.values());
-        let [both, one] = [f32::min, f32::max].map(|pick| {
-            let mut picked = a;
-            picked.iter_mut().zip(b).for_each(|(a, b)| *a = pick(*a, b));
-            picked
-        });
+    pub(super) fn values(&self) -> [f32; PAIR_SIGNALS] {
+        let [a, b] = [self.lacking[0].values(), self.lacking[1].values()];
+        let both: [f32; Lacking::LIST.len()] = std::array::from_fn(|place| a[place].min(b[place]));
+        let one: [f32; Lacking::LIST.len()] = std::array::from_fn(|place| a[place].max(b[place]));
         let Self { texts, lookup, columns, loose, setting, .. } = self;
-        [&texts.values()[..], &both, &one, &lookup.values(), &columns.values(), &loose.values(), &setting.values()]
-            .concat()
+        let (mut all, mut end) = ([0.0; PAIR_SIGNALS], 0);
+        for group in
+            [&texts.values()[..], &both, &one, &lookup.values(), &columns.values(), &loose.values(), &setting.values()]
+        {
+            all[end..][..group.len()].copy_from_slice(group);
+            end += group.len();
+        }
+        all
     }
 }

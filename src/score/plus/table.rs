@@ -9,7 +9,8 @@ use super::text::{Kind, LegalForms, Text, Word};
 use crate::groups::Groups;
 use crate::ids::{Id, RecordId};
 use crate::meaning::Vector;
-use crate::score::{Input, JobSize};
+use crate::memory;
+use crate::score::{Candidate, Input, JobSize};
 use crate::text::{fingerprint, normalise};
 use crate::value::is_dummy;
 
@@ -21,6 +22,9 @@ pub(super) const LEAST_COUNT: u32 = 2;
 const MOST_ATTRIBUTE_WORDS: usize = 160;
 /// Records are read in chunks of this many, so that their cells are never all in memory twice.
 const CHUNK: usize = 1 << 14;
+/// Where memory is short, only the values of this many first records are shared with later chunks. Any other is rare, and is
+/// kept once for each chunk, so that scoring a range of records reads only a range of the values.
+const SHARING_RECORDS: usize = 8 * CHUNK;
 
 /// What is counted, each by the number of records that have it.
 #[derive(Clone, Copy)]
@@ -89,14 +93,14 @@ pub(super) struct Entry {
     pub loose_key: u64,
     pub sample_hash: u64,
     pub is_query: bool,
-    /// Records of one thing, such as the rows of a stored cluster, have the same identity and are no rivals.
-    pub identity: u64,
 }
 
 pub(crate) struct Table {
     pub(super) layout: Layout,
     pub(super) entries: Vec<Entry>,
-    /// Each distinct value of each column, with the number of records that have it.
+    /// Records of one thing, such as the rows of a stored cluster, have the same identity and are no rivals.
+    pub(super) identities: Vec<u64>,
+    /// The values of the columns, each with the number of records that have it.
     pub(super) values: Vec<(Value, u32)>,
     /// Under `--meaning`, the embeddings of each record.
     pub(super) meanings: Vec<Box<[Vector]>>,
@@ -162,12 +166,13 @@ impl Table {
     /// Reads the records. They have no rarities until [`Self::weigh`].
     pub(super) fn new(input: &Input, layout: Layout) -> Self {
         let (mut entries, mut values) = (Vec::with_capacity(input.records.len()), Vec::new());
+        let mut identities = Vec::with_capacity(input.records.len());
         let mut places: FxHashMap<u64, Option<u32>> = FxHashMap::default();
         let cell_key = |column: u32, cell: &str| Counted::Value(column as usize, fingerprint(cell)).key();
         for start in (0..input.records.len()).step_by(CHUNK) {
             let records = (start..input.records.len().min(start + CHUNK)).into_par_iter().map(RecordId::at);
             let mut read: Vec<_> = records.map(|it| Entry::read(input, &layout, it)).collect();
-            let cells = read.iter().flat_map(|(_, cells)| cells.iter().flatten());
+            let cells = read.iter().flat_map(|(_, cells, _)| cells.iter().flatten());
             let is_new = |(column, cell): &&(u32, String)| {
                 let known = places.len();
                 places.entry(cell_key(*column, cell)).or_default();
@@ -179,14 +184,19 @@ impl Table {
                 places.insert(cell_key(*column, cell), value.is_some().then_some(values.len() as u32));
                 values.extend(value.map(|value| (value, 0)));
             }
-            read.par_iter_mut().for_each(|(entry, cells)| {
+            let is_private = start >= SHARING_RECORDS && memory::is_short();
+            let private =
+                Vec::from_iter(new.iter().filter(|_| is_private).map(|(column, cell)| cell_key(*column, cell)));
+            read.par_iter_mut().for_each(|(entry, cells, _)| {
                 let placed = |(column, cell): &(u32, String)| Some((*column, places[&cell_key(*column, cell)]?));
                 let mut placed = cells.iter().map(|cells| cells.iter().filter_map(placed).collect());
                 entry.cells = placed.next().unwrap_or_default();
                 entry.names.iter_mut().zip(placed).for_each(|(name, cells)| name.cells = cells);
                 entry.add_words_of_cells(&layout, &values);
             });
-            entries.extend(read.into_iter().map(|(entry, _)| entry));
+            private.iter().for_each(|key| _ = places.remove(key));
+            identities.extend(read.iter().map(|(.., identity)| identity));
+            entries.extend(read.into_iter().map(|(entry, ..)| entry));
         }
         let (exclusive, is_lookup, within_sources) =
             (input.exclusive.clone(), input.is_lookup, input.schema.within_sources);
@@ -195,6 +205,7 @@ impl Table {
         Self {
             layout,
             entries,
+            identities,
             values,
             meanings,
             gram_weights: Vec::new(),
@@ -282,6 +293,44 @@ impl Table {
         });
     }
 
+    /// Brings what these pairs will compare into the processor's cache. A comparison waits for one read after the other, and
+    /// here those of many records wait together.
+    pub(super) fn fetch(&self, pairs: &[Candidate]) {
+        fn touch<T>(items: &[T], read: impl Fn(&T) -> usize) -> usize {
+            items.first().map_or(0, &read) ^ items.last().map_or(0, &read)
+        }
+        let each = |read: &dyn Fn(&Entry) -> usize| {
+            std::hint::black_box(pairs.iter().fold(0, |all, pair| all ^ read(&self.entries[pair.right])));
+        };
+        let of_text = |text: &Text| touch(&text.words, Word::len) ^ touch(text.spelled.as_bytes(), |it| (*it).into());
+        let values = |entry: &Entry, read: &dyn Fn(&Value) -> usize| {
+            entry.cells.iter().fold(0, |all, (_, place)| all ^ read(&self.values[*place as usize].0))
+        };
+        each(&|entry| entry.names.len() ^ entry.cells.len() ^ entry.words.len());
+        each(&|entry| {
+            touch(&entry.names, |name| name.grams.len() ^ name.cells.len() ^ name.text.words.len())
+                ^ touch(&entry.cells, |cell| cell.0 as usize)
+                ^ touch(&entry.words, |word| word.rarity.into())
+        });
+        each(&|entry| {
+            let name = &entry.names[0];
+            of_text(&name.text)
+                ^ touch(&name.grams, |gram| (*gram).into())
+                ^ touch(&name.cells, |cell| cell.0 as usize)
+                ^ values(entry, &|value| matches!(value, Value::Words(_)).into())
+        });
+        each(&|entry| {
+            values(entry, &|value| match value {
+                Value::Words(text) => text.words.len(),
+                Value::Code(text) | Value::Email(text) | Value::Phone(text) => {
+                    touch(text.as_bytes(), |it| (*it).into())
+                }
+                _ => 0,
+            })
+        });
+        each(&|entry| values(entry, &|value| if let Value::Words(text) = value { of_text(text) } else { 0 }));
+    }
+
     /// How far the rarities are a guess because the table has few records, from 0 to 1.
     pub(super) fn smallness(&self) -> f32 {
         (2.0 * PRIOR_RECORDS / self.size).min(1.0)
@@ -289,14 +338,14 @@ impl Table {
 
     /// Whether a record is looked up in a list.
     pub(super) fn is_query(&self, record: RecordId) -> bool {
-        self.entries[record].is_query
+        self.is_lookup && self.entries[record].is_query
     }
 
     /// Whether a uniqueness rule keeps two records out of one cluster, so that a third can match only one of them.
     pub(super) fn are_rivals(&self, a: RecordId, b: RecordId) -> bool {
         let are_listed = self.is_lookup && !self.is_query(a) && !self.is_query(b);
         (are_listed || self.exclusive.get(a).iter().any(|key| self.exclusive.get(b).contains(key)))
-            && self.entries[a].identity != self.entries[b].identity
+            && self.identities[a] != self.identities[b]
     }
 
     /// Whether a record can have rivals.
@@ -306,8 +355,8 @@ impl Table {
 }
 
 impl Entry {
-    /// Returns a record without its cells, and the texts of those: first of the attributes, and then of each name.
-    fn read(input: &Input, layout: &Layout, record: RecordId) -> (Self, Vec<Vec<(u32, String)>>) {
+    /// Returns a record without its cells, the texts of those (first of the attributes, and then of each name), and its identity.
+    fn read(input: &Input, layout: &Layout, record: RecordId) -> (Self, Vec<Vec<(u32, String)>>, u64) {
         let (own, origin) = (&input.records[record], &input.origins[record]);
         let all_names = names(own, origin, input.synonyms);
         let attributes = (0..).zip(&layout.columns).filter_map(|(place, column)| {
@@ -332,8 +381,8 @@ impl Entry {
         let values =
             cells[0].iter().fold(0, |hash: u64, (_, cell)| hash.rotate_left(5) ^ fingerprint(&normalise(cell)));
         let signs: String = own.text.matches(['+', '#']).collect();
+        let identity = origin.cluster.map_or(names[0].text.key ^ values, |cluster| cluster.0.into());
         let entry = Self {
-            identity: origin.cluster.map_or(names[0].text.key ^ values, |cluster| cluster.0.into()),
             text_key: names[0].text.key ^ fingerprint(&(normalise(own.text).replace(' ', "") + &signs)),
             names,
             loose_key,
@@ -342,7 +391,7 @@ impl Entry {
             sample_hash: content_hash(own),
             is_query: origin.is_query,
         };
-        (entry, cells)
+        (entry, cells, identity)
     }
 
     fn add_words_of_cells(&mut self, layout: &Layout, values: &[(Value, u32)]) {

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::job::{Job, share};
 use crate::monitor::Monitor;
 use crate::rules::Rules;
-use crate::source::{Fields, RecordShape, Row, Rows, Wanted, row_of_record};
+use crate::source::{Details, Fields, RecordShape, Row, Rows, Wanted, row_of_record};
 use crate::spec::RowLimits;
 
 /// This many rows of each text are read at first.
@@ -193,27 +193,23 @@ impl Prepared {
             }
             Query::Text(text) => {
                 let values = vec![Box::default(); self.wanted.kept.len() + self.wanted.rules.len()].into();
-                Row { text: text.into(), values, block: Some(Box::default()), ..Row::default() }
+                let details = Details { values, ..Details::default() }.boxed();
+                Row { text: text.into(), details, block: Some(Box::default()), ..Row::default() }
             }
             Query::Record(fields) => self.row_of(fields, monitor)?,
             Query::Described(text, fields) => {
                 let source = &self.shapes[0].source;
                 let lacking =
                     source.on.iter().chain(&source.block).filter(|name| fields.iter().all(|field| field.0 != **name));
-                let row = self.row_of(
+                let mut row = self.row_of(
                     &lacking.map(|name| (name.clone(), String::new())).chain(fields.iter().cloned()).collect(),
                     monitor,
                 )?;
-                Row {
-                    text: text.into(),
-                    ends: Box::default(),
-                    block: Some(row.block.clone().unwrap_or_default()),
-                    ..row
-                }
+                row.ends = Box::default();
+                Row { text: text.into(), block: Some(row.block.clone().unwrap_or_default()), ..row }
             }
         };
-        let sources = self.job.sources.iter().map(|source| source.name.clone()).collect();
-        let mut asked = Rows { rows: vec![row], sources, wanted: self.wanted.clone(), numbered: Vec::new() };
+        let mut asked = Rows { rows: vec![row], ..Rows::none(&self.job.sources, self.wanted.clone()) };
         self.rules.apply_to(&mut asked, monitor)?;
         let near = self.rows_near(tables, manifest, &asked, options.top as usize, monitor)?;
         let (id, text) = (asked.rows[0].id.to_string(), asked.rows[0].text.to_string());

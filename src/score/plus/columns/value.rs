@@ -18,7 +18,7 @@ const RELATIVE_GAPS: [f64; 5] = [0.01, 0.05, 0.05, 0.15, 0.45];
 const DISTANCES: [f64; 6] = [15.0, 50.0, 150.0, 500.0, 3e3, 3e4];
 
 pub(in crate::score::plus) enum Value {
-    Words(Text),
+    Words(Box<Text>),
     Code(Box<str>),
     Email(Box<str>),
     /// The digits without leading zeros.
@@ -27,7 +27,7 @@ pub(in crate::score::plus) enum Value {
     Date([u16; 3]),
     Number(f64),
     /// A point in space, in metres from the centre of the earth.
-    Place([f64; 3]),
+    Place(Box<[f64; 3]>),
 }
 
 impl Value {
@@ -56,9 +56,11 @@ impl Value {
                 number(cell).or_else(|| number(cell.trim_end_matches(|c: char| !c.is_ascii_digit()))).map(Self::Number)
             }
             ColumnType::Latitude => {
-                Place::of(cell).filter(|_| !Place::is_unknown(cell)).map(|it| Self::Place(it.point()))
+                Place::of(cell).filter(|_| !Place::is_unknown(cell)).map(|it| Self::Place(it.point().into()))
             }
-            _ => Some(Text::new(cell, &LegalForms::default())).filter(|text| !text.words.is_empty()).map(Self::Words),
+            _ => Some(Text::new(cell, &LegalForms::default()))
+                .filter(|text| !text.words.is_empty())
+                .map(|text| Self::Words(text.into())),
         }
     }
 
@@ -85,7 +87,7 @@ impl Value {
         }
     }
 
-    pub(in crate::score::plus) fn compare(&self, other: &Self) -> Level {
+    pub(in crate::score::plus) fn compare<'a>(&'a self, other: &'a Self) -> Level {
         let first = |tests: &[(Level, bool)]| tests.iter().find(|test| test.1).map_or(DIFFERENT, |test| test.0);
         match (self, other) {
             (Self::Words(a), Self::Words(b)) => compare_texts([a, b]),
@@ -102,7 +104,8 @@ impl Value {
             (Self::Email(a), Self::Email(b)) => {
                 // Digits tell namesakes apart, as in ines1@ and ines2@, so another digit is no typo.
                 let is_typo = within_edits(a, b, 1) && a.matches(char::is_numeric).eq(b.matches(char::is_numeric));
-                first(&[(0, a == b), (1, is_typo), (2, a.split('@').next() == b.split('@').next())])
+                let user = |address: &'a str| address.bytes().take_while(|byte| *byte != b'@');
+                first(&[(0, a == b), (1, is_typo), (2, user(a).eq(user(b)))])
             }
             (Self::Phone(a), Self::Phone(b)) => {
                 first(&[(0, a.ends_with(&**b) || b.ends_with(&**a)), (3, within_edits(a, b, 1))])
@@ -132,7 +135,7 @@ impl Value {
             }
             (Self::Place(a), Self::Place(b)) => {
                 // At these distances the straight line is as long as the way over the surface.
-                let metres = a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
+                let metres = a.iter().zip(&**b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
                 DISTANCES.iter().take_while(|bound| metres > **bound).count() as Level
             }
             _ => DIFFERENT,

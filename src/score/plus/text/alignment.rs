@@ -1,5 +1,7 @@
 //! Finds, for each word of two texts, how well the other text has it.
 
+use smallvec::SmallVec;
+
 use super::places::Places;
 use super::spelling::{abbreviates, common_subsequence, roman_value, within_edits};
 use super::{Kind, Script, Text, Word, lexicon};
@@ -39,8 +41,10 @@ pub(in crate::score::plus) struct Link {
     pub partner: u32,
 }
 
+pub(in crate::score::plus) type Links = SmallVec<[Link; 8]>;
+
 /// For each of the two texts, a link for each of its words.
-pub(in crate::score::plus) struct Alignment(pub [Vec<Link>; 2]);
+pub(in crate::score::plus) struct Alignment(pub [Links; 2]);
 
 impl Alignment {
     pub(in crate::score::plus) fn new(texts: [&Text; 2]) -> Self {
@@ -49,12 +53,14 @@ impl Alignment {
             let link = |place: usize| Link { agreement: Agreement::Equal, partner: place as u32 };
             texts[side].words.iter().map(|word| places.first(word.hash).map(link).unwrap_or_default()).collect()
         }));
+        let mut open = [SmallVec::new(), SmallVec::new()];
         for side in 0..2 {
-            for place in own.open(texts, side) {
+            own.find_open(texts, side, &mut open[side]);
+            for &place in &open[side] {
                 own.link_run(side, place, joined(texts[side], place, texts[1 - side]), Agreement::Equal);
             }
         }
-        let open = [0, 1].map(|side| own.open(texts, side));
+        (0..2).for_each(|side| own.find_open(texts, side, &mut open[side]));
         for (&a, &b) in open[0].iter().flat_map(|a| open[1].iter().map(move |b| (a, b))) {
             let agreement = compare(texts, [&texts[0].words[a], &texts[1].words[b]]);
             own.link_run(0, a, (agreement > Agreement::None).then_some(b..b + 1), agreement);
@@ -70,13 +76,15 @@ impl Alignment {
         own
     }
 
-    /// The places of the words that have no partner yet. Of the stop words, only titles such as "Mrs" are among them.
-    fn open(&self, texts: [&Text; 2], side: usize) -> Vec<usize> {
-        let words = texts[side].words.iter().zip(&self.0[side]).enumerate();
-        let open = words.filter(|(_, (word, link))| {
-            link.agreement == Agreement::None && word.len() > 0 && (word.is_content() || word.choice_bit() != 0)
-        });
-        open.map(|(place, _)| place).take(MOST_COMPARED).collect()
+    /// Finds the places of the words that have no partner yet. Of the stop words, only titles such as "Mrs" are among them.
+    fn find_open(&self, texts: [&Text; 2], side: usize, open: &mut SmallVec<[usize; 16]>) {
+        open.clear();
+        for (place, (word, link)) in texts[side].words.iter().zip(&self.0[side]).enumerate() {
+            let is_compared = word.len() > 0 && (word.is_content() || word.choice_bit() != 0);
+            if link.agreement == Agreement::None && is_compared && open.len() < MOST_COMPARED {
+                open.push(place);
+            }
+        }
     }
 
     /// Links a word with a run of words of the other text, unless they have better partners.

@@ -9,8 +9,9 @@ mod spelling;
 mod terms;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
-pub(super) use self::alignment::{Agreement, Alignment, Link};
+pub(super) use self::alignment::{Agreement, Alignment, Link, Links};
 use self::legal_form_list::LegalForm;
 pub(crate) use self::legal_forms::LegalForms;
 use self::lexicon::Meaning;
@@ -188,6 +189,13 @@ impl Text {
 
     pub(super) fn spelling(&self, word: &Word) -> &str {
         &self.spelled[word.start as usize..][..word.len()]
+    }
+
+    /// The spellings of the words that are no stop words, with nothing between them.
+    pub(super) fn content_letters(&self) -> SmallVec<[u8; 64]> {
+        let mut letters = SmallVec::new();
+        self.content().for_each(|word| letters.extend_from_slice(self.spelling(word).as_bytes()));
+        letters
     }
 
     /// The words that are no stop words.

@@ -19,6 +19,7 @@ impl<Hashes: ExactSizeIterator<Item = u32> + DoubleEndedIterator + Clone> Places
     }
 
     /// The first place of the term that has this hash.
+    #[inline]
     pub(super) fn first(&self, hash: u32) -> Option<usize> {
         match self {
             Self::Few(hashes) => hashes.clone().position(|other| other == hash),
