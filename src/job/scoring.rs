@@ -93,5 +93,16 @@ pub(super) fn schema(spec: &Spec, join: &JoinSettings, rules: &RuleSettings) -> 
     // A source that has both kinds of thing in one column must be matched with both.
     or_on.retain(|_| spec.sources.iter().all(|source| !source.or_on.is_empty()));
     let renamed = spec.sources.iter().flat_map(|source| &source.rename).map(|(_, new)| new.clone()).collect();
-    Ok(Schema { on, or_on, attributes, renamed, types: spec.types.clone(), within_sources: join.within_sources })
+    let is_narrowed = !(spec.sources.iter().all(|source| source.block.is_empty())
+        && rules.must_agree.is_empty()
+        && rules.within.is_empty());
+    Ok(Schema {
+        on,
+        or_on,
+        attributes,
+        renamed,
+        types: spec.types.clone(),
+        within_sources: join.within_sources,
+        is_narrowed,
+    })
 }

@@ -75,6 +75,8 @@ pub(crate) struct Schema {
     pub types: Vec<(String, ColumnType)>,
     /// Whether two records of one source may match.
     pub within_sources: bool,
+    /// Whether a block or a rule lets only records pair that agree on some column.
+    pub is_narrowed: bool,
 }
 
 impl Schema {
@@ -85,6 +87,7 @@ impl Schema {
         renamed: Vec::new(),
         types: Vec::new(),
         within_sources: false,
+        is_narrowed: false,
     };
 
     /// The type by which the user has a column compared.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use crate::harness::{People, Row, Sandbox, Table};
+use crate::harness::{PEOPLE_JOB, People, Row, Sandbox, Table};
 
 const MOST_CHANGE: f64 = 0.02;
 
@@ -204,4 +204,16 @@ fn one_row_more_or_less_at_any_size() {
         let [before, after] = [size, size + 1].map(|size| of_size(size).f1(|id| id != last));
         assert!(before > 0.9 && (before - after).abs() <= MOST_CHANGE, "{size} rows: {before} became {after}");
     }
+}
+
+#[test]
+fn a_given_name_and_a_birthday_do_not_make_one_person_among_many() {
+    let people = People { count: 12_000, ..People::WITH_DUPLICATES }.around(&[
+        ["James", "Zyxq", "1966-07-12", "", "", ""],
+        ["James", "Kestrel", "1966-07-12", "kestrel@example.org", "020 7946 0321", "9 Fell Road"],
+    ]);
+    let sandbox = Sandbox::new();
+    sandbox.load("people", &people);
+    let why = sandbox.textjoin(&format!("explain people.csv {PEOPLE_JOB} --left 1 --right 2 --json")).json();
+    assert!(why["score"].as_f64().unwrap() < 0.5, "{why}");
 }

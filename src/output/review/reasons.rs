@@ -47,6 +47,7 @@ fn in_words(part: &Part, is_for: bool) -> &'static str {
         (_, "repeated_text", _) => "Many rows have this text",
         (_, "one_typo", _) => "They are one typo apart",
         (_, "renamed_person", _) => "The given name, the birth date and a contact agree",
+        (_, "namesakes", _) => "In a table of this size, two people may well have this much in common",
         (_, "by_alias", _) => "An alias matches, and not the text",
         (_, "common_partners", _) => "Both match a third row",
         (_, "first_word" | "listed_first_word", _) => "A first word is missing from the other text",

@@ -16,6 +16,10 @@ const PAIRED_ALIASES: usize = 8;
 /// The level of a name that stands in another column of the text, as a surname does in that of the given names.
 pub(super) const IN_OTHER_COLUMN: u8 = 2;
 
+/// Two people's log-odds exceed the score of Fellegi and Sunter by at most this much. The networks were trained on small tables, and
+/// do not know how many of a million people share a given name and a birthday.
+const BEYOND_WEIGHTS: f32 = 2.0;
+
 /// The log-odds of records that differ in nothing but case, accents, spacing and punctuation, which score 1.
 const EQUAL: f64 = 30.0;
 /// The log-odds of records that also differ in a legal form or a small word.
@@ -189,7 +193,11 @@ impl Table {
         let loose = loose_signals(entries);
         let signals =
             PairSignals { texts, lacking, lookup: lookup.unwrap_or_default(), columns, loose, setting }.values();
-        let log_odds = network.log_odds(&signals);
+        let unbounded = network.log_odds(&signals);
+        // The weights leave out what a block or a rule says, are a guess in a small table, and overrate a change of surname.
+        let are_trusted = f32::from(!self.is_narrowed) * (1.0 - self.smallness()) * (1.0 - is_confirmed);
+        let trust = are_trusted * self.layout.person * learned.has_attributes;
+        let log_odds = unbounded - trust * (unbounded - beyond_chance - BEYOND_WEIGHTS).max(0.0);
 
         Comparison { beyond_chance, names, compared, weighed, similar_grams: texts.similar_grams, signals, log_odds }
     }

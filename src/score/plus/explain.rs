@@ -51,6 +51,9 @@ impl Matcher {
         let others = others.filter(|(signal, (_, share))| signal.group != Columns::LIST[0].group && **share != 0.0);
         parts.extend(others.map(|(signal, (value, share))| part(signal.group, signal.name, *value, *share)));
 
+        let bounded = found.log_odds - network.log_odds(&found.signals);
+        parts.extend((bounded < 0.0).then(|| part("table", "namesakes", -found.beyond_chance, bounded)));
+
         let is_weighed = table.certain_log_odds(pair, &self.learned).is_none();
         if is_weighed {
             let among = self.among_rivals(candidate, found.log_odds);

@@ -112,6 +112,7 @@ pub(crate) struct Table {
     pub exclusive: Groups<RecordId, u32>,
     pub is_lookup: bool,
     pub within_sources: bool,
+    pub(super) is_narrowed: bool,
 }
 
 /// Three letters or digits as one number. A word is padded at both ends.
@@ -214,6 +215,7 @@ impl Table {
             exclusive,
             is_lookup,
             within_sources,
+            is_narrowed: input.schema.is_narrowed,
         }
     }
 
