@@ -6,11 +6,13 @@ use super::erasure::Erasure;
 use super::indexed::{self, IndexCandidates, Searched};
 use super::key_index;
 use super::manifest::Manifest;
-use super::nearby::{self, Nearby};
+use super::nearby::{self, Nearby, Reach};
+use super::overview::Exchange;
 use super::region::Region;
 use super::save::Draft;
 use super::settings::Settings;
 use super::target::Target;
+use crate::db::StoredTables;
 use crate::error::{Error, Result};
 use crate::ids::{Id, RowId};
 use crate::job::Job;
@@ -43,6 +45,52 @@ pub(super) fn check(job: &Job, settings: &Settings, manifest: &Manifest, monitor
     indexed::check_scorer(job).map(|()| rules)
 }
 
+/// The rows that a run works on.
+struct Gathered {
+    compared: Compared,
+    /// The number of the sources' rows that were read.
+    read_rows: u64,
+    /// It is there if the changes were followed among the rows near them.
+    reach: Option<Reach>,
+    /// It is there if the rows are only those.
+    exchange: Option<Exchange>,
+}
+
+/// Reads as few rows as the job allows, and applies the rules to them.
+fn gather(
+    tables: &mut StoredTables,
+    job: &Job,
+    rules: &mut Rules,
+    manifest: &Manifest,
+    monitor: &Monitor,
+) -> Result<Gathered> {
+    let suits = |compared: &Compared| nearby::suits(job, manifest, compared.changes());
+    let part = Compared::by_digests(tables, job, rules, manifest, monitor)?.filter(suits);
+    let overview = manifest.overview.as_ref().filter(|_| part.is_some());
+    let read = part.map_or_else(|| Compared::all(tables, job, rules, manifest, monitor), Ok)?;
+    let read_rows = read.rows.rows.len() as u64;
+    if !suits(&read) {
+        return Ok(Gathered { compared: read, read_rows, reach: None, exchange: None });
+    }
+    let reads_kept = overview.is_some() && manifest.has_kept_table;
+    let mut region = monitor.step("fetch", || Region::new(tables, job, &read, reads_kept))?;
+    let reach = Some(Nearby { tables, manifest, region: &mut region, job, rules, monitor }.reach()?);
+    let Some(overview) = overview else { return Ok(Gathered { compared: read, read_rows, reach, exchange: None }) };
+
+    // The summary names the largest clusters and the commonest texts.
+    monitor.step("fetch", || {
+        region.add_clusters(tables, &overview.largest)?;
+        region.add_texts(tables, overview.commonest.iter().copied())
+    })?;
+    let mut compared = region.compared();
+    compared.rows.digests = read.rows.digests;
+    compared.before.unread_rows = overview.counts.rows.saturating_sub(compared.before.all().count() as u64);
+    rules.apply_to_part(&mut compared.rows, monitor)?;
+    let (gone, come) = (compared.rows.with(region.gone), region.changes.rows);
+    let exchange = Some(Exchange { earlier: overview.counts.clone(), gone, come, rules: rules.clone() });
+    Ok(Gathered { compared, read_rows, reach, exchange })
+}
+
 pub(super) fn run(
     job: &Job,
     mut rules: Rules,
@@ -51,37 +99,14 @@ pub(super) fn run(
     monitor: &Monitor,
 ) -> Result<Outcome> {
     let tables = &mut target.tables;
-    let suits = |compared: &Compared| nearby::suits(job, &manifest, compared.changes());
-    let part = Compared::by_digests(tables, job, &rules, &manifest, monitor)?.filter(suits);
-    let overview = manifest.overview.clone().filter(|_| part.is_some());
-    let mut compared = part.map_or_else(|| Compared::all(tables, job, &mut rules, &manifest, monitor), Ok)?;
-    let read_rows = compared.rows.rows.len() as u64;
+    let Gathered { compared, read_rows, reach, exchange } = gather(tables, job, &mut rules, &manifest, monitor)?;
     let embedded = Embeddings::read(tables, manifest.embeddings, job, monitor)?;
-
-    let (mut reach, mut exchanged) = (None, None);
-    if suits(&compared) {
-        let reads_kept = overview.is_some() && manifest.has_kept_table;
-        let mut region = monitor.step("fetch", || Region::new(tables, job, &compared, reads_kept))?;
-        reach = Some(Nearby { tables, manifest: &manifest, region: &mut region, job, rules: &rules, monitor }.reach()?);
-        if let Some(overview) = &overview {
-            // The summary names the largest clusters and the commonest texts.
-            monitor.step("fetch", || {
-                region.add_clusters(tables, &overview.largest)?;
-                region.add_texts(tables, overview.commonest.iter().copied())
-            })?;
-            let digests = std::mem::take(&mut compared.rows.digests);
-            compared = region.compared();
-            compared.rows.digests = digests;
-            compared.before.unread_rows = overview.counts.rows.saturating_sub(compared.before.all().count() as u64);
-            rules.apply_to_part(&mut compared.rows, monitor)?;
-            exchanged = Some(([compared.rows.with(region.gone), region.changes.rows], rules.clone()));
-        }
-    }
     let searched = if reach.is_none() || job.shows_scores { Searched::Stored } else { Searched::Nothing };
     let mut weighed = compared.weigh((tables, &manifest), (job, rules), searched, monitor)?;
     reach.map_or(Ok(()), |reach| reach.apply(&mut weighed))?;
     let Weighed { mut dataset, mut candidates, changed, before, fresh } = weighed;
-    dataset.summary.distinct_texts = overview.as_ref().map_or(dataset.summary.distinct_texts, |all| all.counts.texts);
+    // A cluster is called a giant by its share of all texts.
+    dataset.summary.distinct_texts = exchange.as_ref().map_or(dataset.summary.distinct_texts, |it| it.earlier.texts);
     let mut scored = indexed::score_changes(tables, &manifest, dataset, changed, &mut candidates)?;
 
     let redone: Vec<bool> = RowId::below(fresh.len()).map(|row| scored.scope.contains(row)).collect();
@@ -99,8 +124,8 @@ pub(super) fn run(
     let pairs = outcome.links.iter().chain(&outcome.unlinked);
     outcome.summary.pairs = row_pairs::count(&outcome.rows_of_record, pairs.map(ScoredPair::ends));
     let IndexCandidates { text_numbers, index, new_postings, .. } = candidates;
-    if let Some((overview, (rows, rules))) = overview.zip(exchanged) {
-        overview.counts.extend(&mut outcome, (&before, &text_numbers), rows, (job, &rules));
+    if let Some(exchange) = exchange {
+        exchange.extend_summary(&mut outcome, &before, &text_numbers, job);
     }
     let manifest = Manifest { generation: target.next_generation(), index, ..manifest };
     let mut additions = index.additions(new_postings);

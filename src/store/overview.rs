@@ -115,17 +115,22 @@ impl Counts {
         counts.beside(summary).for_each(|(own, shown)| *own = *shown);
         counts
     }
+}
 
-    /// Makes the summary of a region one of the whole table, which had these counts. The `rows` are those that have gone and those that
-    /// have come, and the `texts` those of the outcome's rows.
-    pub(super) fn extend(
-        mut self,
-        outcome: &mut Outcome,
-        (before, texts): (&Before, &[TextNumber]),
-        rows: [Rows; 2],
-        (job, rules): (&Job, &Rules),
-    ) {
-        let [gone, come] = rows;
+/// What has changed in a table of which a run has read only a region.
+pub(super) struct Exchange {
+    /// The counts of the whole table before.
+    pub earlier: Counts,
+    /// The changed and deleted rows as they were, and the changed and new rows as they are.
+    pub gone: Rows,
+    pub come: Rows,
+    pub rules: Rules,
+}
+
+impl Exchange {
+    /// Makes the summary of the region one of the whole table. The `texts` are those of the outcome's rows.
+    pub(super) fn extend_summary(self, outcome: &mut Outcome, before: &Before, texts: &[TextNumber], job: &Job) {
+        let Self { earlier: mut all, gone, come, rules } = self;
         let old = (sizes(before.all().map(|row| row.cluster)), sizes(joined(before.all().map(|row| row.text_number))));
         let new = (sizes(outcome.cluster_of_row.iter().copied()), sizes(joined(texts.iter().copied())));
         for (mut rows, (clusters, texts), count) in
@@ -143,14 +148,14 @@ impl Counts {
                 clustering,
                 ..Summary::of(&rows, &corpus, &job.join, "")
             };
-            self.beside(&mut part).for_each(|(own, part)| *own = count(*own, *part));
+            all.beside(&mut part).for_each(|(own, part)| *own = count(*own, *part));
             for (column, part) in rules.empty_values(&rows) {
-                let own = self.without_value.entry(column).or_default();
+                let own = all.without_value.entry(column).or_default();
                 *own = count(*own, part);
             }
         }
-        self.beside(&mut outcome.summary).for_each(|(own, shown)| *shown = *own);
-        self.without_value.retain(|_, rows| *rows > 0);
-        outcome.summary.clustering.get_or_insert_default().rows_without_value = self.without_value;
+        all.beside(&mut outcome.summary).for_each(|(own, shown)| *shown = *own);
+        all.without_value.retain(|_, rows| *rows > 0);
+        outcome.summary.clustering.get_or_insert_default().rows_without_value = all.without_value;
     }
 }

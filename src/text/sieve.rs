@@ -50,7 +50,9 @@ impl Sieve {
             let (list, tail, own_rest) = (self.index.list(entry), &entries[place..], share_byte(entry.rest));
             let is_before = |it: &Posting| own.is_none_or(|own| (!it[4], id_of(it)) < (!own_rest, own));
             let reached = &list[..list.partition_point(|it| entry.rest * rest_of(it) >= bound && is_before(it))];
-            let bits = self.bits.get(&entry.fingerprint).filter(|_| reached.len() >= LEAST_POSTINGS / 2);
+            // Where a pair can spare half of the mass, the rounded counts rule out too few to repay them.
+            let pays = reached.len() >= LEAST_POSTINGS / 2 && 2.0 * bound > entry.rest;
+            let bits = self.bits.get(&entry.fingerprint).filter(|_| pays);
             let Some(bits) = bits else {
                 reached.iter().for_each(|posting| visit(id_of(posting), tail, rest_of(posting)));
                 continue;

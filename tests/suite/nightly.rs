@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Database, FAILED, PEOPLE_JOB, People, REFUSED, USAGE};
+use crate::harness::{Database, FAILED, PEOPLE_JOB, People, REFUSED, Table, USAGE};
 
 /// These are more than a run reads in any case.
 const MANY: People = People { count: 1_500, ..People::WITH_DUPLICATES };
@@ -30,8 +30,8 @@ fn read_rows(summary: &Value) -> u64 {
     summary["incremental"]["read_rows"].as_u64().unwrap()
 }
 
-/// All that is stored of a result's rows and pairs.
-fn stored(db: &Database, name: &str) -> [Vec<String>; 4] {
+/// All that is stored of a result's rows, pairs and index.
+fn stored(db: &Database, name: &str) -> [Vec<String>; 5] {
     let own = format!("WHERE job = (SELECT job FROM textjoin_jobs WHERE name = '{name}')");
     let columns = "id, text_number, place, fingerprint, cluster_id, is_canonical, content";
     [
@@ -42,6 +42,7 @@ fn stored(db: &Database, name: &str) -> [Vec<String>; 4] {
         ),
         db.lines("retired_id, successor_id", &format!("{name}_retired ORDER BY retired_id")),
         db.lines(columns, &format!("textjoin_rows {own} ORDER BY text_number, place")),
+        db.lines("shelf, bucket, data", &format!("textjoin_index {own} ORDER BY shelf, bucket, generation, piece")),
     ]
 }
 
@@ -92,6 +93,21 @@ fn every_change_of_a_cell_is_noticed(db: &Database) {
 }
 
 on_every_database!(reading_only_the_changes_stores_what_reading_all_does, every_change_of_a_cell_is_noticed);
+
+#[test]
+fn a_row_that_has_lost_its_partner_takes_the_next_best() {
+    let db = Database::sqlite();
+    db.load("ours", &Table::of_names(["Zyxq Wharf Holdings"]).among_companies());
+    db.load("theirs", &Table::of_names(["Zyxq Wharf Holdings", "Zyxq Wharf Holding Ltd"]).ids_from(11));
+    let partners = || {
+        db.store("run ours theirs --on name --one-to-one --into part --incremental --summary s.json").succeeds();
+        cluster_of(&db, 1)
+    };
+    assert_eq!(partners(), ["1", "11"]);
+    db.execute("DELETE FROM theirs WHERE id = 11");
+    assert_eq!(partners(), ["1", "12"]);
+    assert!(db.sandbox.read("s.json").contains("fetch"));
+}
 
 #[test]
 fn all_rows_are_read_where_the_digests_cannot_be_trusted() {
