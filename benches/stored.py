@@ -119,7 +119,7 @@ def drift(textjoin: str, tables: Tables) -> Iterator[list[str]]:
     for table, size in (("companies", 80_000), ("places_120282", 100_000)):
         vendors = Vendors(textjoin, tables, "SQLite", tables.names[table], size)
         vendors.store()
-        for before, share in itertools.pairwise([0, 0.009, 0.05, 0.1, 0.2, 0.4]):
+        for before, share in itertools.pairwise([0, 0.009, 0.05, 0.1, 0.2]):
             vendors.change(share - before)
             yield [f"{size:,} {table.split('_')[0]}", f"{share:.0%}", *vendors.drift()]
         vendors.drop()
