@@ -103,6 +103,13 @@ pub(crate) fn numbered<Key: std::hash::Hash + Eq>(keys: impl Iterator<Item = Key
     keys.map(number).collect()
 }
 
+/// How often each key occurs.
+pub(crate) fn sizes<Key: std::hash::Hash + Eq>(keys: impl Iterator<Item = Key>) -> FxHashMap<Key, u64> {
+    let mut sizes = FxHashMap::default();
+    keys.for_each(|key| *sizes.entry(key).or_default() += 1);
+    sizes
+}
+
 /// Gives the rows that have equal keys the same cluster. The clusters count from 1, in the order of their first rows.
 pub(crate) fn clusters_by<Key: std::hash::Hash + Eq>(keys: impl Iterator<Item = Key>) -> Vec<ClusterId> {
     numbered(keys).into_iter().map(|number| ClusterId(number + 1)).collect()

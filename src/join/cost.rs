@@ -41,7 +41,7 @@ pub(super) struct Cost<'a> {
     within_lanes: bool,
 }
 
-/// The values of φ above one, in steps of 0.05.
+/// The multiples of 0.05 above a φ, up to 1.
 fn higher_than(phi: f64) -> impl Iterator<Item = f64> {
     (1..=20).map(|step| f64::from(step) / 20.0).filter(move |higher| *higher > phi)
 }
@@ -143,8 +143,11 @@ impl<'a> Cost<'a> {
     /// The settings of the join. Where `run` chooses its own candidates, it raises φ rather than pass a limit that it has set itself.
     pub(super) fn affordable(&self, monitor: &Monitor) -> JoinSettings {
         let settings @ &JoinSettings { phi, method, .. } = self.search.settings;
+        if settings.adds_nearest.is_none() || settings.max_work.is_some() {
+            return settings.clone();
+        }
         let (work, limit) = (self.work(), settings.work_limit());
-        if work <= limit || settings.adds_nearest.is_none() || settings.max_work.is_some() {
+        if work <= limit {
             return settings.clone();
         }
         let of_nearest = work - self.work_of(method, phi.get());

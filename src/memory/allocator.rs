@@ -55,7 +55,8 @@ pub(super) fn in_ram() -> usize {
     IN_USE[RAM].load(Relaxed).try_into().unwrap_or(0)
 }
 
-pub(super) fn has_spilled() -> bool {
+/// Whether some memory has been spilled, so that it pays to keep together what is used together.
+pub(crate) fn is_short() -> bool {
     IN_USE[FILE].load(Relaxed) > 16 * STEP
 }
 

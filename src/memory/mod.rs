@@ -11,6 +11,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 pub use allocator::Allocator;
+pub(crate) use allocator::is_short;
 use bytesize::ByteSize;
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -51,11 +52,6 @@ pub(crate) fn bound(given: Option<u64>, monitor: &Monitor) -> Result<()> {
             Ok(())
         }
     }
-}
-
-/// Whether some memory has been spilled, so that it pays to keep together what is used together.
-pub(crate) fn is_short() -> bool {
-    allocator::has_spilled()
 }
 
 /// Cuts `count` items into ranges. A step that would jump between all items can take a range at a time, and then finds what it

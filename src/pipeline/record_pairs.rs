@@ -70,10 +70,10 @@ struct Described {
 
 impl Described {
     fn new(rows: &Rows, records: &Records, members: impl ExactSizeIterator<Item = [MemberId; 2]>) -> Self {
-        let (mut own, mut is_wanted) = (Self::default(), vec![false; records.of_member.len()]);
         if members.len() == 0 {
-            return own;
+            return Self::default();
         }
+        let (mut own, mut is_wanted) = (Self::default(), vec![false; records.of_member.len()]);
         members.flatten().for_each(|member| is_wanted[member] = true);
         let wanted = |record| Some(records.row(rows, record)).filter(|row| row.member.is_some_and(|it| is_wanted[it]));
         let (all, mut ranked) = (Vec::from_iter(RecordId::below(records.nodes.len())), Vec::new());

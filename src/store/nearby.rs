@@ -3,7 +3,7 @@
 //! The changed rows search the stored index. The clusters that they leave or link to then search among the rows found so far, and among
 //! those of the clusters that they had links to. None of this depends on how many rows the run has read.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::changes::Weighed;
 use super::indexed::{self, Searched};
@@ -12,6 +12,7 @@ use super::region::Region;
 use super::{key_index, rows};
 use crate::db::StoredTables;
 use crate::error::Result;
+use crate::groups::sizes;
 use crate::ids::{ClusterId, RowId, TextNumber};
 use crate::job::Job;
 use crate::monitor::Monitor;
@@ -23,7 +24,7 @@ use crate::source::{Row, Rows};
 const NEAR_TEXTS: usize = 32;
 /// The rows of a cluster of at most this size search the index too, since the loss of a row or a verdict may have freed them for a
 /// match that a rival had kept from being a link.
-const SEARCHING_CLUSTER: usize = 3;
+const SEARCHING_CLUSTER: u64 = 3;
 /// With more than one change in so many rows, most of the table is near one.
 const ROWS_FOR_CHANGE: u64 = 100;
 
@@ -108,8 +109,7 @@ impl<'a> Nearby<'a, '_> {
 
     fn texts_near(&mut self, Weighed { dataset, changed, before, fresh, .. }: &Weighed) -> Result<Vec<TextNumber>> {
         let Dataset { rows, corpus, vectors, rules, records, .. } = dataset;
-        let mut sizes = FxHashMap::<ClusterId, usize>::default();
-        before.of_row.iter().flatten().for_each(|row| *sizes.entry(row.cluster).or_default() += 1);
+        let sizes = sizes(before.of_row.iter().flatten().map(|row| row.cluster));
         let is_small = |row: RowId| before.of_row[row].is_some_and(|row| sizes[&row.cluster] <= SEARCHING_CLUSTER);
         let searching = changed.rows().into_iter().filter(|row| fresh[*row] || is_small(*row));
         let searching = FxHashSet::from_iter(searching.map(|row| records.of_row[row]));

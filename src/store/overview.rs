@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::index::Additions;
@@ -13,7 +12,7 @@ use super::rows::Before;
 use super::section::{Section, Values};
 use crate::db::{Digest, Digests, StoredTables};
 use crate::error::Result;
-use crate::groups::least;
+use crate::groups::{least, sizes};
 use crate::ids::{ClusterId, TextNumber};
 use crate::job::Job;
 use crate::pipeline::Outcome;
@@ -46,12 +45,6 @@ pub(super) struct Counts {
     clusters_with_duplicates: u64,
     rows_with_duplicates: u64,
     without_value: BTreeMap<String, u64>,
-}
-
-fn sizes<Key: Hash + Eq>(keys: impl Iterator<Item = Key>) -> FxHashMap<Key, u64> {
-    let mut sizes = FxHashMap::default();
-    keys.for_each(|key| *sizes.entry(key).or_default() += 1);
-    sizes
 }
 
 fn leaders<Key: Hash + Ord + Copy>(keys: impl Iterator<Item = Key>) -> Vec<Key> {

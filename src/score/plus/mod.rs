@@ -15,6 +15,7 @@ mod meaning;
 pub(crate) mod model;
 mod names;
 pub(crate) mod network;
+mod prefetch;
 pub(crate) mod signals;
 mod stored;
 pub(crate) mod table;
